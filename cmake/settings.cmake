@@ -1,0 +1,72 @@
+# Options, compiler flags and the helpers that every folder uses.
+
+set(top_level OFF)
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(top_level ON)
+endif()
+option(HEXACT_TESTS "Build the tests and examples" ${top_level})
+option(HEXACT_WERROR "Treat warnings as errors" OFF)
+set(HEXACT_REQUIRE "" CACHE STRING "Optional parts whose absence is an error, such as blis;cuda")
+
+if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that the build tree can be moved
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The arithmetic depends on the first line: every fma is written out, and nothing is reassociated.
+add_compile_options(
+  -ffp-contract=off -fno-fast-math -fno-math-errno
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wdouble-promotion -Wvla -Wformat=2
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  $<$<BOOL:${HEXACT_WERROR}>:-Werror>)
+add_compile_definitions(_POSIX_C_SOURCE=200809L)
+
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+  message(FATAL_ERROR "hexact needs xxhash.h (Debian: libxxhash-dev; conda-forge: xxhash)")
+endif()
+
+# What all code under src/ is compiled with.
+add_library(hexact_internal INTERFACE)
+target_include_directories(hexact_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(hexact_internal SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(hexact_internal INTERFACE XXH_INLINE_ALL)
+target_link_libraries(hexact_internal INTERFACE m)
+
+# Records whether an optional part is on. `needs` tells a user how to turn it on.
+function(hexact_part name found needs)
+  if(found)
+    set_property(GLOBAL APPEND PROPERTY hexact_parts "${name}: on")
+  elseif(name IN_LIST HEXACT_REQUIRE)
+    message(FATAL_ERROR "HEXACT_REQUIRE names ${name}, which needs ${needs}")
+  else()
+    set_property(GLOBAL APPEND PROPERTY hexact_parts "${name}: OFF, needs ${needs}")
+  endif()
+endfunction()
+
+function(hexact_report_parts)
+  get_property(parts GLOBAL PROPERTY hexact_parts)
+  foreach(part IN LISTS parts)
+    message(STATUS "hexact ${part}")
+  endforeach()
+endfunction()
+
+# Compiles sources once for each precision, as the object libraries NAME_f64 and NAME_f32, into `target`.
+function(hexact_add_typed target name)
+  cmake_parse_arguments(PARSE_ARGV 2 typed "" "" "SOURCES;LIBRARIES")
+  foreach(bits 64 32)
+    add_library(${name}_f${bits} OBJECT ${typed_SOURCES})
+    target_compile_definitions(${name}_f${bits} PRIVATE HX_REAL_BITS=${bits})
+    target_link_libraries(${name}_f${bits} PRIVATE hexact_internal ${typed_LIBRARIES})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${name}_f${bits}>)
+  endforeach()
+endfunction()

@@ -1,0 +1,20 @@
+// hexact: high-order finite and spectral element kernels that return the same bits on every back end.
+// hexact/common.h states the conventions that all calls share.
+#ifndef HEXACT_H
+#define HEXACT_H
+
+#include "hexact/basis.h"
+#include "hexact/cg.h"
+#include "hexact/common.h"
+#include "hexact/context.h"
+#include "hexact/convection.h"
+#include "hexact/digest.h"
+#include "hexact/mesh.h"
+#include "hexact/operator.h"
+#include "hexact/restriction.h"
+#include "hexact/space.h"
+#include "hexact/steps.h"
+#include "hexact/sum.h"
+#include "hexact/vector.h"
+
+#endif

@@ -1,0 +1,65 @@
+// A mesh of lines, quadrilaterals or hexahedra, of any geometric order. This layer is optional: a code
+// with its own mesh calls hx_space_from_arrays.
+#ifndef HEXACT_MESH_H
+#define HEXACT_MESH_H
+
+#include "basis.h"
+
+HX_BEGIN_DECLARATIONS
+
+// Reads a Gmsh file: format 2.2 or 4.1, ASCII or binary. Elements are numbered by ascending tag, mirrored
+// ones are turned round, and periodic links are honoured.
+HX_API hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh);
+
+// The unit line, square or cube, with elements numbered x fastest. Its sides are the groups 1 to 6, named
+// xmin, xmax, ymin, ymax, zmin and zmax.
+typedef struct {
+  int64_t cells[3]; // per direction; trailing zeros lower the dimension
+  int order;        // of the geometry; default 1
+  bool periodic[3];
+  double warp; // in [0,1]: how far a smooth map that keeps the boundary in place bends the elements
+} hx_box_options;
+
+HX_API hx_status hx_mesh_box_sized(hx_context *context, const hx_box_options *options, size_t size,
+                                   hx_mesh **mesh);
+static inline hx_status hx_mesh_box(hx_context *context, const hx_box_options *options, hx_mesh **mesh) {
+  return hx_mesh_box_sized(context, options, sizeof *options, mesh);
+}
+
+// Kershaw's sheared cube of cells^3 elements, with a box's groups. 0 < epsilon <= 1, and 1 is the box.
+HX_API hx_status hx_mesh_kershaw(hx_context *context, int64_t cells, double epsilon, hx_mesh **mesh);
+
+typedef struct {
+  int64_t elements;
+  int dimension;
+  int order;                 // of the geometry
+  bool periodic;             // whether any nodes are linked
+  double lower[3], upper[3]; // the box that bounds the mesh's own nodes
+} hx_mesh_info;
+
+HX_API hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t size);
+static inline hx_status hx_mesh_get_info(const hx_mesh *mesh, hx_mesh_info *info) {
+  return hx_mesh_get_info_sized(mesh, info, sizeof *info);
+}
+
+typedef struct {
+  int degree; // 1 to 15
+  int points; // per direction; default: degree + 2 for Gauss, degree + 1 for Lobatto
+  hx_quadrature quadrature;
+  hx_gradient_form gradient;
+} hx_space_options;
+
+// The continuous Lagrange space on a mesh. Nodes on element surfaces come first, then element interiors.
+HX_API hx_status hx_space_create_sized(hx_mesh *mesh, const hx_space_options *options, size_t size,
+                                       hx_space **space);
+static inline hx_status hx_space_create(hx_mesh *mesh, const hx_space_options *options, hx_space **space) {
+  return hx_space_create_sized(mesh, options, sizeof *options, space);
+}
+
+// Sets marks[node] for the nodes of a physical group, given by name or number, and leaves the other marks.
+// NULL is the boundary: every face that has one element. The space must come from hx_space_create.
+HX_API hx_status hx_space_mark(const hx_space *space, const char *group, bool *marks /* [node], host */);
+
+HX_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,49 @@
+// A restriction E maps a vector of shared nodes to element-local values:
+//
+//     local[c][e][l] = shared[offsets[e][l] - base + c component_stride]
+//
+// In E', a shared node starts from its first contribution (from its old value when adding; it is +0 with
+// none) and takes the rest one at a time, by ascending element, then local node.
+#ifndef HEXACT_RESTRICTION_H
+#define HEXACT_RESTRICTION_H
+
+#include "common.h"
+
+HX_BEGIN_DECLARATIONS
+
+typedef struct {
+  int64_t elements;
+  int64_t element_nodes;    // elements * element_nodes < 2^31
+  const int32_t *offsets;   // [element][node], host; copied
+  int64_t length;           // of the shared vector, all components; default: the least that holds them
+  int64_t component_stride; // default: length / components, or else one past the largest offset
+  int components;           // default 1
+  int base;                 // of the offsets: 0 or 1
+} hx_restriction_options;
+
+HX_API hx_status hx_restriction_create_sized(hx_context *context, const hx_restriction_options *options,
+                                             size_t size, hx_restriction **restriction);
+static inline hx_status hx_restriction_create(hx_context *context, const hx_restriction_options *options,
+                                              hx_restriction **restriction) {
+  return hx_restriction_create_sized(context, options, sizeof *options, restriction);
+}
+
+// The shared vector has the restriction's length. A restriction of one component also takes any number of
+// such vectors end to end, as components. The local vector is [component][element][node].
+HX_API hx_status hx_restriction_gather(hx_restriction *restriction, const hx_vector *shared,
+                                       hx_vector *local); // local = E shared
+HX_API hx_status hx_restriction_scatter(hx_restriction *restriction, const hx_vector *local,
+                                        hx_vector *shared); // shared = E' local
+HX_API hx_status hx_restriction_scatter_add(hx_restriction *restriction, const hx_vector *local,
+                                            hx_vector *shared); // shared += E' local
+
+HX_API int64_t hx_restriction_length(const hx_restriction *restriction);
+HX_API int64_t hx_restriction_elements(const hx_restriction *restriction);
+HX_API int64_t hx_restriction_element_nodes(const hx_restriction *restriction);
+
+// [element][node], host, based at 0; valid while the restriction lives.
+HX_API const int32_t *hx_restriction_offsets(const hx_restriction *restriction);
+
+HX_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,50 @@
+// A space is a restriction, a tensor basis and the geometry of the elements. It serves both precisions.
+//
+// At a point, J[i][r] = dx_i/dr is the Jacobian, det its determinant and w the quadrature weight. The
+// cofactors are C[r][i] = det dr/dx_i.
+#ifndef HEXACT_SPACE_H
+#define HEXACT_SPACE_H
+
+#include "common.h"
+
+HX_BEGIN_DECLARATIONS
+
+typedef enum { HX_SPACING_LOBATTO = 0, HX_SPACING_UNIFORM } hx_spacing;
+
+// Each element is the Lagrange map through (order + 1)^d nodes, x fastest. Its det must be positive.
+typedef struct {
+  int order;                 // 1 to 15; default 1, the vertices
+  hx_spacing spacing;        // of those nodes on [-1,1]
+  const double *coordinates; // [dimension][element][node], host; copied
+} hx_geometry_options;
+
+// A space for a code that has its own mesh. For one on an hx_mesh, see hx_space_create.
+HX_API hx_status hx_space_from_arrays_sized(hx_restriction *restriction, hx_basis *basis,
+                                            const hx_geometry_options *geometry, size_t size,
+                                            hx_space **space);
+static inline hx_status hx_space_from_arrays(hx_restriction *restriction, hx_basis *basis,
+                                             const hx_geometry_options *geometry, hx_space **space) {
+  return hx_space_from_arrays_sized(restriction, basis, geometry, sizeof *geometry, space);
+}
+
+// The space's own references: retain them to keep them longer than the space.
+HX_API hx_restriction *hx_space_restriction(const hx_space *space);
+HX_API hx_basis *hx_space_basis(const hx_space *space);
+
+HX_API int64_t hx_space_nodes(const hx_space *space);  // the restriction's length
+HX_API int64_t hx_space_points(const hx_space *space); // elements * Q^d
+
+typedef enum {
+  HX_NODE_COORDINATES,   // [dimension][node], each from the first element that holds the node
+  HX_POINT_COORDINATES,  // [dimension][element][point]
+  HX_MEASURE,            // [element][point]: w det
+  HX_COFACTORS,          // [r][i][element][point]: C[r][i], so drdx, drdy, drdz, dsdx, ...
+  HX_INVERSE_DETERMINANT // [element][point]: 1 / det
+} hx_quantity;
+
+// Computes a geometric quantity in the precision of out.
+HX_API hx_status hx_space_geometry(hx_space *space, hx_quantity quantity, hx_vector *out);
+
+HX_END_DECLARATIONS
+
+#endif

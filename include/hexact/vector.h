@@ -1,0 +1,41 @@
+// A vector is an array of doubles or floats that the context owns or borrows.
+//
+// Borrowed host memory works on every back end: a GPU back end stages it, and the call returns finished.
+// Calls on device memory are queued on the context's stream. An output may overlap an input only where a
+// call says so.
+#ifndef HEXACT_VECTOR_H
+#define HEXACT_VECTOR_H
+
+#include "common.h"
+
+HX_BEGIN_DECLARATIONS
+
+// A vector of +0 in the context's memory.
+HX_API hx_status hx_vector_create(hx_context *context, hx_precision precision, int64_t length,
+                                  hx_vector **vector);
+
+// A vector on the caller's array, with no copy. The array must outlive the calls that use it.
+HX_API hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t length,
+                                  hx_memory memory, void *data /* [length] */, hx_vector **vector);
+
+// Points a borrowed vector at another array of the same length.
+HX_API hx_status hx_vector_rebind(hx_vector *vector, hx_memory memory, void *data);
+
+HX_API int64_t hx_vector_length(const hx_vector *vector);
+HX_API hx_precision hx_vector_precision(const hx_vector *vector);
+HX_API hx_memory hx_vector_memory(const hx_vector *vector);
+HX_API void *hx_vector_data(const hx_vector *vector);
+
+// Copies all entries from or to a host array of the vector's precision, and returns finished.
+HX_API hx_status hx_vector_write(hx_vector *vector, const void *host);
+HX_API hx_status hx_vector_read(const hx_vector *vector, void *host);
+
+HX_API hx_status hx_vector_fill(hx_vector *vector, double value);
+HX_API hx_status hx_vector_copy(const hx_vector *in, hx_vector *out);
+
+// out_i = a_i b_i. out may be a or b.
+HX_API hx_status hx_vector_multiply(const hx_vector *a, const hx_vector *b, hx_vector *out);
+
+HX_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,10 @@
+add_library(hexact SHARED)
+add_library(hexact::hexact ALIAS hexact)
+target_include_directories(hexact PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(hexact PRIVATE hexact_internal ${CMAKE_DL_LIBS})
+
+add_subdirectory(core)
+add_subdirectory(cpu/ref)
+add_subdirectory(mesh)
+add_subdirectory(solve)
+add_subdirectory(native)

@@ -1,0 +1,37 @@
+// A restriction: its offsets, and the same map by rows, which is what an ordered sum walks.
+#ifndef HX_CORE_RESTRICTION_H
+#define HX_CORE_RESTRICTION_H
+
+#include "core/context.h"
+#include "hexact/restriction.h"
+
+struct hx_restriction {
+  hx_object object;
+  int64_t elements, element_nodes, length, component_stride;
+  int components;
+  int32_t *offsets; // [element][node], host, based at 0
+  const int32_t *device_offsets;
+  hx_node_map all;
+  hx_node_map gaps; // entries of the vector that no element holds: rows with no slots
+  bool repeats;     // whether some element holds a node twice
+};
+
+// hx_restriction_create, for a caller inside a call. It checks its arguments, and returns NULL on failure.
+hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options);
+
+// The components that a shared vector holds, or 0 if it does not fit the restriction, which is refused.
+int hx_restriction_components(const hx_restriction *restriction, const hx_vector *shared, const char *name);
+
+// The map of the surface nodes of tensor elements, if no node inside an element is shared. The caller
+// releases it.
+bool hx_restriction_surface(const hx_restriction *restriction, int dimension, int nodes,
+                            hx_node_map *surface);
+void hx_node_map_release(hx_device *device, hx_node_map *map);
+
+// A scatter of `components` components through the map of all nodes; the caller sets the arrays.
+hx_scatter_job hx_restriction_scatter_job(const hx_restriction *restriction, int components);
+
+// Does for the gaps what a scatter or an apply does for the other entries.
+void hx_restriction_fill_gaps(const hx_restriction *restriction, hx_precision precision, hx_scatter_job job);
+
+#endif

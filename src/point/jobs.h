@@ -1,0 +1,178 @@
+// The arguments of the plain kernels, which every back end has. A job is plain data that can be handed to a
+// device as it is. Its pointers are to the back end's memory, and void pointers are to reals.
+#ifndef HX_POINT_JOBS_H
+#define HX_POINT_JOBS_H
+
+#include "point/binned.h"
+#include "point/terms.h"
+
+// ---- Restriction
+
+// out[c][i] = in[offsets[i] + c component_stride], or +0 where that entry is masked.
+typedef struct {
+  int64_t entries, component_stride;
+  int components;
+  const int32_t *offsets; // [entries]
+  const bool *mask;       // like in; may be NULL
+  const void *in;
+  void *out;
+} hx_gather_job;
+
+// A restriction by rows: row r sums local[slots[starts[r]]] .. local[slots[starts[r + 1] - 1]], in order.
+typedef struct {
+  int64_t rows;
+  const int32_t *nodes;  // [rows]: where each row goes; NULL if row r goes to node r
+  const int32_t *starts; // [rows + 1]
+  const int32_t *slots;
+} hx_node_map;
+
+// out[node + c component_stride] (+)= the row's ordered sum of local[c][.]; a masked row takes
+// identity[node + c component_stride] in place of that sum.
+typedef struct {
+  hx_node_map map;
+  int64_t component_stride, local_stride;
+  int components;
+  bool add;
+  const bool *mask; // like out; may be NULL
+  const void *identity, *local;
+  void *out;
+} hx_scatter_job;
+
+// ---- Contraction
+
+// out[e][o][q][i] (+)= sum_l table(q, l) in[e][o][l][i], with o < outer, q < rows, l < columns, i < inner.
+typedef struct {
+  int64_t elements, in_stride, out_stride; // strides between elements
+  int outer, rows, columns, inner;
+  int row_stride, column_stride; // of the table
+  bool add;
+  const void *table; // NULL is the identity, which does no arithmetic
+  const void *in;
+  void *out;
+} hx_contract_job;
+
+// ---- Pointwise maps
+
+typedef enum {
+  HX_MAP_COPY,     // a
+  HX_MAP_MULTIPLY, // a b
+  HX_MAP_SUBTRACT, // a - b
+  HX_MAP_INVERT,   // 1 / a, and +0 where a is zero
+  HX_MAP_SELECT    // a where masked, else b
+} hx_map_kind;
+
+// An operand that is NULL is the constant. out may be a or b.
+typedef struct {
+  hx_map_kind kind;
+  int64_t length;
+  double constant;
+  const bool *mask;
+  const void *a, *b;
+  void *out;
+} hx_map_job;
+
+// The terms of an operator and their coefficients. Values at the points replace a constant.
+typedef struct {
+  int terms;
+  double diffusion, mass;
+  const void *diffusion_at, *mass_at, *velocity_at[3]; // [element][point]
+} hx_physics;
+
+typedef enum { HX_WANT_FACTORS, HX_WANT_COFACTORS, HX_WANT_INVERSE_DETERMINANT } hx_geometry_kind;
+
+// out[plane][element][point], from either multilinear or jacobian.
+typedef struct {
+  hx_geometry_kind kind;
+  int dimension, points;
+  int64_t elements, out_stride; // between planes
+  hx_physics physics;
+  const void *positions, *weights; // [points]
+  const void *multilinear;         // [element][hx_multilinear_size]
+  const void *jacobian;            // [r][i][element][point]
+  void *out;
+} hx_geometry_job;
+
+// Replaces the modes that the terms read by those that they write.
+typedef struct {
+  int terms, dimension;
+  int64_t length, factor_stride;
+  const void *factors; // [plane][length]
+  void *value;         // [length]
+  void *gradient;      // [dimension][length]
+} hx_couple_job;
+
+// The arrays of convection, each [element][point].
+typedef struct {
+  const void *velocity[3], *cofactor[3][3], *inverse_determinant;
+} hx_flow_arrays;
+
+typedef struct {
+  int64_t length;
+  hx_flow_arrays flow;
+  const void *gradient; // [3][length]
+  void *out;
+} hx_convect_job;
+
+// ---- Vector steps. Each works on `count` columns of one length, one column a component.
+
+enum { HX_MAX_COLUMNS = 4, HX_MAX_DIRECTIONS = 8 };
+
+// *numerator / *denominator, *numerator alone, or the constant, so that a scalar can stay on the device.
+typedef struct {
+  const double *numerator, *denominator;
+  double constant;
+} hx_scalar;
+
+// Where a global sum goes. With resume, the terms join those that sum holds already.
+typedef struct {
+  hx_binned *sum;
+  double *value; // may be NULL
+  bool resume;
+} hx_tally;
+
+// out = sum_c a_c b_c, one chain from +0, or from out with resume.
+typedef struct {
+  int count;
+  int64_t length;
+  bool resume;
+  const void *a[HX_MAX_COLUMNS], *b[HX_MAX_COLUMNS];
+  void *out;
+} hx_product_job;
+
+// dot = sum (a b) w.
+typedef struct {
+  int count;
+  int64_t length;
+  const void *a[HX_MAX_COLUMNS], *b[HX_MAX_COLUMNS], *weights; // weights may be NULL
+  hx_tally dot;
+} hx_dot_job;
+
+// p_new = beta p_old + z, or + (scale z) if there are scales.
+typedef struct {
+  int count;
+  int64_t length;
+  hx_scalar beta;
+  const void *p_old[HX_MAX_COLUMNS], *z[HX_MAX_COLUMNS], *scale[HX_MAX_COLUMNS];
+  void *p_new[HX_MAX_COLUMNS];
+} hx_direction_job;
+
+// r -= alpha ap, rr = sum (r r) w and, if there are scales, rz = sum (r (scale r)) w.
+typedef struct {
+  int count;
+  int64_t length;
+  hx_scalar alpha;
+  const void *ap[HX_MAX_COLUMNS], *scale[HX_MAX_COLUMNS], *weights;
+  void *r[HX_MAX_COLUMNS];
+  hx_tally rr, rz;
+} hx_residual_job;
+
+// x += alpha_j p_j, one fma a direction, in order.
+typedef struct {
+  int directions;
+  int64_t length;
+  hx_scalar alpha[HX_MAX_DIRECTIONS];
+  const void *p[HX_MAX_DIRECTIONS];
+  void *x;
+} hx_solution_job;
+
+#endif

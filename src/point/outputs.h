@@ -1,0 +1,73 @@
+// One output of each job that is not pointwise, for back ends that give every output a thread of its own.
+// ref does not use these, so that it checks them.
+#ifndef HX_POINT_OUTPUTS_H
+#define HX_POINT_OUTPUTS_H
+
+#include "point/steps.h"
+
+HX_INLINE void hx_gather_at(const hx_gather_job *job, int64_t i) {
+  for (int c = 0; c < job->components; c++) {
+    const int64_t node = job->offsets[i] + c * job->component_stride;
+    hx_store(job->out, c * job->entries + i, job->mask && job->mask[node] ? 0 : hx_load(job->in, node));
+  }
+}
+
+// The first four contributions, which are all that most nodes have, are fetched side by side.
+HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
+  enum { AHEAD = 4 };
+  const int32_t *slots = job->map.slots + job->map.starts[row];
+  const int count = job->map.starts[row + 1] - job->map.starts[row];
+  const int64_t first_node = job->map.nodes ? job->map.nodes[row] : row;
+  int32_t ahead[AHEAD];
+  HX_UNROLL
+  for (int n = 0; n < AHEAD; n++) ahead[n] = n < count ? slots[n] : 0;
+  for (int c = 0; c < job->components; c++) {
+    const int64_t node = first_node + c * job->component_stride;
+    const real *local = (const real *)job->local + c * job->local_stride;
+    const real nothing = (real)-0.0; // changes no sum
+    real term[AHEAD];
+    HX_UNROLL
+    for (int n = 0; n < AHEAD; n++) term[n] = n < count ? local[ahead[n]] : nothing;
+    real sum = job->add ? hx_load(job->out, node) : nothing;
+    if (job->mask && job->mask[node]) {
+      sum += hx_load(job->identity, node);
+    } else if (count == 0 && !job->add) {
+      sum = 0;
+    } else {
+      HX_UNROLL
+      for (int n = 0; n < AHEAD; n++) sum += term[n];
+      for (int n = AHEAD; n < count; n++) sum += local[slots[n]];
+    }
+    hx_store(job->out, node, sum);
+  }
+}
+
+HX_INLINE int64_t hx_contract_length(const hx_contract_job *job) {
+  return job->elements * job->outer * job->rows * job->inner;
+}
+
+HX_INLINE void hx_contract_at(const hx_contract_job *job, int64_t index) {
+  const int size = job->outer * job->rows * job->inner;
+  const int64_t element = index / size;
+  const int within = (int)(index - element * size);
+  const int i = within % job->inner, q = within / job->inner % job->rows, o = within / job->inner / job->rows;
+  const int64_t line = element * job->in_stride + (o * job->columns * job->inner + i);
+  real sum = 0;
+  if (job->table)
+    for (int l = 0; l < job->columns; l++)
+      sum = real_fma(hx_load(job->table, q * job->row_stride + l * job->column_stride),
+                     hx_load(job->in, line + l * job->inner), sum);
+  else sum = hx_load(job->in, line + q * job->inner);
+  const int64_t out = element * job->out_stride + within;
+  hx_store(job->out, out, job->add ? hx_load(job->out, out) + sum : sum);
+}
+
+HX_INLINE void hx_product_at(const hx_product_job *job, int64_t i) {
+  real sum = job->resume ? hx_load(job->out, i) : 0;
+  HX_UNROLL
+  for (int c = 0; c < HX_MAX_COLUMNS; c++)
+    if (c < job->count) sum = real_fma(hx_load(job->a[c], i), hx_load(job->b[c], i), sum);
+  hx_store(job->out, i, sum);
+}
+
+#endif

@@ -1,0 +1,36 @@
+// The terms of an operator, and where D keeps their factors.
+//
+// The modes at a point are the value (0) and the reference derivatives (1 .. d). D couples them through
+// planes of factors, each [element][point].
+#ifndef HX_POINT_TERMS_H
+#define HX_POINT_TERMS_H
+
+#include "point/types.h"
+
+// Mass and diffusion may be combined; a convection term stands alone.
+enum { HX_MASS = 1, HX_DIFFUSION = 2, HX_CONVECTION = 4, HX_CONVECTION_TRANSPOSED = 8 };
+
+enum { HX_MAX_MODES = 4, HX_MAX_PLANES = 7 };
+
+HX_INLINE bool hx_reads_value(int terms) { return terms & (HX_MASS | HX_CONVECTION_TRANSPOSED); }
+HX_INLINE bool hx_reads_gradient(int terms) { return terms & (HX_DIFFUSION | HX_CONVECTION); }
+HX_INLINE bool hx_writes_value(int terms) { return terms & (HX_MASS | HX_CONVECTION); }
+HX_INLINE bool hx_writes_gradient(int terms) { return terms & (HX_DIFFUSION | HX_CONVECTION_TRANSPOSED); }
+
+// Diffusion's upper triangle by rows, then mass; or convection's d factors.
+HX_INLINE int hx_planes(int terms, int dimension) {
+  if (terms & (HX_CONVECTION | HX_CONVECTION_TRANSPOSED)) return dimension;
+  return (terms & HX_DIFFUSION ? dimension * (dimension + 1) / 2 : 0) + (terms & HX_MASS ? 1 : 0);
+}
+
+// The plane that holds D[out][in], or -1 if that entry is not declared.
+HX_INLINE int hx_plane(int terms, int dimension, int out, int in) {
+  if (out > dimension || in > dimension) return -1;
+  if (out == 0 && in == 0) return terms & HX_MASS ? hx_planes(terms, dimension) - 1 : -1;
+  if (out == 0) return terms & HX_CONVECTION ? in - 1 : -1;
+  if (in == 0) return terms & HX_CONVECTION_TRANSPOSED ? out - 1 : -1;
+  const int row = (out < in ? out : in) - 1, column = (out < in ? in : out) - 1;
+  return terms & HX_DIFFUSION ? row * dimension - row * (row + 1) / 2 + column : -1;
+}
+
+#endif
