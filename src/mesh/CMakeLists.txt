@@ -1,0 +1,1 @@
+target_sources(hexact PRIVATE box.c groups.c mesh.c numbering.c patch.c)

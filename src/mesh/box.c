@@ -1,0 +1,181 @@
+// Generated meshes: a grid on the unit box, whose nodes a map then moves.
+#include "mesh/mesh.h"
+
+#include "core/tables.h"
+#include "point/surface.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+typedef void box_map(int dimension, double parameter, const double from[3], double to[3]);
+
+typedef struct {
+  hx_mesh mesh;
+  int64_t cells[3]; // 1 past the dimension
+  box_map *map;
+  double parameter;
+} box_mesh;
+
+// x_a += (warp / 8) b (1 + x_(a+1)) / 2, with the bubble b = prod 4 x_a (1 - x_a). The displacement's
+// gradient stays below 1 in the maximum norm, and so does its interpolant's: no element tangles.
+static void warp_map(int dimension, double warp, const double from[3], double to[3]) {
+  double bubble = warp / 16;
+  for (int a = 0; a < dimension; a++) bubble *= 4 * from[a] * (1 - from[a]);
+  for (int a = 0; a < dimension; a++) to[a] = from[a] + bubble * (1 + from[a + 1 < dimension ? a + 1 : 0]);
+}
+
+// t -> (1 - s) L(t) + s R(t) in y and z, where R and L are t +- (1 - epsilon) min(t, 1 - t), and s(x) is
+// piecewise linear. In this form the sides stay put and epsilon = 1 is the box, to the bit.
+static void kershaw_map(int dimension, double epsilon, const double from[3], double to[3]) {
+  static const double knots[7] = {0, 0, 1, 0.5, 0, 1, 1}; // s at x = 0, 1/6, .., 1
+  const int layer = from[0] < 1 ? (int)(6 * from[0]) : 5;
+  const double s = knots[layer] + (6 * from[0] - layer) * (knots[layer + 1] - knots[layer]);
+  to[0] = from[0];
+  for (int a = 1; a < dimension; a++)
+    to[a] = from[a] + (2 * s - 1) * (1 - epsilon) * fmin(from[a], 1 - from[a]);
+}
+
+// Steps an index through a grid, x fastest.
+static void advance(int64_t index[3], const int64_t extent[3]) {
+  for (int a = 0; a < 3 && ++index[a] == extent[a]; a++) index[a] = 0;
+}
+
+static void write_vertices(const hx_mesh *mesh, int32_t *vertices) {
+  const int64_t *cells = ((const box_mesh *)mesh)->cells;
+  const int64_t row = cells[0] + 1, layer = row * (cells[1] + 1);
+  int64_t cell[3] = {0};
+  for (int64_t e = 0; e < mesh->info.elements; e++, advance(cell, cells))
+    for (int c = 0; c < 1 << mesh->info.dimension; c++)
+      *vertices++ =
+          (int32_t)(cell[0] + (c & 1) + (cell[1] + (c >> 1 & 1)) * row + (cell[2] + (c >> 2)) * layer);
+}
+
+// The ends of an element are at integers over the count of cells, so neighbours agree to the bit.
+static void write_coordinates(const hx_mesh *mesh, double *coordinates) {
+  const box_mesh *box = (const box_mesh *)mesh;
+  const int dimension = mesh->info.dimension, n = mesh->info.order + 1, nodes = hx_power(n, dimension);
+  const int64_t plane = mesh->info.elements * nodes;
+  double lobatto[HX_MAX_NODES];
+  hx_lobatto(n, lobatto, NULL);
+  int64_t cell[3] = {0};
+  for (int64_t e = 0; e < mesh->info.elements; e++, advance(cell, box->cells)) {
+    double grid[3][HX_MAX_NODES];
+    for (int a = 0; a < 3; a++)
+      for (int i = 0; i < n; i++)
+        grid[a][i] = ((double)cell[a] + (1 + lobatto[i]) / 2) / (double)box->cells[a];
+    int64_t node[3] = {0};
+    for (int l = 0; l < nodes; l++, advance(node, (int64_t[]){n, n, n})) {
+      double x[3];
+      box->map(dimension, box->parameter, (double[]){grid[0][node[0]], grid[1][node[1]], grid[2][node[2]]},
+               x);
+      for (int a = 0; a < dimension; a++) coordinates[a * plane + e * nodes + l] = x[a];
+    }
+  }
+}
+
+// Lists the facets on one side, which has the number of those facets, and returns how many there are.
+static int64_t list_side(const box_mesh *box, int side, hx_patch *patches) {
+  const int64_t *cells = box->cells;
+  const int64_t across = cells[side / 2], count = box->mesh.info.elements / across;
+  const int64_t stride = side < 2 ? 1 : side < 4 ? cells[0] : cells[0] * cells[1];
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t element = (i / stride * across + side % 2 * (across - 1)) * stride + i % stride;
+    patches[i] = hx_patch_facet(box->mesh.info.dimension, element, side);
+  }
+  return count;
+}
+
+static void describe_sides(hx_report *report, box_mesh *box, const bool periodic[3]) {
+  static const char *const names[6] = {"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+  hx_mesh *mesh = &box->mesh;
+  const int dimension = mesh->info.dimension;
+  int64_t facets = 0, seams = 0;
+  for (int a = 0; a < dimension; a++) {
+    facets += 2 * mesh->info.elements / box->cells[a];
+    if (periodic[a]) seams += mesh->info.elements / box->cells[a];
+  }
+  mesh->group_count = (int64_t)2 * dimension;
+  mesh->groups = hx_allocate(report, mesh->group_count, sizeof(hx_group));
+  mesh->group_patches = hx_allocate(report, facets, sizeof(hx_patch));
+  mesh->boundary = hx_allocate(report, facets - 2 * seams, sizeof(hx_patch));
+  mesh->seams = hx_allocate(report, seams, sizeof(hx_seam));
+  if (!hx_ok(report)) return;
+
+  hx_patch *patches = mesh->group_patches;
+  for (int side = 0; side < 2 * dimension; side++) {
+    const int64_t count = list_side(box, side, patches);
+    mesh->groups[side] = (hx_group){dimension - 1, side + 1, names[side], patches, count};
+    for (int64_t i = 0; i < count; i++)
+      if (!periodic[side / 2]) mesh->boundary[mesh->boundary_count++] = patches[i];
+      else if (side % 2) mesh->seams[mesh->seam_count++] = (hx_seam){{patches[i - count], patches[i]}};
+    patches += count;
+  }
+  mesh->info.periodic = seams > 0;
+}
+
+// The dimension of the box, or 0 if the options are refused.
+static int check_box(hx_report *report, const hx_box_options *options) {
+  const int64_t *cells = options->cells;
+  const int dimension = cells[2] ? 3 : cells[1] ? 2 : 1;
+  double elements = 1;
+  for (int a = 0; a < 3; a++) {
+    if (a < dimension) elements *= (double)cells[a];
+    if (!HX_REQUIRE(report, a >= dimension || cells[a] > 0, "cells[%d] is %" PRId64 ", and must be positive",
+                    a, cells[a]) ||
+        !HX_REQUIRE(report, a < dimension || !options->periodic[a], "periodic[%d] is set in a %dD box", a,
+                    dimension))
+      return 0;
+  }
+  const bool good = HX_REQUIRE(report, options->order >= 1 && options->order < HX_MAX_NODES,
+                               "order is %d, and must be 1 to %d", options->order, HX_MAX_NODES - 1) &&
+                    HX_REQUIRE(report, options->warp >= 0 && options->warp <= 1,
+                               "warp is %g, and must be in [0,1]", options->warp) &&
+                    hx_mesh_check_size(report, elements, dimension, options->order, 1);
+  return good ? dimension : 0;
+}
+
+static void make_box(hx_context *context, const hx_box_options *options, box_map *map, double parameter,
+                     hx_mesh **made) {
+  const int dimension = check_box(&context->report, options);
+  box_mesh *box = dimension ? hx_object_create(context, sizeof *box, hx_mesh_destroy) : NULL;
+  if (!box) return;
+  box->map = map;
+  box->parameter = parameter;
+  hx_mesh *mesh = &box->mesh;
+  mesh->info = (hx_mesh_info){.elements = 1, .dimension = dimension, .order = options->order};
+  mesh->spacing = HX_SPACING_LOBATTO;
+  mesh->write_vertices = write_vertices;
+  mesh->write_coordinates = write_coordinates;
+  mesh->vertex_count = 1;
+  for (int a = 0; a < 3; a++) box->cells[a] = a < dimension ? options->cells[a] : 1;
+  for (int a = 0; a < dimension; a++) {
+    mesh->info.upper[a] = 1;
+    mesh->info.elements *= box->cells[a];
+    mesh->vertex_count *= box->cells[a] + 1;
+  }
+  describe_sides(&context->report, box, options->periodic);
+  if (hx_object_finish(mesh)) *made = mesh;
+}
+
+hx_status hx_mesh_box_sized(hx_context *context, const hx_box_options *options, size_t size, hx_mesh **mesh) {
+  hx_call call;
+  hx_box_options own;
+  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, mesh, "mesh is NULL") &&
+      hx_read_options(call.report, &own, sizeof own, options, size)) {
+    if (!own.order) own.order = 1;
+    make_box(context, &own, warp_map, own.warp, mesh);
+  }
+  return hx_end(&call);
+}
+
+hx_status hx_mesh_kershaw(hx_context *context, int64_t cells, double epsilon, hx_mesh **mesh) {
+  hx_call call;
+  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, mesh, "mesh is NULL") &&
+      HX_REQUIRE(call.report, cells > 0, "cells is %" PRId64 ", and must be positive", cells) &&
+      HX_REQUIRE(call.report, epsilon > 0 && epsilon <= 1, "epsilon is %g, and must be in (0,1]", epsilon) &&
+      HX_REQUIRE(call.report, epsilon >= 1e-12, "epsilon is %g: below 1e-12, rounding flattens elements",
+                 epsilon))
+    make_box(context, &(hx_box_options){.cells = {cells, cells, cells}, .order = 1}, kershaw_map, epsilon,
+             mesh);
+  return hx_end(&call);
+}

@@ -1,0 +1,92 @@
+// The mesh object, and spaces on it.
+#include "mesh/mesh.h"
+
+#include "core/space.h"
+
+#include <unistd.h>
+
+void hx_mesh_destroy(void *object) {
+  hx_mesh *mesh = object;
+  hx_free(mesh->boundary);
+  hx_free(mesh->seams);
+  hx_free(mesh->groups);
+  hx_free(mesh->group_patches);
+  hx_free(mesh->group_names);
+}
+
+hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t size) {
+  hx_call call;
+  if (hx_begin(&call, mesh, __func__) && HX_REQUIRE(call.report, info, "info is NULL"))
+    hx_write_results(info, size, &mesh->info, sizeof mesh->info);
+  return hx_end(&call);
+}
+
+bool hx_mesh_check_size(hx_report *report, double elements, int dimension, int order, int degree) {
+  const int nodes = hx_power(degree + 1, dimension);
+  if (!HX_REQUIRE(report, elements * nodes <= INT32_MAX,
+                  "%.0f elements of %d nodes pass the limit: their product must be below 2^31", elements,
+                  nodes))
+    return false;
+
+  // The least that a space holds: its coordinates, and its offsets by elements and by rows.
+  const double bytes = elements * (8.0 * dimension * hx_power(order + 1, dimension) + 12.0 * nodes);
+  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  if (memory > 0 && bytes > memory)
+    hx_fail(report, HX_ERROR_MEMORY,
+            "%.0f elements need at least %.1f GB of memory, and this machine has %.1f GB", elements,
+            1e-9 * bytes, 1e-9 * memory);
+  return hx_ok(report);
+}
+
+static hx_restriction *make_restriction(const hx_mesh *mesh, int degree) {
+  int32_t *offsets = hx_mesh_number(mesh, degree);
+  if (!offsets) return NULL;
+  const hx_restriction_options options = {.elements = mesh->info.elements,
+                                          .element_nodes = hx_power(degree + 1, mesh->info.dimension),
+                                          .offsets = offsets};
+  hx_restriction *restriction = hx_restriction_make(mesh->object.context, &options);
+  hx_free(offsets);
+  return restriction;
+}
+
+static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
+  hx_context *context = mesh->object.context;
+  const hx_mesh_info *info = &mesh->info;
+  const hx_lagrange_options lagrange = {.dimension = info->dimension,
+                                        .nodes = options->degree + 1,
+                                        .points = options->points,
+                                        .quadrature = options->quadrature,
+                                        .gradient = options->gradient};
+  hx_basis *basis = hx_basis_make_lagrange(context, &lagrange);
+  hx_restriction *restriction = basis ? make_restriction(mesh, options->degree) : NULL;
+  const int64_t values = info->elements * info->dimension * hx_power(info->order + 1, info->dimension);
+  double *coordinates = restriction ? hx_allocate(&context->report, values, sizeof *coordinates) : NULL;
+  hx_space *space = NULL;
+  if (coordinates) {
+    mesh->write_coordinates(mesh, coordinates);
+    space = hx_space_adopt(restriction, basis, info->order, mesh->spacing, coordinates);
+  }
+  if (space) {
+    hx_retain(mesh);
+    space->mesh = mesh;
+  }
+  hx_release(restriction);
+  hx_release(basis);
+  return space;
+}
+
+hx_status hx_space_create_sized(hx_mesh *mesh, const hx_space_options *options, size_t size,
+                                hx_space **space) {
+  hx_call call;
+  hx_space_options own;
+  if (hx_begin(&call, mesh, __func__) && HX_REQUIRE(call.report, space, "space is NULL") &&
+      hx_read_options(call.report, &own, sizeof own, options, size) &&
+      HX_REQUIRE(call.report, own.degree >= 1 && own.degree < HX_MAX_NODES,
+                 "degree is %d, and must be 1 to %d", own.degree, HX_MAX_NODES - 1) &&
+      hx_mesh_check_size(call.report, (double)mesh->info.elements, mesh->info.dimension, mesh->info.order,
+                         own.degree)) {
+    hx_space *made = make_space(mesh, &own);
+    if (made) *space = made;
+  }
+  return hx_end(&call);
+}

@@ -1,0 +1,67 @@
+// A patch is a vertex, an edge, a face or the whole of one element, seen in a frame of its own. Two patches
+// whose frames run through the same vertices walk the same nodes in the same order, however their elements
+// are turned. So no table of relative orientations is needed.
+//
+// Bit a of a corner's number is its end of axis a, in an element and in a patch alike.
+#ifndef HX_MESH_PATCH_H
+#define HX_MESH_PATCH_H
+
+#include "core/report.h"
+
+typedef struct {
+  int32_t element;
+  uint8_t origin;  // a corner of the element
+  uint8_t axis[3]; // each the bit of the element's axis that it runs along, from origin; 0 past the last
+} hx_patch;
+
+// The patch that spans the axes whose bits are set, in ascending order.
+hx_patch hx_patch_spanning(int64_t element, int origin, int axes);
+
+// Facet 2 a + end is at that end of axis a.
+hx_patch hx_patch_facet(int dimension, int64_t element, int facet);
+
+static inline int hx_patch_axes(hx_patch patch) { return patch.axis[0] | patch.axis[1] | patch.axis[2]; }
+
+static inline int hx_patch_dimension(hx_patch patch) {
+  return (patch.axis[0] != 0) + (patch.axis[1] != 0) + (patch.axis[2] != 0);
+}
+
+// The element's corner that is the given corner of the patch.
+static inline int hx_patch_corner(hx_patch patch, int corner) {
+  return patch.origin ^ (corner & 1 ? patch.axis[0] : 0) ^ (corner & 2 ? patch.axis[1] : 0) ^
+         (corner & 4 ? patch.axis[2] : 0);
+}
+
+// The places of a patch's nodes in an array [element][node], in the order of its frame: all of them, or
+// only those that are not on its rim.
+typedef struct {
+  int64_t first;
+  int count[3], step[3];
+} hx_walk;
+
+hx_walk hx_patch_walk(hx_patch patch, int dimension, int degree, bool with_rim);
+
+static inline int64_t hx_walk_at(const hx_walk *walk, int i, int j, int k) {
+  return walk->first + (i * walk->step[0] + j * walk->step[1] + k * walk->step[2]);
+}
+
+// The elements around each vertex.
+typedef struct {
+  int dimension;
+  const int32_t *vertices; // [element][corner], borrowed
+  int32_t *starts;         // [vertex + 1], into slots
+  int32_t *slots;          // element 2^d + corner, ascending for each vertex
+} hx_incidence;
+
+bool hx_incidence_build(hx_report *report, int dimension, int64_t elements, const int32_t *vertices,
+                        int64_t vertex_count, hx_incidence *incidence);
+void hx_incidence_clear(hx_incidence *incidence);
+
+// The vertices of a patch, by its own corners. Returns its dimension.
+int hx_patch_vertices(const hx_incidence *incidence, hx_patch patch, int32_t vertices[8]);
+
+// Finds the patch with these 2^dimension vertices, in the lowest element from `from` on that has one.
+bool hx_patch_find(const hx_incidence *incidence, int dimension, const int32_t *vertices, int64_t from,
+                   hx_patch *found);
+
+#endif
