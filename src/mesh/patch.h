@@ -22,6 +22,12 @@ hx_patch hx_patch_facet(int dimension, int64_t element, int facet);
 
 static inline int hx_patch_axes(hx_patch patch) { return patch.axis[0] | patch.axis[1] | patch.axis[2]; }
 
+// The place of a facet in an array [element][facet].
+static inline int64_t hx_facet_index(int dimension, hx_patch facet) {
+  const int normal = ((1 << dimension) - 1) ^ hx_patch_axes(facet);
+  return 2 * ((int64_t)facet.element * dimension + normal / 2) + ((facet.origin & normal) != 0);
+}
+
 static inline int hx_patch_dimension(hx_patch patch) {
   return (patch.axis[0] != 0) + (patch.axis[1] != 0) + (patch.axis[2] != 0);
 }

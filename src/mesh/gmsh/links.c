@@ -1,0 +1,223 @@
+// Turns periodic links into seams. Each link is taken alone, as a map from the vertices of its slave entity
+// to those of its master: a vertex, edge or face that it maps whole is sewn to its image.
+//
+// A link need not list its pairs of nodes: Debian's Gmsh lists none for a transfinite or extruded surface.
+// Those missing are found by position.
+#include "mesh/gmsh/reader.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+  hx_gmsh_reader *reader;
+  const hx_gmsh_link *link;
+  hx_pairs sites;         // entity of the model -> a node in it that is a vertex
+  int32_t *image;         // [vertex]: one more than its master under the link, or 0
+  HX_LIST(int64_t) moved; // the nodes that have an image
+  HX_LIST(hx_seam) seams;
+} linker;
+
+// ---- The vertices of an entity
+
+static void add_site(linker *l, int64_t entity, int64_t node) {
+  const hx_gmsh_reader *r = l->reader;
+  if (entity < 0 || r->vertex_of[node] < 0) return;
+  const hx_range parent = hx_pairs_range(&r->file.parents, entity);
+  if (parent.first < parent.end) entity = r->file.parents.at[parent.first].value;
+  if (hx_gmsh_key_dimension(entity) < r->incidence.dimension)
+    HX_APPEND(r->report, l->sites, (hx_pair){entity, node});
+}
+
+static void list_sites(linker *l) {
+  const hx_gmsh_file *file = &l->reader->file;
+  for (int64_t node = 0; node < file->nodes.count; node++) add_site(l, file->nodes.at[node].entity, node);
+  for (int64_t e = 0; e < file->elements.count; e++) {
+    const hx_gmsh_element *element = &file->elements.at[e];
+    if (element->type.dimension == l->reader->incidence.dimension) continue;
+    for (int i = 0; i < element->type.nodes; i++)
+      add_site(l, element->entity, file->element_nodes.at[element->first + i]);
+  }
+  hx_pairs_settle(&l->sites);
+}
+
+// Appends (0, node) for the vertices in an entity and on its boundary, some of them more than once.
+// NOLINTNEXTLINE(misc-no-recursion): the dimension falls each time
+static void collect(const linker *l, int64_t entity, hx_pairs *nodes) {
+  const hx_pairs *bounds = &l->reader->file.bounds;
+  for (hx_range i = hx_pairs_range(&l->sites, entity); i.first < i.end; i.first++)
+    HX_APPEND(l->reader->report, *nodes, (hx_pair){0, l->sites.at[i.first].value});
+  for (hx_range i = hx_pairs_range(bounds, entity); i.first < i.end; i.first++)
+    collect(l, bounds->at[i.first].value, nodes);
+}
+
+// ---- The map of vertices
+
+static void add_pair(linker *l, int64_t slave, int64_t master) {
+  const hx_gmsh_reader *r = l->reader;
+  if (slave < 0 || master < 0 || r->vertex_of[slave] < 0 || r->vertex_of[master] < 0) return;
+  int32_t *image = &l->image[r->vertex_of[slave]];
+  if (!*image) HX_APPEND(r->report, l->moved, slave);
+  else if (*image != r->vertex_of[master] + 1)
+    hx_scan_fail(&r->file.scanner, l->link->place, "a periodic link gives node %" PRId64 " two masters",
+                 r->file.nodes.at[slave].tag);
+  *image = r->vertex_of[master] + 1;
+}
+
+static const double *position(const linker *l, hx_pair entry) {
+  return l->reader->file.nodes.at[entry.value].x;
+}
+
+// The link's map, or else the translation between the lowest corners of the two entities' boxes.
+static void find_map(const linker *l, const hx_pairs *slaves, const hx_pairs *masters, double map[3][4]) {
+  memcpy(map, l->link->map, sizeof l->link->map);
+  for (int a = 0; a < 3 && !l->link->has_map; a++) {
+    double to = HUGE_VAL, from = HUGE_VAL;
+    for (int64_t i = 0; i < slaves->count; i++) to = fmin(to, position(l, slaves->at[i])[a]);
+    for (int64_t i = 0; i < masters->count; i++) from = fmin(from, position(l, masters->at[i])[a]);
+    map[a][a] = 1;
+    map[a][3] = to - from;
+  }
+}
+
+static void apply_map(double map[3][4], const double x[3], double y[3]) {
+  for (int a = 0; a < 3; a++) y[a] = map[a][0] * x[0] + map[a][1] * x[1] + map[a][2] * x[2] + map[a][3];
+}
+
+// How far a point is along a direction that no grid lines up with, in units of the tolerance. Points within
+// the tolerance of each other differ by at most 1.
+static int64_t depth(const hx_mesh_info *info, const double x[3], double tolerance) {
+  static const double direction[3] = {0.2360679775, 0.3183098862, 0.4142135624};
+  double sum = 0;
+  for (int a = 0; a < info->dimension; a++) sum += direction[a] * (x[a] - info->lower[a]);
+  return (int64_t)fmin(fmax(sum / tolerance, -1e18), 1e18);
+}
+
+// Pairs each slave that has no master yet with the master whose image is nearest. Returns a slave that has
+// none within the tolerance, or -1.
+static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *masters) {
+  const hx_mesh_info *info = &l->reader->stored->mesh.info;
+  double map[3][4], y[3], tolerance = 0;
+  find_map(l, slaves, masters, map);
+  for (int a = 0; a < 3; a++) tolerance = fmax(tolerance, 1e-6 * (info->upper[a] - info->lower[a]));
+  for (int64_t m = 0; m < masters->count; m++) {
+    apply_map(map, position(l, masters->at[m]), y);
+    masters->at[m].key = depth(info, y, tolerance);
+  }
+  HX_SORT(*masters);
+
+  int64_t unpaired = -1;
+  for (int64_t s = 0; s < slaves->count; s++) {
+    if (l->image[l->reader->vertex_of[slaves->at[s].value]]) continue;
+    const double *x = position(l, slaves->at[s]);
+    const int64_t key = depth(info, x, tolerance);
+    int64_t nearest = -1;
+    double least = tolerance;
+    for (int64_t m = HX_SEEK(*masters, key - 1); m < masters->count && masters->at[m].key <= key + 1; m++) {
+      apply_map(map, position(l, masters->at[m]), y);
+      const double distance = fabs(y[0] - x[0]) + fabs(y[1] - x[1]) + fabs(y[2] - x[2]);
+      if (distance < least) {
+        least = distance;
+        nearest = masters->at[m].value;
+      }
+    }
+    if (nearest < 0) unpaired = slaves->at[s].value;
+    add_pair(l, slaves->at[s].value, nearest);
+  }
+  return unpaired;
+}
+
+static void map_vertices(linker *l) {
+  const hx_gmsh_file *file = &l->reader->file;
+  for (int64_t i = l->link->pairs.first; i < l->link->pairs.end; i++)
+    add_pair(l, hx_gmsh_find_node(file, file->linked_nodes.at[i].key),
+             hx_gmsh_find_node(file, file->linked_nodes.at[i].value));
+  const bool listed = l->moved.count > 0;
+
+  hx_pairs slaves = {0}, masters = {0};
+  collect(l, l->link->slave, &slaves);
+  collect(l, l->link->master, &masters);
+  hx_pairs_settle(&slaves);
+  hx_pairs_settle(&masters);
+
+  // Where pairs are listed they have the last word, since programs other than Gmsh make up the entities.
+  const int64_t unpaired = slaves.count && masters.count ? pair_by_position(l, &slaves, &masters) : -1;
+  if (unpaired >= 0 && !listed)
+    hx_scan_fail(&file->scanner, l->link->place,
+                 "a periodic link lists no nodes, and %s takes no node of entity %" PRId64 " to node %" PRId64
+                 " of entity %" PRId64 "; mesh both sides alike, and give the link its Translate or Rotate",
+                 l->link->has_map ? "its affine map" : "a translation", hx_gmsh_key_number(l->link->master),
+                 file->nodes.at[unpaired].tag, hx_gmsh_key_number(l->link->slave));
+  hx_free(slaves.at);
+  hx_free(masters.at);
+}
+
+// ---- Seams
+
+static void sew(linker *l, hx_patch patch) {
+  hx_gmsh_reader *r = l->reader;
+  const int d = r->incidence.dimension;
+  int32_t vertices[8];
+  const int dimension = hx_patch_vertices(&r->incidence, patch, vertices);
+  bool moves = false;
+  for (int c = 0; c < 1 << dimension; c++) {
+    const int32_t image = l->image[vertices[c]] - 1;
+    if (image < 0) return;
+    moves = moves || image != vertices[c];
+    vertices[c] = image;
+  }
+  if (!moves) return; // on the axis of a rotation
+
+  hx_patch image;
+  if (hx_patch_find(&r->incidence, dimension, vertices, 0, &image)) {
+    HX_APPEND(r->report, l->seams, (hx_seam){{patch, image}});
+    if (dimension == d - 1) r->open[hx_facet_index(d, patch)] = r->open[hx_facet_index(d, image)] = false;
+  } else if (dimension == d - 1 && r->open[hx_facet_index(d, patch)]) {
+    hx_scan_fail(&r->file.scanner, l->link->place,
+                 "a periodic link takes a face of element %" PRId64
+                 " to no face of the mesh; mesh both sides alike",
+                 r->file.elements.at[r->cells.at[patch.element]].tag);
+  }
+}
+
+// Tries each vertex, edge and face of the elements around a mapped vertex, from its lowest corner.
+static void sew_around(linker *l, int32_t vertex) {
+  const hx_incidence *incidence = &l->reader->incidence;
+  const int all = (1 << incidence->dimension) - 1;
+  for (int32_t i = incidence->starts[vertex]; i < incidence->starts[vertex + 1]; i++) {
+    const int32_t element = incidence->slots[i] >> incidence->dimension, origin = incidence->slots[i] & all;
+    for (int axes = i == incidence->starts[vertex] ? 0 : 1; axes < all; axes++)
+      if (!(axes & origin)) sew(l, hx_patch_spanning(element, origin, axes));
+  }
+}
+
+static void follow_link(linker *l) {
+  const hx_gmsh_reader *r = l->reader;
+  map_vertices(l);
+  if (l->moved.count && hx_gmsh_key_dimension(l->link->slave) >= r->incidence.dimension)
+    hx_scan_fail(
+        &r->file.scanner, l->link->place,
+        "a periodic link joins whole cells, and only boundaries can be joined; if it served only to copy "
+        "a mesh, delete the $Periodic section");
+  for (int64_t i = 0; i < l->moved.count; i++) sew_around(l, r->vertex_of[l->moved.at[i]]);
+  for (int64_t i = 0; i < l->moved.count; i++) l->image[r->vertex_of[l->moved.at[i]]] = 0;
+  l->moved.count = 0;
+}
+
+bool hx_gmsh_make_seams(hx_gmsh_reader *r) {
+  if (!r->file.links.count) return true;
+  hx_mesh *mesh = &r->stored->mesh;
+  linker l = {.reader = r, .image = hx_allocate(r->report, mesh->vertex_count, sizeof(int32_t))};
+  list_sites(&l);
+  for (int64_t i = 0; i < r->file.links.count && l.image && hx_ok(r->report); i++) {
+    l.link = &r->file.links.at[i];
+    follow_link(&l);
+  }
+  mesh->seams = l.seams.at;
+  mesh->seam_count = l.seams.count;
+  mesh->info.periodic = l.seams.count > 0;
+  hx_free(l.sites.at);
+  hx_free(l.image);
+  hx_free(l.moved.at);
+  return hx_ok(r->report);
+}

@@ -1,0 +1,148 @@
+// hx_mesh_read: runs the stages of the reader, and lists the boundary and the physical groups.
+#include "mesh/gmsh/reader.h"
+
+#include "point/surface.h"
+
+#include <locale.h>
+#include <string.h>
+
+static void destroy(void *object) {
+  hx_stored_mesh *stored = object;
+  hx_free(stored->vertices);
+  hx_free(stored->coordinates);
+  hx_mesh_destroy(object);
+}
+
+static void write_vertices(const hx_mesh *mesh, int32_t *vertices) {
+  const int64_t count = mesh->info.elements << mesh->info.dimension;
+  memcpy(vertices, ((const hx_stored_mesh *)mesh)->vertices, count * sizeof *vertices);
+}
+
+static void write_coordinates(const hx_mesh *mesh, double *coordinates) {
+  const hx_mesh_info *info = &mesh->info;
+  const int64_t count = info->elements * info->dimension * hx_power(info->order + 1, info->dimension);
+  memcpy(coordinates, ((const hx_stored_mesh *)mesh)->coordinates, count * sizeof *coordinates);
+}
+
+static bool list_boundary(const hx_gmsh_reader *r, hx_mesh *mesh) {
+  const int facets = 2 * mesh->info.dimension;
+  HX_LIST(hx_patch) boundary = {0};
+  for (int64_t f = 0; f < mesh->info.elements * facets; f++)
+    if (r->open[f])
+      HX_APPEND(r->report, boundary, hx_patch_facet(mesh->info.dimension, f / facets, (int)(f % facets)));
+  mesh->boundary = boundary.at;
+  mesh->boundary_count = boundary.count;
+  return hx_ok(r->report);
+}
+
+// False for a stray element: one that is no cell, and no face, edge or vertex of one.
+static bool find_patch(const hx_gmsh_reader *r, const hx_gmsh_element *element, hx_patch *patch) {
+  if (element->type.triangle) return false;
+  int32_t vertices[8];
+  for (int c = 0; c < 1 << element->type.dimension; c++) {
+    vertices[c] = r->vertex_of[r->file.element_nodes.at[element->first + hx_gmsh_corner(c)]];
+    if (vertices[c] < 0) return false;
+  }
+  return hx_patch_find(&r->incidence, element->type.dimension, vertices, 0, patch);
+}
+
+// Lists the patches of the elements that are in a group, by label. Entry i of labels is for patch i.
+static bool list_patches(const hx_gmsh_reader *r, hx_mesh *mesh, hx_pairs *labels) {
+  const hx_gmsh_file *file = &r->file;
+  for (int64_t e = 0; e < file->elements.count; e++) {
+    const hx_range groups = hx_pairs_range(&file->groups, file->elements.at[e].label);
+    if (groups.first < groups.end) HX_APPEND(r->report, *labels, (hx_pair){file->elements.at[e].label, e});
+  }
+  HX_SORT(*labels);
+  mesh->group_patches = hx_allocate(r->report, labels->count, sizeof(hx_patch));
+  if (!mesh->group_patches) return false;
+  int64_t kept = 0;
+  for (int64_t i = 0; i < labels->count; i++)
+    if (find_patch(r, &file->elements.at[labels->at[i].value], &mesh->group_patches[kept]))
+      labels->at[kept++] = labels->at[i];
+  labels->count = kept;
+  return true;
+}
+
+// Copies the names out of the file, and points the file's dictionary at the copies.
+static bool keep_names(hx_gmsh_reader *r, hx_mesh *mesh) {
+  const hx_pairs *names = &r->file.names;
+  const char *text = r->file.scanner.bytes;
+  int64_t bytes = 0;
+  for (int64_t i = 0; i < names->count; i++) bytes += (int64_t)strlen(text + names->at[i].value) + 1;
+  char *next = mesh->group_names = hx_allocate(r->report, bytes, 1);
+  for (int64_t i = 0; next && i < names->count; i++) {
+    const char *name = text + names->at[i].value;
+    names->at[i].value = next - mesh->group_names;
+    next = stpcpy(next, name) + 1;
+  }
+  return next != NULL;
+}
+
+static void list_groups(hx_gmsh_reader *r, hx_mesh *mesh) {
+  const hx_gmsh_file *file = &r->file;
+  hx_pairs labels = {0}, runs = {0}; // runs: group -> label, with -1 for a group that may have only a name
+  for (int64_t i = 0; i < file->groups.count; i++)
+    HX_APPEND(r->report, runs, (hx_pair){file->groups.at[i].value, file->groups.at[i].key});
+  for (int64_t i = 0; i < file->names.count; i++)
+    HX_APPEND(r->report, runs, (hx_pair){file->names.at[i].key, -1});
+  HX_SORT(runs);
+  if (list_patches(r, mesh, &labels) && keep_names(r, mesh))
+    mesh->groups = hx_allocate(r->report, runs.count, sizeof(hx_group));
+  for (int64_t i = 0; mesh->groups && i < runs.count; i++) {
+    const int64_t key = runs.at[i].key;
+    const hx_range name = hx_pairs_range(&file->names, key),
+                   patches = hx_pairs_range(&labels, runs.at[i].value);
+    mesh->groups[mesh->group_count++] = (hx_group){
+        .dimension = hx_gmsh_key_dimension(key),
+        .number = hx_gmsh_key_number(key),
+        .name = name.first < name.end ? mesh->group_names + file->names.at[name.first].value : NULL,
+        .patches = mesh->group_patches + patches.first,
+        .count = patches.end - patches.first};
+  }
+  hx_free(labels.at);
+  hx_free(runs.at);
+}
+
+static hx_mesh *read_mesh(hx_context *context, const char *path) {
+  hx_gmsh_reader r = {.report = &context->report,
+                      .stored = hx_object_create(context, sizeof(hx_stored_mesh), destroy)};
+  if (!r.stored) return NULL;
+  hx_mesh *mesh = &r.stored->mesh;
+  mesh->spacing = HX_SPACING_UNIFORM;
+  mesh->write_vertices = write_vertices;
+  mesh->write_coordinates = write_coordinates;
+  if (hx_gmsh_parse(r.report, path, &r.file) && hx_gmsh_make_cells(&r) && hx_gmsh_make_seams(&r) &&
+      list_boundary(&r, mesh))
+    list_groups(&r, mesh);
+  hx_gmsh_clear(&r.file);
+  hx_incidence_clear(&r.incidence);
+  hx_free(r.cells.at);
+  hx_free(r.vertex_of);
+  hx_free(r.open);
+  return hx_object_finish(mesh);
+}
+
+// The "C" locale, for this thread alone, makes a point the decimal mark whatever the program has set.
+static hx_mesh *read_in_c_locale(hx_context *context, const char *path) {
+  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+  if (!plain) {
+    hx_fail(&context->report, HX_ERROR_MEMORY, "out of host memory: cannot make a locale");
+    return NULL;
+  }
+  locale_t callers = uselocale(plain);
+  hx_mesh *mesh = read_mesh(context, path);
+  uselocale(callers);
+  freelocale(plain);
+  return mesh;
+}
+
+hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh) {
+  hx_call call;
+  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, path, "path is NULL") &&
+      HX_REQUIRE(call.report, mesh, "mesh is NULL")) {
+    hx_mesh *made = read_in_c_locale(context, path);
+    if (made) *mesh = made;
+  }
+  return hx_end(&call);
+}

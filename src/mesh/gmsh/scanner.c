@@ -1,0 +1,201 @@
+#include "mesh/gmsh/scanner.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+static void skip_blanks(hx_scanner *s) {
+  while (is_blank(s->bytes[s->at])) s->at++;
+  s->last = s->at;
+}
+
+static bool word_ends_at(const hx_scanner *s, int64_t at) { return at == s->size || is_blank(s->bytes[at]); }
+
+static void fail_to_read(const hx_scanner *s) {
+  char cause[128] = "";
+  strerror_r(errno, cause, sizeof cause);
+  hx_fail(s->report, HX_ERROR_FILE, "cannot read %s: %s", s->path, cause);
+}
+
+bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
+  *s = (hx_scanner){.report = report, .path = path};
+  FILE *file = fopen(path, "rb");
+  if (!file) {
+    fail_to_read(s);
+    return false;
+  }
+  for (int64_t room = 1 << 16;; room *= 2) {
+    char *grown = hx_reallocate(report, s->bytes, room + 1, 1);
+    if (!grown) break;
+    s->bytes = grown;
+    s->size += (int64_t)fread(s->bytes + s->size, 1, (size_t)(room - s->size), file);
+    s->bytes[s->size] = '\0';
+    if (ferror(file)) fail_to_read(s);
+    s->at = strncmp(s->bytes, "\xEF\xBB\xBF", 3) ? 0 : 3; // an editor's byte-order mark
+    skip_blanks(s);
+    if (s->size < room || s->bytes[s->at] != '$') break;
+  }
+  fclose(file);
+  return hx_ok(report);
+}
+
+bool hx_scan_fail(const hx_scanner *s, int64_t place, const char *format, ...) {
+  if (!hx_scan_ok(s)) return false;
+  char where[40] = "", cause[640];
+  if (place != HX_NOWHERE) {
+    int64_t line = 1;
+    for (int64_t i = 0; i < place; i++) line += s->bytes[i] == '\n';
+    snprintf(where, sizeof where, ", %s %" PRId64, s->binary ? "byte" : "line", s->binary ? place : line);
+  }
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(cause, sizeof cause, format, arguments);
+  va_end(arguments);
+  const size_t length = strlen(s->path), cut = length > 320 ? length - 320 : 0; // so that the cause fits
+  hx_fail(s->report, HX_ERROR_MESH, "%s%s%s: %s", cut ? "..." : "", s->path + cut, where, cause);
+  return false;
+}
+
+static void fail_truncated(const hx_scanner *s) {
+  hx_scan_fail(s, s->size, "the file ends inside $%s, so it is truncated; save or copy it again", s->section);
+}
+
+// Copies the start of the word at s->last, with '?' for what cannot be printed, and returns where it ends.
+static int64_t copy_word(const hx_scanner *s, char *word, int64_t room) {
+  int64_t end = s->last, used = 0;
+  for (; !word_ends_at(s, end); end++)
+    if (used + 1 < room)
+      word[used++] = (char)(s->bytes[end] > ' ' && s->bytes[end] <= '~' ? s->bytes[end] : '?');
+  word[used] = '\0';
+  return end;
+}
+
+static void fail_expecting(const hx_scanner *s, const char *expected) {
+  char found[32];
+  if (copy_word(s, found, sizeof found) == s->size) fail_truncated(s);
+  else hx_scan_fail(s, s->last, "expected %s in $%s, and found \"%s\"", expected, s->section, found);
+}
+
+static uint64_t read_raw(hx_scanner *s, int bytes) {
+  if (s->size - s->at < bytes) {
+    fail_truncated(s);
+    return 0;
+  }
+  s->last = s->at;
+  s->at += bytes;
+  if (bytes == 4) {
+    uint32_t word;
+    memcpy(&word, s->bytes + s->last, sizeof word);
+    return s->swapped ? __builtin_bswap32(word) : word;
+  }
+  uint64_t word;
+  memcpy(&word, s->bytes + s->last, sizeof word);
+  return s->swapped ? __builtin_bswap64(word) : word;
+}
+
+static int64_t read_decimal(hx_scanner *s, int64_t least, int64_t most, const char *expected) {
+  skip_blanks(s);
+  char *end = NULL;
+  errno = 0;
+  const int64_t value = strtoll(s->bytes + s->at, &end, 10);
+  s->at = end - s->bytes;
+  if (s->at > s->last && word_ends_at(s, s->at) && !errno && value >= least && value <= most) return value;
+  fail_expecting(s, expected);
+  return 0;
+}
+
+int32_t hx_scan_int(hx_scanner *s) {
+  if (!hx_scan_ok(s)) return 0;
+  return s->raw ? (int32_t)read_raw(s, 4)
+                : (int32_t)read_decimal(s, INT32_MIN, INT32_MAX, "a 32-bit integer");
+}
+
+int64_t hx_scan_size(hx_scanner *s) {
+  if (!hx_scan_ok(s)) return 0;
+  if (!s->raw) return read_decimal(s, 0, INT64_MAX, "a count or a tag");
+  const uint64_t value = read_raw(s, s->size_bytes);
+  if (value <= INT64_MAX) return (int64_t)value;
+  hx_scan_fail(s, s->last, "a count or a tag in $%s passes 2^63", s->section);
+  return 0;
+}
+
+int64_t hx_scan_signed(hx_scanner *s) {
+  return hx_scan_ok(s) ? read_decimal(s, INT64_MIN, INT64_MAX, "an integer") : 0;
+}
+
+double hx_scan_real(hx_scanner *s) {
+  double value = 0;
+  if (!hx_scan_ok(s)) return 0;
+  if (s->raw) {
+    const uint64_t bits = read_raw(s, sizeof bits);
+    memcpy(&value, &bits, sizeof value);
+    return value;
+  }
+  skip_blanks(s);
+  char *end = NULL;
+  value = strtod(s->bytes + s->at, &end);
+  s->at = end - s->bytes;
+  if (s->at > s->last && word_ends_at(s, s->at)) return value;
+  fail_expecting(s, "a number");
+  return 0;
+}
+
+bool hx_scan_word(hx_scanner *s, const char *word) {
+  skip_blanks(s);
+  const size_t length = strlen(word);
+  if (strncmp(s->bytes + s->at, word, length) != 0 || !word_ends_at(s, s->at + (int64_t)length)) return false;
+  s->at += (int64_t)length;
+  return true;
+}
+
+void hx_scan_line(hx_scanner *s) {
+  while (s->bytes[s->at] != '\n' && is_blank(s->bytes[s->at])) s->at++;
+  if (s->bytes[s->at] == '\n') s->at++;
+}
+
+int64_t hx_scan_name(hx_scanner *s) {
+  skip_blanks(s);
+  int64_t end = s->at + (int64_t)strcspn(s->bytes + s->at, "\r\n");
+  if (end == s->size) fail_truncated(s);
+  while (end > s->at && s->bytes[end] != '"') end--;
+  if (s->bytes[s->at] != '"' || end == s->at) {
+    fail_expecting(s, "a name in double quotes");
+    return 0;
+  }
+  s->bytes[end] = '\0';
+  s->at = end + 1;
+  return s->last + 1;
+}
+
+bool hx_scan_begin_section(hx_scanner *s) {
+  // Like Gmsh, pass over stray text between sections.
+  for (skip_blanks(s); hx_scan_ok(s) && s->at < s->size; skip_blanks(s)) {
+    if (s->bytes[s->at] == '$') {
+      s->last++;
+      s->at = copy_word(s, s->section, sizeof s->section);
+      hx_scan_line(s);
+      return true;
+    }
+    while (s->at < s->size && s->bytes[s->at] != '\n') s->at++;
+  }
+  return false;
+}
+
+void hx_scan_end_section(hx_scanner *s, bool skip) {
+  char closing[sizeof s->section + 4];
+  snprintf(closing, sizeof closing, "$End%s", s->section);
+  s->raw = false;
+  while (hx_scan_ok(s) && !hx_scan_word(s, closing)) {
+    if (!skip || s->at == s->size) {
+      fail_expecting(s, closing);
+      return;
+    }
+    const char *next = memchr(s->bytes + s->at + 1, '$', (size_t)(s->size - s->at - 1));
+    s->at = next ? next - s->bytes : s->size;
+  }
+}

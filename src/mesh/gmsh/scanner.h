@@ -1,0 +1,52 @@
+// The bytes of a Gmsh file, and the numbers in them, as text or in binary. After a failure every number
+// reads as zero, so a caller tests for failure only in its loops.
+#ifndef HX_MESH_GMSH_SCANNER_H
+#define HX_MESH_GMSH_SCANNER_H
+
+#include "core/report.h"
+
+typedef struct {
+  hx_report *report;
+  const char *path;
+  char *bytes; // with a NUL after the last
+  int64_t size;
+  int64_t at, last; // the next byte, and where the last item began
+  char section[64]; // the one being read, such as "Nodes"
+  bool binary;      // the file; even then some sections are text
+  bool raw;         // whether numbers are binary at this point
+  bool swapped;     // whether they have the other byte order
+  int size_bytes;   // of a binary size
+} hx_scanner;
+
+// Reads the file into bytes, for hx_free. Of one that cannot be Gmsh's it reads only the start.
+bool hx_scan_open(hx_scanner *scanner, hx_report *report, const char *path);
+
+enum { HX_NOWHERE = -1 };
+
+// Refuses the mesh, with the file's name and the line or byte of `place`. Returns false.
+__attribute__((format(printf, 3, 4))) bool hx_scan_fail(const hx_scanner *scanner, int64_t place,
+                                                        const char *format, ...);
+
+static inline bool hx_scan_ok(const hx_scanner *scanner) { return hx_ok(scanner->report); }
+
+int32_t hx_scan_int(hx_scanner *scanner);
+int64_t hx_scan_size(hx_scanner *scanner);   // a count or a tag: 0 to 2^63 - 1
+int64_t hx_scan_signed(hx_scanner *scanner); // text only
+double hx_scan_real(hx_scanner *scanner);    // the thread's locale must be "C"
+
+// Skips blanks, and then the word if it is next.
+bool hx_scan_word(hx_scanner *scanner, const char *word);
+
+// Skips the rest of the line, after which binary data begin.
+void hx_scan_line(hx_scanner *scanner);
+
+// Skips a name in double quotes, and returns where it starts. Its closing quote becomes a NUL.
+int64_t hx_scan_name(hx_scanner *scanner);
+
+// Reads the line that opens a section. False at the end of the file, or on failure.
+bool hx_scan_begin_section(hx_scanner *scanner);
+
+// Reads the word that closes it, which must be next unless the section is skipped.
+void hx_scan_end_section(hx_scanner *scanner, bool skip);
+
+#endif
