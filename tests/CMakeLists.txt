@@ -1,0 +1,23 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  hexact_part(tests OFF "cmocka (Debian: libcmocka-dev)")
+  return()
+endif()
+hexact_part(tests ON "")
+
+# A cmocka program on the public API, built as test_NAME. Exit status 77 reports it skipped.
+function(hexact_add_test_program name)
+  add_executable(test_${name} ${ARGN})
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+  target_link_libraries(test_${name} PRIVATE hexact ${CMOCKA_LIBRARY} m)
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endfunction()
+
+function(hexact_add_test name)
+  hexact_add_test_program(${name} ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+

@@ -59,8 +59,9 @@ static inline hx_status hx_basis_get_tables(const hx_basis *basis, hx_basis_tabl
   return hx_basis_get_tables_sized(basis, tables, sizeof *tables);
 }
 
-// Distances in entries. The values of one element, component and direction are contiguous. Each zero takes
-// its value from the layouts [component][element][node] and [direction][component][element][point].
+// Distances in entries. The values of one element, component and direction are contiguous. A zero means
+// packed after the stride before it, so the defaults are [component][element][node] and
+// [direction][component][element][point].
 typedef struct {
   int64_t element, component, direction;
 } hx_strides;

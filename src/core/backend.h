@@ -61,8 +61,8 @@ typedef struct {
 typedef struct {
   int n, count;
   int64_t elements;
-  const void *derivative[3]; // D(i, l) is at i row_stride + l column_stride
-  int row_stride, column_stride;
+  const void *derivative[3]; // [n][n]
+  bool column_major;
   hx_flow_arrays flow;
   const void *multilinear, *positions; // [element][21] and [n]
   const void *coordinates;             // [3][element][point], relative to each element's first node

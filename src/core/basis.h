@@ -3,20 +3,28 @@
 #define HX_CORE_BASIS_H
 
 #include "core/context.h"
-#include "point/surface.h"
+#include "point/shape.h"
 
 struct hx_basis {
   hx_object object;
   int dimension, nodes, points;
   hx_basis_tables tables; // gradient is never the default; the pointers are into storage
   double *storage;
-  hx_tensor tensor[2]; // by precision, each made on first use
+
+  // By precision, each made on first use.
+  hx_tensor tensor[2];
+  void *element_weights[2]; // [Q^d], on the device
 };
 
 // These two are for callers inside a call. They check their arguments, and return NULL on failure.
 hx_basis *hx_basis_make_lagrange(hx_context *context, const hx_lagrange_options *options);
 hx_basis *hx_basis_make(hx_context *context, const hx_basis_tables *tables);
 
+// The Lagrange basis from the node positions to the point positions. It computes the interpolation, the
+// derivative and, unless one is given, the collocated derivative.
+hx_basis *hx_basis_make_interpolant(hx_context *context, hx_basis_tables tables);
+
+// NULL after a failure.
 const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision);
 
 static inline int hx_basis_element_nodes(const hx_basis *basis) {

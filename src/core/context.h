@@ -33,6 +33,7 @@ typedef struct hx_call {
   const char *name;
   fenv_t callers_mode;
   hx_staged *staged;
+  void *temporaries; // see hx_call_allocate
 } hx_call;
 
 struct hx_context {
@@ -47,7 +48,13 @@ struct hx_context {
 // Sets the default floating-point mode and makes the device current. False if there is nothing to work on.
 bool hx_begin(hx_call *call, const void *object, const char *name);
 
-// Brings staged outputs home, restores the caller's mode and device, and returns the call's status.
+// Zeroed host memory that lasts until the call ends, or NULL.
+void *hx_call_allocate(hx_call *call, int64_t count, size_t size);
+
+// Brings staged outputs home, unless the call has failed.
+void hx_unstage(hx_call *call);
+
+// Unstages, restores the caller's mode and device, and returns the call's status.
 hx_status hx_end(hx_call *call);
 
 // A zeroed object of `size` bytes with one reference, or NULL.

@@ -14,9 +14,6 @@ void hx_device_copy(hx_device *device, hx_direction direction, void *to, const v
 // A new device copy of a host array.
 void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size);
 
-// The same for doubles, each rounded once to the precision.
-void *hx_device_clone_reals(hx_device *device, hx_precision precision, const double *host, int64_t count);
-
 // Runs the plain kernel `entry` on a job.
 #define HX_RUN(device, precision, entry, ...)                                                                \
   (hx_ok((device)->report) ? (device)->backend->kernels[precision]->entry(device, __VA_ARGS__) : (void)0)

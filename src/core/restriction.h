@@ -8,6 +8,7 @@
 struct hx_restriction {
   hx_object object;
   int64_t elements, element_nodes, length, component_stride;
+  int64_t span; // one past the largest offset
   int components;
   int32_t *offsets; // [element][node], host, based at 0
   const int32_t *device_offsets;
@@ -16,17 +17,15 @@ struct hx_restriction {
   bool repeats;     // whether some element holds a node twice
 };
 
+static inline int64_t hx_restriction_entries(const hx_restriction *restriction) {
+  return restriction->elements * restriction->element_nodes;
+}
+
 // hx_restriction_create, for a caller inside a call. It checks its arguments, and returns NULL on failure.
 hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options);
 
 // The components that a shared vector holds, or 0 if it does not fit the restriction, which is refused.
 int hx_restriction_components(const hx_restriction *restriction, const hx_vector *shared, const char *name);
-
-// The map of the surface nodes of tensor elements, if no node inside an element is shared. The caller
-// releases it.
-bool hx_restriction_surface(const hx_restriction *restriction, int dimension, int nodes,
-                            hx_node_map *surface);
-void hx_node_map_release(hx_device *device, hx_node_map *map);
 
 // A scatter of `components` components through the map of all nodes; the caller sets the arrays.
 hx_scatter_job hx_restriction_scatter_job(const hx_restriction *restriction, int components);

@@ -19,12 +19,16 @@ hx_vector *hx_vector_make(hx_context *context, hx_precision precision, int64_t l
 
 // Each check refuses the call if it fails, with a message that gives the argument's name.
 bool hx_check_precision(hx_report *report, hx_precision precision);
+bool hx_check_action(hx_report *report, hx_action action);
 bool hx_check_memory(hx_context *context, hx_memory memory, const char *name);
 bool hx_check_given(hx_context *context, const hx_vector *vector, const char *name); // and of this context
 bool hx_check_vector(hx_context *context, const hx_vector *vector, const char *name, hx_precision precision,
                      int64_t length); // a negative length is any
 bool hx_check_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name);
 bool hx_check_same_or_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name);
+
+static inline bool hx_adds(hx_action action) { return action == HX_ADD || action == HX_TRANSPOSE_ADD; }
+static inline bool hx_transposes(hx_action action) { return action >= HX_TRANSPOSE; }
 
 // The vector's array in the back end's memory, staged until the call ends if need be.
 const void *hx_input(const hx_vector *vector); // NULL gives NULL

@@ -2,7 +2,7 @@
 #include "mesh/mesh.h"
 
 #include "core/tables.h"
-#include "point/surface.h"
+#include "point/shape.h"
 
 #include <inttypes.h>
 #include <math.h>

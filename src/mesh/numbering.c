@@ -6,7 +6,7 @@
 //  3. Element interiors follow.
 #include "mesh/mesh.h"
 
-#include "point/surface.h"
+#include "point/shape.h"
 
 typedef struct {
   const hx_mesh *mesh;

@@ -1,6 +1,6 @@
 #include "mesh/patch.h"
 
-#include "point/surface.h"
+#include "point/shape.h"
 
 hx_patch hx_patch_spanning(int64_t element, int origin, int axes) {
   hx_patch patch = {.element = (int32_t)element, .origin = (uint8_t)origin};

@@ -5,10 +5,7 @@
 #define HX_POINT_GEOMETRY_H
 
 #include "point/real.h"
-
-// An order-1 element is x = sum_m a_m r^(m & 1) s^(m >> 1 & 1) t^(m >> 2). It keeps a_1 .. a_(2^d - 1), as
-// [m - 1][i].
-HX_INLINE int hx_multilinear_size(int dimension) { return ((1 << dimension) - 1) * dimension; }
+#include "point/shape.h"
 
 // Along a line in the last direction z, the Jacobian is base + z slope.
 typedef struct {

@@ -86,7 +86,7 @@ typedef struct {
   int dimension, points;
   int64_t elements, out_stride; // between planes
   hx_physics physics;
-  const void *positions, *weights; // [points]
+  const void *positions, *weights; // [points]; only factors need weights
   const void *multilinear;         // [element][hx_multilinear_size]
   const void *jacobian;            // [r][i][element][point]
   void *out;

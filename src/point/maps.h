@@ -4,7 +4,7 @@
 
 #include "point/jobs.h"
 #include "point/physics.h"
-#include "point/surface.h"
+#include "point/shape.h"
 
 HX_INLINE real hx_load(const void *array, int64_t i) { return ((const real *)array)[i]; }
 HX_INLINE void hx_store(void *array, int64_t i, real value) { ((real *)array)[i] = value; }
@@ -37,7 +37,7 @@ HX_INLINE void hx_geometry_at(const hx_geometry_job *job, int d, int64_t i) {
   HX_UNROLL
   for (int axis = 0; axis < d; axis++, point /= job->points) {
     position[axis] = hx_load(job->positions, point % job->points);
-    weight *= hx_load(job->weights, point % job->points);
+    weight *= hx_load_or(job->weights, point % job->points, 1);
   }
   if (job->multilinear) {
     const real *a = (const real *)job->multilinear + element * hx_multilinear_size(d);

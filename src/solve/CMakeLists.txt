@@ -1,0 +1,1 @@
+target_sources(hexact PRIVATE cg.c solver.c)

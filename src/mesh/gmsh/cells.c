@@ -2,7 +2,7 @@
 #include "mesh/gmsh/reader.h"
 
 #include "mesh/gmsh/shape.h"
-#include "point/surface.h"
+#include "point/shape.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 // hx_mesh_read: runs the stages of the reader, and lists the boundary and the physical groups.
 #include "mesh/gmsh/reader.h"
 
-#include "point/surface.h"
+#include "point/shape.h"
 
 #include <locale.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "mesh/gmsh/shape.h"
 
 #include "core/tables.h"
-#include "point/surface.h"
+#include "point/shape.h"
 
 #include <math.h>
 

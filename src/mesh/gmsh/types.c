@@ -1,6 +1,6 @@
 #include "mesh/gmsh/types.h"
 
-#include "point/surface.h"
+#include "point/shape.h"
 
 #include <stddef.h>
 

@@ -1,8 +1,6 @@
-// Numbers the nodes on an element's surface, the only ones that a conforming mesh shares. The two faces
-// normal to the last direction come first, then what the direction before adds, and so on, so that the
-// nodes inside any one face stay close.
-#ifndef HX_POINT_SURFACE_H
-#define HX_POINT_SURFACE_H
+// Sizes and numberings within a tensor element.
+#ifndef HX_POINT_SHAPE_H
+#define HX_POINT_SHAPE_H
 
 #include "point/types.h"
 
@@ -10,11 +8,17 @@ HX_INLINE int hx_power(int base, int exponent) {
   return (exponent > 0 ? base : 1) * (exponent > 1 ? base : 1) * (exponent > 2 ? base : 1);
 }
 
+// An order-1 element is x = sum_m a_m r^(m & 1) s^(m >> 1 & 1) t^(m >> 2). It keeps a_1 .. a_(2^d - 1), as
+// [m - 1][i].
+HX_INLINE int hx_multilinear_size(int dimension) { return ((1 << dimension) - 1) * dimension; }
+
 HX_INLINE int hx_surface_nodes(int dimension, int nodes) {
   return hx_power(nodes, dimension) - hx_power(nodes - 2, dimension);
 }
 
-// The slot of the node with the given index per direction, or -1 inside the element. Needs nodes >= 2.
+// Numbers the nodes on an element's surface, the only ones that a conforming mesh shares; -1 inside. The
+// two faces normal to the last direction come first, then what the direction before adds, and so on, so
+// that the nodes inside any one face stay close. Needs nodes >= 2.
 HX_INLINE int hx_surface_slot(int dimension, int nodes, const int index[3]) {
   int first = 0, layers = 1, layer = 0; // over the interior indices of the directions already passed
   HX_UNROLL

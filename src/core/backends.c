@@ -1,0 +1,109 @@
+// Chooses a back end by name, and loads it if it is a module.
+#define _GNU_SOURCE // dladdr
+#include "core/device.h"
+#include "hexact/context.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+extern const hx_backend hx_ref_backend;
+
+// In the order that "auto" tries them.
+static const struct {
+  const char *name;
+  const hx_backend *built_in; // NULL for a module
+  bool automatic;
+} known[] = {{"cuda", NULL, true}, {"ref", &hx_ref_backend, true}};
+
+enum { KNOWN = sizeof known / sizeof *known, MAX_NAME = 24 };
+
+const char *hx_backend_name(int index) { return index >= 0 && index < KNOWN ? known[index].name : NULL; }
+
+static int find_known(const char *name) {
+  for (int i = 0; i < KNOWN; i++)
+    if (strcmp(name, known[i].name) == 0) return i;
+  return -1;
+}
+
+static bool find_module(const char *name, char path[PATH_MAX]) {
+  char beside[PATH_MAX] = "";
+  Dl_info library;
+  if (dladdr(known, &library) && realpath(library.dli_fname, beside)) *strrchr(beside, '/') = '\0';
+  const char *const folders[] = {getenv("HEXACT_MODULE_DIR"), beside, HX_INSTALLED_MODULE_DIR};
+  for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+    if (folders[i] && *folders[i] &&
+        snprintf(path, PATH_MAX, "%s/libhexact_%s.so", folders[i], name) < PATH_MAX &&
+        access(path, F_OK) == 0)
+      return true;
+  return false;
+}
+
+static void refuse_unknown(hx_report *report, const char *name) {
+  char names[KNOWN * (MAX_NAME + 2)] = "";
+  for (int i = 0; i < KNOWN; i++)
+    snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", known[i].name);
+  hx_fail(report, HX_ERROR_BACKEND, "there is no back end \"%s\"; the names are auto%s", name, names);
+}
+
+// A module stays loaded: GPU runtimes do not survive being unloaded.
+static const hx_backend *load_module(hx_report *report, const char *name) {
+  char path[PATH_MAX];
+  if (!find_module(name, path)) {
+    if (find_known(name) < 0) refuse_unknown(report, name);
+    hx_fail(report, HX_ERROR_BACKEND,
+            "libhexact_%s.so was not built, or is not in HEXACT_MODULE_DIR, beside the library or in %s",
+            name, HX_INSTALLED_MODULE_DIR);
+    return NULL;
+  }
+  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  const hx_backend *backend = module ? dlsym(module, "hx_module_backend") : NULL;
+  if (!backend) hx_fail(report, HX_ERROR_BACKEND, "%s", dlerror());
+  else if (strcmp(backend->interface, HX_INTERFACE) != 0)
+    hx_fail(report, HX_ERROR_BACKEND, "%s is from another version of hexact (%s, not " HX_INTERFACE ")", path,
+            backend->interface);
+  return hx_ok(report) ? backend : NULL;
+}
+
+// Puts the back end's name before the reason, and makes any failure to open a missing back end.
+static void name_failure(hx_report *report, const char *name) {
+  const hx_report cause = *report;
+  report->status = HX_SUCCESS;
+  hx_fail(report, HX_ERROR_BACKEND, "%s is not available: %s", name, cause.message);
+}
+
+static hx_device *open_named(hx_report *report, const char *name, int ordinal) {
+  const int index = find_known(name);
+  const hx_backend *backend = index >= 0 ? known[index].built_in : NULL;
+  if (!backend) backend = load_module(report, name);
+  hx_device *device = backend ? backend->open(report, ordinal) : NULL;
+  if (!device && (backend || index >= 0)) name_failure(report, name);
+  return device;
+}
+
+static hx_device *open_fastest(hx_report *report, char *name, size_t name_size) {
+  hx_device *device = NULL;
+  for (int i = 0; i < KNOWN && !device; i++) {
+    if (!known[i].automatic) continue;
+    *report = (hx_report){0};
+    device = open_named(report, known[i].name, 0);
+    snprintf(name, name_size, "%s", known[i].name);
+  }
+  return device;
+}
+
+hx_device *hx_device_open(hx_report *report, const char *request, char *name, size_t name_size) {
+  if (strcmp(request, "auto") == 0) return open_fastest(report, name, name_size);
+  const size_t letters = strspn(request, "abcdefghijklmnopqrstuvwxyz0123456789_");
+  const char *rest = request + letters;
+  const size_t digits = *rest == ':' ? strspn(rest + 1, "0123456789") : 0;
+  if (letters == 0 || letters > MAX_NAME || digits > 4 || rest[digits ? 1 + digits : 0] != '\0') {
+    refuse_unknown(report, request);
+    return NULL;
+  }
+  snprintf(name, name_size, "%.*s", (int)letters, request);
+  return open_named(report, name, digits ? (int)strtol(rest + 1, NULL, 10) : 0);
+}

@@ -1,0 +1,117 @@
+// What every public call does on its way in and out.
+#include "core/context.h"
+
+#include <string.h>
+
+static void enter_device(hx_device *device) {
+  if (device && device->backend->enter) device->backend->enter(device);
+}
+
+static void leave_device(hx_device *device) {
+  if (device && device->backend->leave) device->backend->leave(device);
+}
+
+bool hx_begin(hx_call *call, const void *object, const char *name) {
+  hx_context *context = object ? ((const hx_object *)object)->context : NULL;
+  *call = (hx_call){.context = context, .name = name};
+  if (!context) return false;
+  call->report = &context->report;
+  if (!context->device) return false; // the report still says why
+  call->outer = context->call;
+  context->call = call;
+  context->report.status = HX_SUCCESS;
+  context->report.call = name;
+  fegetenv(&call->callers_mode);
+  fesetenv(FE_DFL_ENV);
+  enter_device(context->device);
+  return true;
+}
+
+// Temporaries are a linked list, through a header that keeps what follows it aligned.
+typedef union temporary {
+  union temporary *next;
+  max_align_t alignment;
+} temporary;
+
+void *hx_call_allocate(hx_call *call, int64_t count, size_t size) {
+  // Whole items stand in for the header, so that the allocator's own check covers overflow.
+  temporary *header = hx_allocate(call->report, count + (int64_t)((sizeof *header + size - 1) / size), size);
+  if (!header) return NULL;
+  header->next = call->temporaries;
+  call->temporaries = header;
+  return header + 1;
+}
+
+void hx_unstage(hx_call *call) {
+  hx_device *device = call->context->device;
+  if (call->staged) device->backend->synchronize(device);
+  for (const hx_staged *staged = call->staged; staged; staged = staged->next) {
+    if (staged->written) hx_device_copy(device, HX_TO_HOST, staged->host, staged->device, staged->bytes);
+    hx_device_release(device, staged->device);
+  }
+  call->staged = NULL;
+}
+
+hx_status hx_end(hx_call *call) {
+  hx_context *context = call->context;
+  if (!context) return HX_ERROR_ARGUMENT;
+  if (!context->device) return context->report.status;
+  hx_unstage(call);
+  for (temporary *header = call->temporaries, *next; header; header = next) {
+    next = header->next;
+    hx_free(header);
+  }
+  leave_device(context->device);
+  fesetenv(&call->callers_mode);
+  const hx_status status = context->report.status;
+  context->report.status = HX_SUCCESS;
+  context->report.call = call->outer ? call->outer->name : NULL;
+  context->call = call->outer;
+  return status;
+}
+
+void *hx_object_create(hx_context *context, size_t size, void (*destroy)(void *object)) {
+  hx_object *object = hx_ok(&context->report) ? hx_allocate(&context->report, 1, size) : NULL;
+  if (!object) return NULL;
+  *object = (hx_object){.references = 1, .context = context, .destroy = destroy};
+  hx_retain(context);
+  return object;
+}
+
+void *hx_object_finish(void *object) {
+  if (!object || hx_ok(&((hx_object *)object)->context->report)) return object;
+  hx_release(object);
+  return NULL;
+}
+
+void hx_retain(void *object) {
+  if (object) ((hx_object *)object)->references++;
+}
+
+void hx_release(void *object) {
+  // At most twice round: the object, then its reference to its context.
+  for (hx_object *header = object; header && --header->references == 0;) {
+    hx_context *owner = header == &header->context->object ? NULL : header->context;
+    if (owner) enter_device(owner->device);
+    if (header->destroy) header->destroy(header);
+    if (owner) leave_device(owner->device);
+    hx_free(header);
+    header = owner ? &owner->object : NULL;
+  }
+}
+
+bool hx_read_options(hx_report *report, void *options, size_t own_size, const void *given, size_t size) {
+  memset(options, 0, own_size);
+  if (!given) return true;
+  for (size_t byte = own_size; byte < size; byte++)
+    if (!HX_REQUIRE(report, ((const char *)given)[byte] == 0,
+                    "the options set a field (at byte %zu) that hexact " HX_VERSION " does not have", byte))
+      return false;
+  memcpy(options, given, size < own_size ? size : own_size);
+  return true;
+}
+
+void hx_write_results(void *given, size_t size, const void *results, size_t own_size) {
+  memset(given, 0, size);
+  memcpy(given, results, size < own_size ? size : own_size);
+}

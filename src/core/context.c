@@ -1,0 +1,120 @@
+#include "core/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *hx_version(void) { return HX_VERSION; }
+int hx_arithmetic_version(void) { return HX_ARITHMETIC_VERSION; }
+
+const char *hx_status_name(hx_status status) {
+  switch (status) {
+  case HX_SUCCESS: return "success";
+  case HX_ERROR_ARGUMENT: return "bad argument";
+  case HX_ERROR_MEMORY: return "out of memory";
+  case HX_ERROR_BACKEND: return "back end not available";
+  case HX_ERROR_DEVICE: return "device failure";
+  case HX_ERROR_FILE: return "unreadable file";
+  case HX_ERROR_MESH: return "bad mesh";
+  case HX_ERROR_MISMATCH: return "bits differ from ref";
+  case HX_ERROR_CALLBACK: return "callback failure";
+  case HX_NOT_CONVERGED: return "not converged";
+  case HX_INDEFINITE: return "not positive definite";
+  case HX_NOT_FINITE: return "not finite";
+  }
+  return "unknown status";
+}
+
+// NAME or NAME:N, or nothing.
+static bool is_strategy(const char *text) {
+  static const char *const names[] = {"point", "slab", "matrix"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    if (strncmp(text, names[i], strlen(names[i])) != 0) continue;
+    const char *rest = text + strlen(names[i]);
+    const size_t digits = *rest == ':' ? strspn(rest + 1, "0123456789") : 0;
+    return *rest == '\0' || (digits >= 1 && digits <= 4 && rest[1 + digits] == '\0');
+  }
+  return *text == '\0';
+}
+
+static void pin_strategy(hx_device *device, const char *name, const char *strategy) {
+  if (!strategy) strategy = "";
+  if (HX_REQUIRE(device->report, is_strategy(strategy),
+                 "%s is \"%s\"; it takes point, slab or matrix, with an optional :N", name, strategy))
+    snprintf(device->pinned, sizeof device->pinned, "%s", strategy);
+}
+
+static void close_device(void *object) {
+  hx_context *context = object;
+  hx_device *device = context->device;
+  if (!device) return;
+  if (device->backend->enter) device->backend->enter(device);
+  hx_workspace_clear(&context->workspace);
+  if (device->backend->leave) device->backend->leave(device);
+  device->backend->close(device);
+  context->device = NULL;
+}
+
+hx_status hx_context_create(const char *backend, hx_context **context) {
+  if (!context) return HX_ERROR_ARGUMENT;
+  hx_report unheard = {0};
+  hx_context *made = *context = hx_allocate(&unheard, 1, sizeof *made);
+  if (!made) return HX_ERROR_MEMORY;
+  made->object = (hx_object){.references = 1, .context = made, .destroy = close_device};
+  if (!backend) backend = getenv("HEXACT_BACKEND");
+  if (!backend || !*backend) backend = "auto";
+
+  fenv_t callers_mode; // the probes compute
+  fegetenv(&callers_mode);
+  fesetenv(FE_DFL_ENV);
+  made->device = hx_device_open(&made->report, backend, made->backend, sizeof made->backend);
+  fesetenv(&callers_mode);
+
+  made->workspace.device = made->device;
+  if (made->device) pin_strategy(made->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
+  if (!hx_ok(&made->report)) close_device(made);
+  return made->report.status;
+}
+
+static const hx_device *device_of(const hx_context *context) { return context ? context->device : NULL; }
+
+const char *hx_context_message(const hx_context *context) {
+  return context ? context->report.message : "there is no context";
+}
+
+const char *hx_context_backend(const hx_context *context) {
+  return device_of(context) ? context->backend : "";
+}
+
+const char *hx_context_description(const hx_context *context) {
+  return device_of(context) ? context->device->description : "";
+}
+
+const char *hx_context_strategy(const hx_context *context) {
+  return device_of(context) ? context->device->strategy : "";
+}
+
+hx_memory hx_context_memory(const hx_context *context) {
+  return device_of(context) ? context->device->backend->memory : HX_HOST;
+}
+
+hx_status hx_context_set_stream(hx_context *context, void *stream) {
+  hx_call call;
+  if (hx_begin(&call, context, __func__) && stream != context->device->stream) {
+    context->device->backend->synchronize(context->device); // the two streams would share scratch arrays
+    context->device->stream = stream;
+  }
+  return hx_end(&call);
+}
+
+hx_status hx_context_synchronize(hx_context *context) {
+  hx_call call;
+  if (hx_begin(&call, context, __func__)) context->device->backend->synchronize(context->device);
+  return hx_end(&call);
+}
+
+hx_status hx_context_set_strategy(hx_context *context, const char *strategy) {
+  hx_call call;
+  if (hx_begin(&call, context, __func__)) pin_strategy(context->device, "strategy", strategy);
+  return hx_end(&call);
+}

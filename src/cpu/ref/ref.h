@@ -1,0 +1,24 @@
+// The reference back end: the oracle that every other one must equal. See README.md in this folder.
+#ifndef HX_CPU_REF_H
+#define HX_CPU_REF_H
+
+#include "core/backend.h"
+
+typedef struct {
+  hx_device device;
+  bool blis;      // whether contractions go through BLIS
+  void *matrices; // the unfolded operands of a contraction
+  size_t matrix_bytes;
+} hx_ref;
+
+extern const hx_kernels hx_ref_kernels_f64, hx_ref_kernels_f32;
+
+void hx_ref_contract_f64(hx_device *device, const hx_contract_job *job);
+void hx_ref_contract_f32(hx_device *device, const hx_contract_job *job);
+
+// The name of BLIS's kernels for this processor if their product is the chain of fma, bit for bit. Else
+// NULL, and `why` says what is amiss.
+const char *hx_ref_probe_blis_f64(const char **why);
+const char *hx_ref_probe_blis_f32(const char **why);
+
+#endif

@@ -1,0 +1,195 @@
+// Preconditioned conjugate gradients. Iteration k is
+//
+//     p_k = beta p_(k-1) + z_k        beta = (r.z)_k / (r.z)_(k-1)
+//     r_(k+1) = r_k - alpha A p_k     alpha = (r.z)_k / (p.Ap)_k
+//
+// and x += alpha p waits until the ring of directions is full. Kernels divide for themselves, so the scalars
+// stay on the device; the host reads them once an iteration, to decide whether to go on.
+#include "solve/solver.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// The sums of one iteration. A ring of them, one longer than the ring of directions, holds all pending
+// alphas.
+typedef struct {
+  double rr, rz, pap;
+} sums;
+
+typedef struct {
+  hx_solver solver;
+  hx_work r, ap, z, ring; // z only under the caller's preconditioner: Jacobi's is formed on the fly
+  sums *device_sums, *host_sums;
+  hx_binned *accumulators; // [2], on the device
+  hx_scalar *alphas;       // of the directions that x has not yet taken
+  int pending;
+  hx_cg_result result;
+} cg;
+
+static int64_t slot(const cg *s, int64_t k) { return k % (s->solver.options.ring + 1); }
+static hx_work direction(const cg *s, int64_t k) {
+  return hx_work_set(&s->solver, s->ring, k % s->solver.options.ring);
+}
+
+static bool is_preconditioned(const cg *s) { return s->solver.jacobi || s->solver.options.precondition; }
+
+// (r.z)_k, in the host's or the device's ring.
+static double *rz_in(const cg *s, sums *ring, int64_t k) {
+  return is_preconditioned(s) ? &ring[slot(s, k)].rz : &ring[slot(s, k)].rr;
+}
+
+static bool read_sums(cg *s) {
+  hx_device_copy(s->solver.fields.device, HX_TO_HOST, s->host_sums, s->device_sums,
+                 (size_t)(s->solver.options.ring + 1) * sizeof(sums));
+  return hx_solver_running(&s->solver);
+}
+
+static void dot(cg *s, hx_list a, hx_list b, double *value) {
+  hx_run_dot(&s->solver.fields, a, b, s->solver.weights, (hx_tally){s->accumulators, value, false});
+}
+
+static bool allocate(cg *s) {
+  hx_solver *solver = &s->solver;
+  const int ring = solver->options.ring;
+  s->r = hx_solver_work(solver, 1);
+  s->ap = hx_solver_work(solver, 1);
+  s->z = solver->options.precondition ? hx_solver_work(solver, 1) : s->r;
+  s->ring = hx_solver_work(solver, ring);
+  s->alphas = hx_call_allocate(solver->call, ring, sizeof *s->alphas);
+  s->host_sums = hx_call_allocate(solver->call, ring + 1, sizeof(sums));
+  s->device_sums = hx_device_clone(solver->fields.device, s->host_sums, ring + 1, sizeof(sums));
+  s->accumulators = hx_device_allocate(solver->fields.device, 2, sizeof(hx_binned));
+  return hx_solver_running(solver);
+}
+
+// Sets r = b - A y on the free entries, and returns |r|, with r.r in the sums of iteration 0. y is x, or
+// only its boundary values. The first direction serves as scratch.
+static double residual_of(cg *s, bool boundary_only) {
+  hx_solver *solver = &s->solver;
+  if (boundary_only && !solver->mask) {
+    hx_solver_map(solver, HX_MAP_COPY, solver->b, NULL, s->r.arrays);
+  } else {
+    const hx_work y = direction(s, 0);
+    hx_solver_map(solver, boundary_only ? HX_MAP_SELECT : HX_MAP_COPY, solver->x, NULL, y.arrays);
+    hx_solver_apply(solver, false, y, s->ap);
+    hx_solver_map(solver, HX_MAP_SUBTRACT, solver->b, s->ap.arrays, s->r.arrays);
+    if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, s->r.arrays, s->r.arrays);
+    hx_solver_map(solver, HX_MAP_COPY, NULL, NULL, y.arrays);
+  }
+  dot(s, s->r.arrays, s->r.arrays, &s->device_sums[0].rr);
+  return read_sums(s) ? sqrt(s->host_sums[0].rr) : (double)NAN;
+}
+
+static void flush(cg *s) {
+  hx_run_solution(&s->solver.fields, s->pending, s->alphas, s->ring.arrays, s->solver.x);
+  s->pending = 0;
+}
+
+// Queues iteration k, and returns its alpha.
+static hx_scalar iterate(cg *s, int64_t k) {
+  hx_solver *solver = &s->solver;
+  sums *now = &s->device_sums[slot(s, k)], *next = &s->device_sums[slot(s, k + 1)];
+  double *rz = rz_in(s, s->device_sums, k);
+  if (solver->options.precondition) {
+    hx_solver_precondition(solver, s->r, s->z);
+    dot(s, s->r.arrays, s->z.arrays, rz);
+  } else if (solver->jacobi && k == 0) {
+    hx_solver_map(solver, HX_MAP_MULTIPLY, solver->jacobi, s->r.arrays, s->ap.arrays);
+    dot(s, s->r.arrays, s->ap.arrays, rz);
+  }
+  const hx_scalar beta = k ? (hx_scalar){rz, rz_in(s, s->device_sums, k - 1), 0} : (hx_scalar){0};
+  const hx_scalar alpha = {rz, &now->pap, 0};
+  const hx_work p = direction(s, k);
+  hx_run_direction(&solver->fields, beta, direction(s, k ? k - 1 : 0).arrays, s->z.arrays, solver->jacobi,
+                   p.arrays);
+  hx_solver_apply(solver, true, p, s->ap);
+  dot(s, p.arrays, s->ap.arrays, &now->pap);
+  hx_run_residual(&solver->fields, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
+                  (hx_tally){&s->accumulators[0], &next->rr, false},
+                  (hx_tally){&s->accumulators[1], &next->rz, false});
+  return alpha;
+}
+
+// Whether iteration k may count.
+static bool is_sound(cg *s, int64_t k) {
+  hx_report *outcome = &s->solver.outcome;
+  const double rz = *rz_in(s, s->host_sums, k), pap = s->host_sums[slot(s, k)].pap;
+  const double norm = sqrt(s->host_sums[slot(s, k + 1)].rr);
+  if (isfinite(rz) && rz <= 0)
+    hx_fail(outcome, HX_INDEFINITE,
+            "the preconditioner is not positive definite: r.z = %g in iteration %" PRId64, rz, k + 1);
+  else if (isfinite(pap) && pap <= 0)
+    hx_fail(outcome, HX_INDEFINITE, "the operator is not positive definite: p.Ap = %g in iteration %" PRId64,
+            pap, k + 1);
+  else if (!isfinite(rz) || !isfinite(pap) || !isfinite(norm))
+    hx_fail(outcome, HX_NOT_FINITE, "iteration %" PRId64 " is not finite: r.z = %g, p.Ap = %g, |r| = %g",
+            k + 1, rz, pap, norm);
+  return hx_ok(outcome);
+}
+
+static void start(cg *s) {
+  hx_solver *solver = &s->solver;
+  hx_cg_result *result = &s->result;
+  result->rhs_norm = residual_of(s, true);
+  if (result->rhs_norm == 0)
+    hx_solver_map(solver, solver->mask ? HX_MAP_SELECT : HX_MAP_COPY, solver->mask ? solver->x : NULL, NULL,
+                  solver->x);
+  else
+    result->first_residual = result->last_residual =
+        isfinite(result->rhs_norm) ? residual_of(s, false) : result->rhs_norm;
+  if (hx_solver_running(solver) && !isfinite(result->first_residual))
+    hx_fail(&solver->outcome, HX_NOT_FINITE, "the %s is not finite: its norm is %g",
+            isfinite(result->rhs_norm) ? "first residual" : "right-hand side", result->first_residual);
+  hx_solver_monitor(solver, 0, result->first_residual);
+}
+
+static void solve(cg *s) {
+  hx_solver *solver = &s->solver;
+  const hx_cg_options *options = &solver->options;
+  hx_cg_result *result = &s->result;
+  start(s);
+  const double target = fmax(options->atol, options->rtol * result->rhs_norm);
+  for (int64_t k = 0; hx_solver_running(solver) && result->last_residual > target; k++) {
+    if (k > 0 && k == options->max_iterations) {
+      hx_fail(&solver->outcome, HX_NOT_CONVERGED,
+              "not converged after %" PRId64 " iterations: |r| = %g, above %g", k, result->last_residual,
+              target);
+      break;
+    }
+    const hx_scalar alpha = iterate(s, k);
+    if (!read_sums(s) || !is_sound(s, k)) break;
+    s->alphas[s->pending++] = alpha;
+    if (s->pending == options->ring) flush(s);
+    result->iterations = k + 1;
+    result->last_residual = sqrt(s->host_sums[slot(s, k + 1)].rr);
+    hx_solver_monitor(solver, k + 1, result->last_residual);
+  }
+  flush(s);
+}
+
+// It is wanted most when the solve has not converged, so that outcome is set aside meanwhile.
+static void find_true_residual(cg *s) {
+  const hx_report outcome = s->solver.outcome;
+  if (!hx_ok(&outcome) && outcome.status < HX_NOT_CONVERGED) return;
+  s->solver.outcome.status = HX_SUCCESS;
+  s->result.true_residual = residual_of(s, false);
+  if (!hx_ok(&outcome)) s->solver.outcome = outcome;
+}
+
+hx_status hx_cg_solve_sized(const hx_cg_options *options, size_t options_size, int count,
+                            hx_vector *const b[], hx_vector *const x[], hx_cg_result *result,
+                            size_t result_size) {
+  hx_call call;
+  if (hx_begin(&call, hx_first(count, b), __func__)) {
+    cg s = {.result.true_residual = (double)NAN};
+    if (hx_solver_open(&s.solver, &call, options, options_size, count, b, x) && allocate(&s)) {
+      solve(&s);
+      if (s.solver.options.true_residual) find_true_residual(&s);
+      if (result && hx_ok(call.report)) hx_write_results(result, result_size, &s.result, sizeof s.result);
+    }
+    hx_device_release(call.context->device, s.accumulators);
+    hx_device_release(call.context->device, s.device_sums);
+    hx_solver_close(&s.solver);
+  }
+  return hx_end(&call);
+}

@@ -1,0 +1,133 @@
+#include "solve/solver.h"
+#include "core/operator.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_RING = 4, MAX_RING = 256 };
+
+static bool check_options(hx_context *context, const hx_cg_options *o) {
+  hx_report *report = &context->report;
+  return HX_REQUIRE(report, !o->op != !o->apply, "give either op or apply") &&
+         HX_REQUIRE(report, !o->op || o->op->object.context == context, "op belongs to another context") &&
+         HX_REQUIRE(report, (unsigned)o->preconditioner <= HX_PRECONDITIONER_JACOBI,
+                    "preconditioner is %d, which is no hx_preconditioner", (int)o->preconditioner) &&
+         HX_REQUIRE(report, !o->preconditioner || !o->precondition,
+                    "give preconditioner or precondition, not both") &&
+         HX_REQUIRE(report, !o->preconditioner || o->op, "preconditioner is built from op, which is NULL") &&
+         HX_REQUIRE(report, o->rtol >= 0, "rtol is %g", o->rtol) &&
+         HX_REQUIRE(report, o->atol >= 0, "atol is %g", o->atol) &&
+         HX_REQUIRE(report, o->max_iterations >= 0, "max_iterations is %" PRId64, o->max_iterations) &&
+         HX_REQUIRE(report, o->rtol > 0 || o->atol > 0 || o->max_iterations > 0,
+                    "rtol, atol and max_iterations are all zero, so nothing would end the solve") &&
+         HX_REQUIRE(report, o->ring >= 0 && o->ring <= MAX_RING, "ring is %d, not 1 to %d", o->ring,
+                    MAX_RING);
+}
+
+static hx_vector *own_vector(hx_solver *solver) {
+  hx_vector **owned =
+      hx_reallocate(solver->call->report, solver->owned, solver->owned_count + 1, sizeof(hx_vector *));
+  if (!owned) return NULL;
+  solver->owned = owned;
+  return owned[solver->owned_count++] =
+             hx_vector_make(solver->call->context, solver->fields.precision, solver->fields.length);
+}
+
+hx_work hx_solver_work(hx_solver *solver, int sets) {
+  const int64_t count = (int64_t)sets * solver->fields.count;
+  const hx_work work = {hx_call_allocate(solver->call, count, sizeof(hx_vector *)),
+                        hx_call_allocate(solver->call, count, sizeof(void *))};
+  for (int64_t i = 0; work.vectors && work.arrays && i < count; i++) {
+    work.vectors[i] = own_vector(solver);
+    work.arrays[i] = hx_vector_data(work.vectors[i]);
+  }
+  return work;
+}
+
+// All arrays have the same operator, so they share one inverse diagonal.
+static void build_jacobi(hx_solver *solver) {
+  const hx_fields *fields = &solver->fields;
+  void *inverse = hx_vector_data(own_vector(solver));
+  void **list = hx_call_allocate(solver->call, fields->count, sizeof *list);
+  for (int c = 0; list && c < fields->count; c++) list[c] = inverse;
+  solver->jacobi = list;
+  hx_operator_run_diagonal(solver->options.op, inverse);
+  HX_RUN(fields->device, fields->precision, map,
+         &(hx_map_job){HX_MAP_INVERT, fields->length, .a = inverse, .out = inverse});
+}
+
+bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *options, size_t size, int count,
+                    hx_vector *const b[], hx_vector *const x[]) {
+  *solver = (hx_solver){.call = call};
+  hx_cg_options *o = &solver->options;
+  hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
+  if (!hx_read_options(call->report, o, sizeof *o, options, size) || !check_options(call->context, o) ||
+      !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->fields) ||
+      (o->op && !hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->job.length)) ||
+      !hx_reach_lists(call->context, 2, lists))
+    return false;
+  if (o->ring == 0) o->ring = DEFAULT_RING;
+  solver->b = lists[0].arrays;
+  solver->x = lists[1].arrays;
+  solver->weights = hx_input(o->weights);
+  solver->mask = o->op ? o->op->job.mask : NULL;
+  if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(solver);
+  return hx_ok(call->report);
+}
+
+void hx_solver_close(hx_solver *solver) {
+  hx_unstage(solver->call);
+  for (int64_t i = 0; i < solver->owned_count; i++) hx_release(solver->owned[i]);
+  hx_free(solver->owned);
+  if (!hx_ok(&solver->outcome))
+    hx_fail(solver->call->report, solver->outcome.status, "%s", solver->outcome.message);
+}
+
+void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out) {
+  const hx_fields *fields = &solver->fields;
+  for (int c = 0; c < fields->count; c++)
+    HX_RUN(fields->device, fields->precision, map,
+           &(hx_map_job){kind, fields->length, 0, solver->mask, a ? a[c] : NULL, b ? b[c] : NULL, out[c]});
+}
+
+// ---- Callbacks. They run in the caller's floating-point mode, and may leave a message in the context.
+
+static bool before_callback(hx_solver *solver) {
+  if (!hx_solver_running(solver)) return false;
+  solver->call->report->message[0] = '\0';
+  fesetenv(&solver->call->callers_mode);
+  return true;
+}
+
+static void after_callback(hx_solver *solver, const char *name, hx_status status) {
+  fegetenv(&solver->call->callers_mode);
+  fesetenv(FE_DFL_ENV);
+  const char *message = solver->call->report->message;
+  if (status != HX_SUCCESS)
+    hx_fail(&solver->outcome, status, "the %s callback returned \"%s\"%s%s", name, hx_status_name(status),
+            *message ? ", after: " : "", message);
+}
+
+static void call_back(hx_solver *solver, const char *name, hx_cg_callback *callback, hx_work in,
+                      hx_work out) {
+  if (before_callback(solver))
+    after_callback(solver, name,
+                   callback(solver->options.user, solver->fields.count, in.vectors, out.vectors,
+                            solver->fields.device->stream));
+}
+
+void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out) {
+  if (solver->options.apply) call_back(solver, "apply", solver->options.apply, in, out);
+  else
+    for (int c = 0; c < solver->fields.count; c++)
+      hx_operator_run(solver->options.op, HX_APPLY, masked, in.arrays[c], out.arrays[c]);
+}
+
+void hx_solver_precondition(hx_solver *solver, hx_work in, hx_work out) {
+  call_back(solver, "precondition", solver->options.precondition, in, out);
+  if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, out.arrays, out.arrays);
+}
+
+void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual) {
+  if (solver->options.monitor && before_callback(solver))
+    after_callback(solver, "monitor", solver->options.monitor(solver->options.user, iteration, residual));
+}

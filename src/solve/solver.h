@@ -1,0 +1,54 @@
+// The linear system that a solver works on: its vectors, its operator and its preconditioner, whether they
+// are the library's or the caller's.
+#ifndef HX_SOLVE_SOLVER_H
+#define HX_SOLVE_SOLVER_H
+
+#include "core/lists.h"
+#include "hexact/cg.h"
+
+// One work vector for each of the system's arrays: as objects for callbacks, and as arrays for kernels.
+typedef struct {
+  hx_vector **vectors;
+  void **arrays;
+} hx_work;
+
+typedef struct {
+  hx_call *call;
+  hx_cg_options options;
+  hx_fields fields;
+  hx_list b, x;
+  const void *weights;
+  const bool *mask; // of each array; may be NULL
+  hx_list jacobi;   // the inverse diagonal, or NULL
+
+  // Why the solve ended, if not by converging. It becomes the call's status once x has been delivered.
+  hx_report outcome;
+
+  hx_vector **owned; // every work vector
+  int64_t owned_count;
+} hx_solver;
+
+// Checks the arguments and sets up the system. Either way, hx_solver_close ends it.
+bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *options, size_t size, int count,
+                    hx_vector *const b[], hx_vector *const x[]);
+void hx_solver_close(hx_solver *solver);
+
+static inline bool hx_solver_running(const hx_solver *solver) {
+  return hx_ok(solver->call->report) && hx_ok(&solver->outcome);
+}
+
+// `sets` work vectors of +0 for each array, as [set][array]. They live until the solver is closed.
+hx_work hx_solver_work(hx_solver *solver, int sets);
+
+static inline hx_work hx_work_set(const hx_solver *solver, hx_work work, int64_t set) {
+  return (hx_work){work.vectors + set * solver->fields.count, work.arrays + set * solver->fields.count};
+}
+
+// A pointwise map on each array; a and b may be NULL, which is +0. HX_MAP_SELECT uses the Dirichlet mask.
+void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out);
+
+void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out); // out = A in
+void hx_solver_precondition(hx_solver *solver, hx_work in, hx_work out);       // by the caller's callback
+void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual);
+
+#endif
