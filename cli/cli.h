@@ -1,0 +1,80 @@
+// What the subcommands share. The command uses the public API alone, and ends at its first error.
+#ifndef HEXACT_CLI_H
+#define HEXACT_CLI_H
+
+#include <getopt.h>
+#include <hexact.h>
+
+enum { EXIT_CHECK_FAILED = 1, EXIT_BAD_INPUT = 2 };
+enum { MAX_COMPONENTS = 1024 };
+
+// A subcommand gets its own name as argv[0], and returns the exit status.
+int info_command(int argc, char **argv);
+int solve_command(int argc, char **argv);
+int bench_command(int argc, char **argv);
+
+// arguments.c: a parser returns a valid value, or refuses the text in the name of `what`.
+
+// The next option's `val`, or -1 after the last. Answers 'h' with `help`, and refuses what is not listed.
+int next_option(int argc, char **argv, const struct option *options, const char *help);
+
+// The one operand that follows the options; with a NULL `what`, checks that there is none.
+char *only_operand(int argc, char **argv, const char *what);
+
+double parse_real(const char *what, const char *text, double least); // finite
+int64_t parse_integer(const char *what, const char *text, int64_t least, int64_t most);
+int parse_choice(const char *what, const char *text, const char *const choices[] /* ends with NULL */);
+hx_precision parse_precision(const char *text);
+const char *precision_name(hx_precision precision);
+
+// Cuts text in place at each separator. Free `items`.
+typedef struct {
+  char **items;
+  int count;
+} text_list;
+text_list split(char *text, char separator);
+
+// output.c
+
+// Prints the cause on standard error, and exits with EXIT_BAD_INPUT.
+__attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
+
+// Exits with the context's message unless the status is HX_SUCCESS.
+void require(const hx_context *context, hx_status status);
+
+// One line on standard error, which the next replaces. Silent unless that is a terminal.
+bool progress_is_shown(void);
+__attribute__((format(printf, 1, 2))) void show_progress(const char *format, ...);
+void clear_progress(void);
+
+// Named values on standard output: a JSON object on one line, or a line for each value.
+typedef struct {
+  bool json;
+  int fields;
+} record;
+void put_text(record *out, const char *key, const char *text); // NULL is null
+void put_integer(record *out, const char *key, int64_t value);
+void put_real(record *out, const char *key, double value);        // every bit; null in JSON unless finite
+void put_measurement(record *out, const char *key, double value); // the same, to five digits
+void put_truth(record *out, const char *key, bool value);
+void put_digest(record *out, const char *key, uint64_t digest);
+void end_record(record *out);
+
+double wall_seconds(void);
+
+// objects.c: constructors that succeed or exit.
+
+void *allocate(int64_t count, size_t size); // zeroed
+hx_context *open_context(void);
+hx_vector *new_vector(hx_context *context, hx_precision precision, int64_t length);
+
+// Part `index` of a vector cut into `parts`, with no copy. The vector must outlive its use.
+hx_vector *borrow_part(hx_context *context, const hx_vector *whole, int index, int parts);
+
+// Transfers between doubles on the host and a vector of either precision. Free what is read.
+void write_doubles(hx_context *context, hx_vector *vector, const double *values);
+double *read_doubles(hx_context *context, const hx_vector *vector);
+
+size_t entry_size(hx_precision precision);
+
+#endif

@@ -1,0 +1,118 @@
+// Errors and progress on standard error, and records on standard output.
+#include "cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <wchar.h>
+
+void refuse(const char *format, ...) {
+  clear_progress();
+  va_list arguments;
+  va_start(arguments, format);
+  fputs("hexact: ", stderr);
+  vfprintf(stderr, format, arguments);
+  fputc('\n', stderr);
+  va_end(arguments);
+  exit(EXIT_BAD_INPUT);
+}
+
+void require(const hx_context *context, hx_status status) {
+  if (status == HX_SUCCESS) return;
+  clear_progress();
+  fprintf(stderr, "hexact: %s\n", context ? hx_context_message(context) : hx_status_name(status));
+  exit(status == HX_ERROR_MISMATCH ? EXIT_CHECK_FAILED : EXIT_BAD_INPUT);
+}
+
+bool progress_is_shown(void) { return isatty(STDERR_FILENO); }
+
+void show_progress(const char *format, ...) {
+  if (!progress_is_shown()) return;
+  clear_progress();
+  va_list arguments;
+  va_start(arguments, format);
+  vfprintf(stderr, format, arguments);
+  va_end(arguments);
+}
+
+void clear_progress(void) {
+  if (progress_is_shown()) fputs("\r\033[K", stderr);
+}
+
+// Writes ASCII alone. Each byte that is not part of a UTF-8 character becomes U+FFFD.
+static void write_json_string(const char *text) {
+  putchar('"');
+  for (size_t left = strlen(text); left > 0;) {
+    wchar_t wide = 0;
+    size_t used = mbrtowc(&wide, text, left, &(mbstate_t){0});
+    unsigned code = (unsigned)wide;
+    if (used > left || code > 0x10FFFF) {
+      code = 0xFFFD;
+      used = 1;
+    }
+    if (code == '"' || code == '\\') printf("\\%c", code);
+    else if (code >= ' ' && code <= '~') putchar((int)code);
+    else if (code <= 0xFFFF) printf("\\u%04x", code);
+    else printf("\\u%04x\\u%04x", 0xD800 + ((code - 0x10000) >> 10), 0xDC00 + (code & 0x3FF));
+    text += used;
+    left -= used;
+  }
+  putchar('"');
+}
+
+static void put_key(record *out, const char *key) {
+  if (out->fields == 0) clear_progress();
+  if (out->json) printf("%s\"%s\": ", out->fields > 0 ? ", " : "{", key);
+  else printf("%s%-15s", out->fields > 0 ? "\n" : "", key);
+  out->fields++;
+}
+
+void put_text(record *out, const char *key, const char *text) {
+  put_key(out, key);
+  if (text && out->json) write_json_string(text);
+  else fputs(text ? text : "null", stdout);
+}
+
+void put_integer(record *out, const char *key, int64_t value) {
+  put_key(out, key);
+  printf("%" PRId64, value);
+}
+
+static void put_digits(record *out, const char *key, double value, int digits) {
+  put_key(out, key);
+  if (out->json && !isfinite(value)) fputs("null", stdout);
+  else printf("%.*g", digits, value);
+}
+
+void put_real(record *out, const char *key, double value) { put_digits(out, key, value, 17); }
+
+void put_measurement(record *out, const char *key, double value) { put_digits(out, key, value, 5); }
+
+void put_truth(record *out, const char *key, bool value) {
+  put_key(out, key);
+  fputs(value ? "true" : "false", stdout);
+}
+
+void put_digest(record *out, const char *key, uint64_t digest) {
+  char text[17];
+  snprintf(text, sizeof text, "%016" PRIx64, digest);
+  put_text(out, key, text);
+}
+
+void end_record(record *out) {
+  puts(out->json ? "}" : "");
+  out->fields = 0;
+  if (fflush(stdout) != 0 || ferror(stdout)) refuse("cannot write the output: %s", strerror(errno));
+}
+
+double wall_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

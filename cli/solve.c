@@ -1,0 +1,210 @@
+// hexact solve: -div(k grad u) + m u = f on a mesh, by preconditioned conjugate gradients.
+//
+// Every figure but the times comes from the library's reproducible operators and sums.
+#include "solve.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  hx_context *context;
+  hx_mesh *mesh;
+  hx_mesh_info info;
+  hx_space *space;
+  hx_operator *op;
+  hx_vector *b, *x;        // [component][node]
+  hx_vector *node_volumes; // [node]: M 1, the integral of each basis function
+  double volume;
+} problem;
+
+// Copies the first component of a vector to the others.
+static void replicate(hx_context *context, hx_vector *vector, int components) {
+  hx_vector *first = borrow_part(context, vector, 0, components);
+  for (int c = 1; c < components; c++) {
+    hx_vector *other = borrow_part(context, vector, c, components);
+    require(context, hx_vector_copy(first, other));
+    hx_release(other);
+  }
+  hx_release(first);
+}
+
+// Marks the Dirichlet nodes in mask[node], and writes their values in g[node]: the exact[node] if given.
+static void mark_boundary(const problem *p, const solve_request *request, const double *exact, bool *mask,
+                          double *g) {
+  const int64_t nodes = hx_space_nodes(p->space);
+  bool *marks = allocate(nodes, sizeof *marks);
+  bool any = false;
+  for (int k = 0; k < request->condition_count; k++) {
+    memset(marks, 0, (size_t)nodes * sizeof *marks);
+    require(p->context, hx_space_mark(p->space, request->conditions[k].group, marks));
+    for (int64_t i = 0; i < nodes; i++) {
+      if (!marks[i]) continue;
+      any = mask[i] = true;
+      g[i] = exact ? exact[i] : request->conditions[k].value;
+    }
+  }
+  free(marks);
+  if (!any && request->mass == 0)
+    refuse("the problem is singular, since it has no mass term and no Dirichlet node: give --mass M with "
+           "M > 0, or --dirichlet GROUP=VALUE");
+}
+
+// Makes the masked operator, and puts the boundary values in x.
+static void build_operator(problem *p, const solve_request *request, const double *exact) {
+  const int64_t nodes = hx_space_nodes(p->space);
+  bool *mask = allocate(request->components * nodes, sizeof *mask);
+  double *g = allocate(nodes, sizeof *g);
+  mark_boundary(p, request, exact, mask, g);
+  for (int c = 1; c < request->components; c++) memcpy(mask + c * nodes, mask, (size_t)nodes * sizeof *mask);
+
+  hx_vector *first = borrow_part(p->context, p->x, 0, request->components);
+  write_doubles(p->context, first, g);
+  replicate(p->context, p->x, request->components);
+  hx_release(first);
+  free(g);
+
+  const hx_helmholtz_options helmholtz = {.diffusion = request->diffusion,
+                                          .mass = request->mass,
+                                          .mask = mask,
+                                          .components = request->components,
+                                          .precision = request->precision};
+  require(p->context, hx_operator_helmholtz(p->space, &helmholtz, &p->op));
+  free(mask);
+}
+
+// With M the mass operator, b = M f for a source f[node], or else F (M 1). Also finds the volume, 1' M 1.
+static void build_right_hand_side(problem *p, const solve_request *request, const double *f) {
+  hx_context *context = p->context;
+  hx_operator *mass = NULL;
+  const hx_helmholtz_options options = {.mass = 1, .precision = request->precision};
+  require(context, hx_operator_helmholtz(p->space, &options, &mass));
+  hx_vector *field = new_vector(context, request->precision, hx_space_nodes(p->space));
+  require(context, hx_vector_fill(field, 1));
+  require(context, hx_operator_apply(mass, field, p->node_volumes));
+  require(context, hx_step_dot(1, &field, &p->node_volumes, NULL, (hx_total){.value = &p->volume}));
+
+  hx_vector *first = borrow_part(context, p->b, 0, request->components);
+  if (f) {
+    write_doubles(context, field, f);
+    require(context, hx_operator_apply(mass, field, first));
+  } else {
+    require(context, hx_vector_fill(field, request->source));
+    require(context, hx_vector_multiply(field, p->node_volumes, first));
+  }
+  replicate(context, p->b, request->components);
+  hx_release(first);
+  hx_release(field);
+  hx_release(mass);
+}
+
+static problem set_up(const solve_request *request) {
+  problem p = {.context = open_context()};
+  show_progress("reading the mesh");
+  p.mesh = open_mesh(p.context, request->mesh);
+  require(p.context, hx_mesh_get_info(p.mesh, &p.info));
+  if (request->manufactured && p.info.periodic)
+    refuse("%s is periodic, and the solution of --manufactured is not", request->mesh);
+
+  show_progress("setting up %" PRId64 " elements", p.info.elements);
+  const hx_space_options space = {.degree = request->degree, .quadrature = request->quadrature};
+  require(p.context, hx_space_create(p.mesh, &space, &p.space));
+  const int64_t nodes = hx_space_nodes(p.space);
+  p.b = new_vector(p.context, request->precision, request->components * nodes);
+  p.x = new_vector(p.context, request->precision, request->components * nodes);
+  p.node_volumes = new_vector(p.context, request->precision, nodes);
+
+  double *exact = NULL, *f = NULL;
+  if (request->manufactured) {
+    exact = allocate(nodes, sizeof *exact);
+    f = allocate(nodes, sizeof *f);
+    manufacture(p.context, request, &p.info, p.space, exact, f);
+  }
+  build_operator(&p, request, exact);
+  build_right_hand_side(&p, request, f);
+  free(exact);
+  free(f);
+  require(p.context, hx_operator_prepare(p.op));
+  require(p.context, hx_context_synchronize(p.context));
+  return p;
+}
+
+typedef struct {
+  double first_residual, shown_at;
+} convergence;
+
+static hx_status show_convergence(void *user, int64_t iteration, double residual) {
+  convergence *state = user;
+  if (iteration == 0) state->first_residual = residual;
+  if (residual > 0 && wall_seconds() - state->shown_at > 0.1) {
+    show_progress("iteration %" PRId64 ", residual %.2e", iteration, residual / state->first_residual);
+    state->shown_at = wall_seconds();
+  }
+  return HX_SUCCESS;
+}
+
+// Whether it converged. A solve that stopped short says why, and still leaves an iterate to report.
+static bool iterate(problem *p, const solve_request *request, hx_cg_result *result) {
+  const hx_cg_options options = {.op = p->op,
+                                 .preconditioner = request->preconditioner,
+                                 .monitor = progress_is_shown() ? show_convergence : NULL,
+                                 .user = &(convergence){0},
+                                 .rtol = request->rtol,
+                                 .max_iterations = request->max_iterations,
+                                 .true_residual = true};
+  const hx_status status = hx_cg_solve(&options, 1, &p->b, &p->x, result);
+  clear_progress();
+  if (status == HX_NOT_CONVERGED || status == HX_INDEFINITE || status == HX_NOT_FINITE)
+    fprintf(stderr, "hexact: %s\n", hx_context_message(p->context));
+  else require(p->context, status);
+  require(p->context, hx_context_synchronize(p->context));
+  return status == HX_SUCCESS;
+}
+
+// The sum over components of (M 1)' x. It uses up b.
+static double integrate(problem *p) {
+  double integral = 0;
+  require(p->context, hx_vector_fill(p->b, 1));
+  require(p->context, hx_step_dot(1, &p->x, &p->b, p->node_volumes, (hx_total){.value = &integral}));
+  return integral;
+}
+
+int solve_command(int argc, char **argv) {
+  const solve_request request = parse_solve_request(argc, argv);
+  const double start = wall_seconds();
+  problem p = set_up(&request);
+  const double ready = wall_seconds();
+  hx_cg_result result = {0};
+  const bool converged = iterate(&p, &request, &result);
+  const double done = wall_seconds();
+  hx_release(p.op);
+
+  const double integral = integrate(&p);
+  uint64_t digest = 0;
+  require(p.context, hx_restriction_digest(hx_space_restriction(p.space), p.x, &digest));
+  const double error = request.manufactured ? manufactured_error(p.context, &request, p.mesh, p.x) : 0;
+
+  record out = {.json = request.json};
+  put_text(&out, "backend", hx_context_backend(p.context));
+  put_text(&out, "mesh", request.mesh);
+  put_integer(&out, "degree", request.degree);
+  put_text(&out, "precision", precision_name(request.precision));
+  put_integer(&out, "elements", p.info.elements);
+  put_integer(&out, "dofs", hx_vector_length(p.x));
+  put_real(&out, "volume", p.volume);
+  put_integer(&out, "iterations", result.iterations);
+  put_truth(&out, "converged", converged);
+  put_real(&out, "residual", converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm);
+  put_real(&out, "integral", integral);
+  if (request.manufactured) put_real(&out, "l2_error", error);
+  put_digest(&out, "digest", digest);
+  put_measurement(&out, "setup_seconds", ready - start);
+  put_measurement(&out, "solve_seconds", done - ready);
+  end_record(&out);
+
+  void *const objects[] = {p.node_volumes, p.x, p.b, p.space, p.mesh, p.context};
+  for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) hx_release(objects[i]);
+  free(request.conditions);
+  return converged ? 0 : EXIT_CHECK_FAILED;
+}

@@ -1,0 +1,155 @@
+// The command line of hexact solve, and the mesh that it names.
+#include "solve.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: hexact solve MESH [OPTIONS]\n\n"
+    "Solves -div(k grad u) + m u = f by conjugate gradients.\n\n"
+    "MESH is one of\n"
+    "  FILE                      a Gmsh file of lines, quadrilaterals or hexahedra\n"
+    "  box:NX[xNY[xNZ]]          the unit line, square or cube\n"
+    "  kershaw:N:EPS             Kershaw's sheared cube of N^3 elements, 0 < EPS <= 1\n"
+    "The sides of the last two are the groups xmin, xmax, ymin, ymax, zmin and zmax, or 1 to 6.\n\n"
+    "  --degree P                1 to 15 (default 3)\n"
+    "  --quadrature RULE         gauss, with P + 2 points (default), or lobatto, with P + 1\n"
+    "  --diffusion K             k >= 0 (default 1)\n"
+    "  --mass M                  m >= 0 (default 0)\n"
+    "  --source F                f (default 1)\n"
+    "  --components N            solve N copies as one coupled system (default 1)\n"
+    "  --precision f64|f32       (default f64)\n"
+    "  --dirichlet GROUP=VALUE   fix u on a group, given by name or number. Repeatable; the last wins\n"
+    "                            where groups meet, and other boundaries are natural. Without it,\n"
+    "                            u = 0 on every face that has one element\n"
+    "  --manufactured            take f and the boundary values from a known smooth solution, and\n"
+    "                            report l2_error\n"
+    "  --precond none|jacobi     (default jacobi)\n"
+    "  --rtol R                  stop at |r| <= R |b| (default 1e-8, or 1e-5 in f32)\n"
+    "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
+    "  --json                    print one JSON object\n\n"
+    "It reports the true relative residual, the integral of u (summed over the components) and a digest\n"
+    "of u's bits. All figures but the times are the same on every back end.\n\n"
+    "Example: hexact solve box:8x8x8 --degree 5 --dirichlet xmin=0 --dirichlet xmax=1\n";
+
+static const struct option options[] = {
+    {"degree", required_argument, NULL, 'p'},
+    {"quadrature", required_argument, NULL, 'q'},
+    {"diffusion", required_argument, NULL, 'k'},
+    {"mass", required_argument, NULL, 'm'},
+    {"source", required_argument, NULL, 'f'},
+    {"components", required_argument, NULL, 'c'},
+    {"precision", required_argument, NULL, 'P'},
+    {"dirichlet", required_argument, NULL, 'd'},
+    {"manufactured", no_argument, NULL, 'M'},
+    {"precond", required_argument, NULL, 'C'},
+    {"rtol", required_argument, NULL, 'r'},
+    {"max-iter", required_argument, NULL, 'i'},
+    {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {0},
+};
+
+// A group's name may itself hold '='.
+static boundary_condition parse_condition(char *text) {
+  char *equals = strrchr(text, '=');
+  if (!equals || equals == text) refuse("--dirichlet must be GROUP=VALUE, not '%s'", text);
+  *equals = '\0';
+  return (boundary_condition){text, parse_real("the value in --dirichlet", equals + 1, -DBL_MAX)};
+}
+
+static void require_float(const char *what, double value) {
+  if (fabs(value) > (double)FLT_MAX || (value != 0 && (float)value == 0))
+    refuse("%s %g is outside the range of f32", what, value);
+}
+
+static void check_request(const solve_request *request) {
+  if (request->diffusion == 0 && request->mass == 0) refuse("--diffusion and --mass cannot both be 0");
+  if (request->precision != HX_F32) return;
+  require_float("--diffusion", request->diffusion);
+  require_float("--mass", request->mass);
+  require_float("--source", request->source);
+  for (int i = 0; i < request->condition_count; i++)
+    require_float("--dirichlet", request->conditions[i].value);
+}
+
+solve_request parse_solve_request(int argc, char **argv) {
+  static const char *const rules[] = {[HX_GAUSS] = "gauss", [HX_LOBATTO] = "lobatto", NULL};
+  static const char *const preconditioners[] = {
+      [HX_PRECONDITIONER_NONE] = "none", [HX_PRECONDITIONER_JACOBI] = "jacobi", NULL};
+  solve_request request = {.degree = 3,
+                           .components = 1,
+                           .diffusion = 1,
+                           .source = (double)NAN, // NaN stands for "not given", since no parser returns it
+                           .rtol = (double)NAN,
+                           .conditions = allocate(argc, sizeof(boundary_condition)),
+                           .preconditioner = HX_PRECONDITIONER_JACOBI,
+                           .max_iterations = 100000};
+  for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
+    switch (option) {
+    case 'p': request.degree = (int)parse_integer("--degree", optarg, 1, HX_MAX_NODES - 1); break;
+    case 'q': request.quadrature = (hx_quadrature)parse_choice("--quadrature", optarg, rules); break;
+    case 'k': request.diffusion = parse_real("--diffusion", optarg, 0); break;
+    case 'm': request.mass = parse_real("--mass", optarg, 0); break;
+    case 'f': request.source = parse_real("--source", optarg, -DBL_MAX); break;
+    case 'c': request.components = (int)parse_integer("--components", optarg, 1, MAX_COMPONENTS); break;
+    case 'P': request.precision = parse_precision(optarg); break;
+    case 'd': request.conditions[request.condition_count++] = parse_condition(optarg); break;
+    case 'M': request.manufactured = true; break;
+    case 'C':
+      request.preconditioner = (hx_preconditioner)parse_choice("--precond", optarg, preconditioners);
+      break;
+    case 'r': request.rtol = parse_real("--rtol", optarg, 0); break;
+    case 'i': request.max_iterations = parse_integer("--max-iter", optarg, 1, INT32_MAX); break;
+    default: request.json = true;
+    }
+  }
+  request.mesh = only_operand(argc, argv, "a MESH");
+  if (request.manufactured && (!isnan(request.source) || request.condition_count > 0))
+    refuse("--manufactured has its own source and boundary values: leave out --source and --dirichlet");
+  if (isnan(request.source)) request.source = 1;
+  if (isnan(request.rtol)) request.rtol = request.precision == HX_F32 ? 1e-5 : 1e-8;
+  if (request.condition_count == 0)
+    request.conditions[request.condition_count++] = (boundary_condition){NULL, 0};
+  check_request(&request);
+  return request;
+}
+
+static hx_status make_box(hx_context *context, text_list fields, hx_mesh **mesh) {
+  if (fields.count > 3) refuse("a box is box:NX[xNY[xNZ]], with at most 3 counts, not %d", fields.count);
+  hx_box_options box = {0};
+  for (int d = 0; d < fields.count; d++)
+    box.cells[d] = parse_integer("each count in box:NX[xNY[xNZ]]", fields.items[d], 1, INT32_MAX);
+  return hx_mesh_box(context, &box, mesh);
+}
+
+static hx_status make_kershaw(hx_context *context, text_list fields, hx_mesh **mesh) {
+  if (fields.count != 2) refuse("a Kershaw mesh is kershaw:N:EPS, such as kershaw:6:0.3");
+  const int64_t cells = parse_integer("N in kershaw:N:EPS", fields.items[0], 1, INT32_MAX);
+  return hx_mesh_kershaw(context, cells, parse_real("EPS in kershaw:N:EPS", fields.items[1], -DBL_MAX), mesh);
+}
+
+hx_mesh *open_mesh(hx_context *context, const char *name) {
+  static const struct {
+    const char *prefix;
+    char separator;
+    hx_status (*make)(hx_context *context, text_list fields, hx_mesh **mesh);
+  } generators[] = {{"box:", 'x', make_box}, {"kershaw:", ':', make_kershaw}};
+
+  hx_mesh *mesh = NULL;
+  for (size_t i = 0; i < sizeof generators / sizeof *generators; i++) {
+    const size_t skip = strlen(generators[i].prefix);
+    if (strncmp(name, generators[i].prefix, skip) != 0) continue;
+    const size_t size = strlen(name + skip) + 1;
+    char *text = memcpy(allocate(1, size), name + skip, size);
+    const text_list fields = split(text, generators[i].separator);
+    require(context, generators[i].make(context, fields, &mesh));
+    free((void *)fields.items);
+    free(text);
+    return mesh;
+  }
+  require(context, hx_mesh_read(context, name, &mesh));
+  return mesh;
+}
