@@ -18,7 +18,8 @@ typedef struct {
 
 // A vertex, edge or face of element 0.
 typedef struct {
-  hx_patch patch;
+  int dimension;
+  int corner[4], corner_set; // of the element: as a list in the part's frame, and as bits
   hx_walk inside;
 } surface_part;
 
@@ -33,52 +34,58 @@ static int list_parts(int dimension, int degree, surface_part parts[26]) {
     }
     if (axes == (1 << dimension) - 1 || (axes && degree == 1)) continue;
     const hx_patch patch = hx_patch_spanning(0, origin, axes);
-    parts[count++] = (surface_part){patch, hx_patch_walk(patch, dimension, degree, false)};
+    surface_part *part = &parts[count++];
+    *part = (surface_part){.dimension = hx_patch_dimension(patch),
+                           .inside = hx_patch_walk(patch, dimension, degree, false)};
+    for (int c = 0; c < 4; c++) {
+      part->corner[c] = hx_patch_corner(patch, c);
+      part->corner_set |= 1 << part->corner[c];
+    }
   }
   return count;
 }
 
-static void give_numbers(numbering *n, const hx_walk *walk) {
+static void give_numbers(numbering *n, const hx_walk *walk, int32_t *local /* [node] of one element */) {
   int32_t next = n->next;
   for (int k = 0; k < walk->count[2]; k++)
     for (int j = 0; j < walk->count[1]; j++)
-      for (int i = 0; i < walk->count[0]; i++) n->offsets[hx_walk_at(walk, i, j, k)] = next++;
+      for (int i = 0; i < walk->count[0]; i++) local[hx_walk_at(walk, i, j, k)] = next++;
   n->next = next;
 }
 
-static void number_edge_or_face(numbering *n, const hx_incidence *incidence, hx_patch patch,
-                                const hx_walk *to) {
-  int32_t vertices[8];
-  hx_patch first = patch;
-  hx_patch_find(incidence, hx_patch_vertices(incidence, patch, vertices), vertices, 0, &first);
-  if (first.element == patch.element) {
-    give_numbers(n, to);
-    return;
-  }
-  const hx_walk from = hx_patch_walk(first, n->dimension, n->degree, false);
-  for (int j = 0; j < to->count[1]; j++)
-    for (int i = 0; i < to->count[0]; i++)
-      n->offsets[hx_walk_at(to, i, j, 0)] = n->offsets[hx_walk_at(&from, i, j, 0)];
+static void copy_numbers(const numbering *n, hx_patch source, const hx_walk *to, int32_t *local) {
+  const hx_walk from = hx_patch_walk(source, n->dimension, n->degree, false);
+  const int columns = to->count[0], rows = to->count[1];
+  for (int j = 0; j < rows; j++)
+    for (int i = 0; i < columns; i++) local[hx_walk_at(to, i, j, 0)] = n->offsets[hx_walk_at(&from, i, j, 0)];
 }
 
 static void number_parts(numbering *n, const int32_t *vertices, const hx_incidence *incidence,
                          int32_t *numbered /* [vertex]: one more than its node, or 0 */) {
   surface_part parts[26];
   const int part_count = list_parts(n->dimension, n->degree, parts);
-  const int nodes = hx_power(n->degree + 1, n->dimension);
-  for (int64_t e = 0; e < n->mesh->info.elements; e++)
-    for (int p = 0; p < part_count; p++) {
-      surface_part part = parts[p];
-      part.patch.element = (int32_t)e;
-      part.inside.first += e * nodes;
-      if (part.patch.axis[0]) {
-        number_edge_or_face(n, incidence, part.patch, &part.inside);
+  const int corners = 1 << n->dimension, nodes = hx_power(n->degree + 1, n->dimension);
+  int32_t *local = n->offsets;
+  for (int64_t e = 0; e < n->mesh->info.elements; e++, vertices += corners, local += nodes) {
+    int fresh = 0; // the corners that no earlier element has: nor has it any part that touches them
+    for (int c = 0; c < corners; c++) fresh |= !numbered[vertices[c]] << c;
+
+    for (const surface_part *part = parts; part < parts + part_count; part++) {
+      if (!part->dimension) {
+        int32_t *number = &numbered[vertices[part->corner[0]]];
+        if (!*number) *number = ++n->next;
+        local[part->inside.first] = *number - 1;
         continue;
       }
-      int32_t *number = &numbered[vertices[(e << n->dimension) + part.patch.origin]];
-      if (!*number) *number = ++n->next;
-      n->offsets[part.inside.first] = *number - 1;
+      int32_t own[4];
+      for (int c = 0; c < 4; c++) own[c] = vertices[part->corner[c]];
+      hx_patch first;
+      if (!(fresh & part->corner_set) && hx_patch_find(incidence, part->dimension, own, 0, &first) &&
+          first.element < e)
+        copy_numbers(n, first, &part->inside, local);
+      else give_numbers(n, &part->inside, local);
     }
+  }
 }
 
 static bool number_surfaces(numbering *n) {
@@ -135,9 +142,9 @@ static bool close_seams(numbering *n) {
 
 static void number_interiors(numbering *n) {
   const hx_patch whole = hx_patch_spanning(0, 0, (1 << n->dimension) - 1);
-  hx_walk inside = hx_patch_walk(whole, n->dimension, n->degree, false);
+  const hx_walk inside = hx_patch_walk(whole, n->dimension, n->degree, false);
   const int nodes = hx_power(n->degree + 1, n->dimension);
-  for (int64_t e = 0; e < n->mesh->info.elements; e++, inside.first += nodes) give_numbers(n, &inside);
+  for (int64_t e = 0; e < n->mesh->info.elements; e++) give_numbers(n, &inside, n->offsets + e * nodes);
 }
 
 int32_t *hx_mesh_number(const hx_mesh *mesh, int degree) {

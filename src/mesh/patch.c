@@ -1,7 +1,5 @@
 #include "mesh/patch.h"
 
-#include "point/shape.h"
-
 hx_patch hx_patch_spanning(int64_t element, int origin, int axes) {
   hx_patch patch = {.element = (int32_t)element, .origin = (uint8_t)origin};
   for (int bit = 1, used = 0; bit < 8; bit *= 2)
@@ -12,20 +10,6 @@ hx_patch hx_patch_spanning(int64_t element, int origin, int axes) {
 hx_patch hx_patch_facet(int dimension, int64_t element, int facet) {
   const int normal = 1 << facet / 2;
   return hx_patch_spanning(element, facet % 2 * normal, ((1 << dimension) - 1) ^ normal);
-}
-
-hx_walk hx_patch_walk(hx_patch patch, int dimension, int degree, bool with_rim) {
-  const int n = degree + 1;
-  const int stride[5] = {[1] = 1, [2] = n, [4] = n * n}; // by axis bit
-  const int origin = stride[patch.origin & 1] + stride[patch.origin & 2] + stride[patch.origin & 4];
-  hx_walk walk = {.first = (int64_t)patch.element * hx_power(n, dimension) + (int64_t)degree * origin};
-  for (int a = 0; a < 3; a++) {
-    const int bit = patch.axis[a];
-    walk.step[a] = patch.origin & bit ? -stride[bit] : stride[bit];
-    walk.count[a] = !bit ? 1 : with_rim ? n : n - 2;
-    if (!with_rim) walk.first += walk.step[a];
-  }
-  return walk;
 }
 
 bool hx_incidence_build(hx_report *report, int dimension, int64_t elements, const int32_t *vertices,
@@ -54,21 +38,31 @@ int hx_patch_vertices(const hx_incidence *incidence, hx_patch patch, int32_t ver
   return dimension;
 }
 
+// The bit of the axis that leads from the corner at `slot` to a vertex, or 0.
+static inline int axis_to(const hx_incidence *incidence, int32_t slot, int32_t vertex) {
+  const int all = (1 << incidence->dimension) - 1;
+  int axis = 0;
+  for (int bit = 1; bit < 8; bit *= 2) axis |= incidence->vertices[slot ^ (bit & all)] == vertex ? bit : 0;
+  return axis & all;
+}
+
 // Whether the element that has vertices[pivot] at `slot` holds the whole patch.
-static bool holds(const hx_incidence *incidence, int32_t slot, int dimension, const int32_t *vertices,
-                  int pivot, hx_patch *found) {
-  const int corners = 1 << incidence->dimension;
-  hx_patch patch = {.element = slot >> incidence->dimension, .origin = (uint8_t)(slot & (corners - 1))};
-  const int32_t *element = incidence->vertices + (slot - patch.origin);
-  for (int a = 0; a < dimension; a++) {
-    int bit = 1;
-    while (bit < corners && incidence->vertices[slot ^ bit] != vertices[pivot ^ 1 << a]) bit *= 2;
-    if (bit == corners || bit & hx_patch_axes(patch)) return false;
-    patch.axis[a] = (uint8_t)bit;
+static inline bool holds(const hx_incidence *incidence, int32_t slot, int dimension, const int32_t *vertices,
+                         int pivot, hx_patch *found) {
+  int axis[3] = {0}, spanned = 0;
+  int32_t origin = slot;
+  for (int a = 0; a < 3 && a < dimension; a++) {
+    axis[a] = axis_to(incidence, slot, vertices[pivot ^ 1 << a]);
+    if (!(axis[a] & ~spanned)) return false;
+    spanned |= axis[a];
+    if (pivot >> a & 1) origin ^= axis[a];
   }
-  patch.origin = (uint8_t)hx_patch_corner(patch, pivot);
-  for (int c = 0; c < 1 << dimension; c++)
-    if (element[hx_patch_corner(patch, c)] != vertices[c]) return false;
+  const int all = (1 << incidence->dimension) - 1;
+  const hx_patch patch = {slot >> incidence->dimension,
+                          (uint8_t)(origin & all),
+                          {(uint8_t)axis[0], (uint8_t)axis[1], (uint8_t)axis[2]}};
+  for (int c = 0; dimension > 1 && c < 1 << dimension; c++)
+    if (incidence->vertices[(slot & ~all) + hx_patch_corner(patch, c)] != vertices[c]) return false;
   *found = patch;
   return true;
 }

@@ -7,6 +7,7 @@
 #define HX_MESH_PATCH_H
 
 #include "core/report.h"
+#include "point/shape.h"
 
 typedef struct {
   int32_t element;
@@ -45,7 +46,22 @@ typedef struct {
   int count[3], step[3];
 } hx_walk;
 
-hx_walk hx_patch_walk(hx_patch patch, int dimension, int degree, bool with_rim);
+// The distance in an element of n^d nodes that one step along each of a set of axes covers.
+static inline int hx_axes_stride(int axes, int n) {
+  return (axes & 1) + n * ((axes >> 1 & 1) + n * (axes >> 2));
+}
+
+static inline hx_walk hx_patch_walk(hx_patch patch, int dimension, int degree, bool with_rim) {
+  const int n = degree + 1, origin = degree * hx_axes_stride(patch.origin, n);
+  hx_walk walk = {.first = (int64_t)patch.element * hx_power(n, dimension) + origin};
+  for (int a = 0; a < 3; a++) {
+    const int bit = patch.axis[a];
+    walk.step[a] = (patch.origin & bit ? -1 : 1) * hx_axes_stride(bit, n);
+    walk.count[a] = !bit ? 1 : with_rim ? n : n - 2;
+    if (!with_rim) walk.first += walk.step[a];
+  }
+  return walk;
+}
 
 static inline int64_t hx_walk_at(const hx_walk *walk, int i, int j, int k) {
   return walk->first + (i * walk->step[0] + j * walk->step[1] + k * walk->step[2]);
