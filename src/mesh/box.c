@@ -16,12 +16,13 @@ typedef struct {
   double parameter;
 } box_mesh;
 
-// x_a += (warp / 8) b (1 + x_(a+1)) / 2, with the bubble b = prod 4 x_a (1 - x_a). The displacement's
+// x_a += (warp / 8) b (1 + x_a x_(a+1)) / 2, with the bubble b = prod 4 x_a (1 - x_a). The displacement's
 // gradient stays below 1 in the maximum norm, and so does its interpolant's: no element tangles.
 static void warp_map(int dimension, double warp, const double from[3], double to[3]) {
   double bubble = warp / 16;
   for (int a = 0; a < dimension; a++) bubble *= 4 * from[a] * (1 - from[a]);
-  for (int a = 0; a < dimension; a++) to[a] = from[a] + bubble * (1 + from[a + 1 < dimension ? a + 1 : 0]);
+  for (int a = 0; a < dimension; a++)
+    to[a] = from[a] + bubble * (1 + from[a] * from[a + 1 < dimension ? a + 1 : 0]);
 }
 
 // t -> (1 - s) L(t) + s R(t) in y and z, where R and L are t +- (1 - epsilon) min(t, 1 - t), and s(x) is

@@ -104,7 +104,7 @@ static int64_t read_decimal(hx_scanner *s, int64_t least, int64_t most, const ch
   errno = 0;
   const int64_t value = strtoll(s->bytes + s->at, &end, 10);
   s->at = end - s->bytes;
-  if (s->at > s->last && word_ends_at(s, s->at) && !errno && value >= least && value <= most) return value;
+  if (s->at > s->last && is_blank(s->bytes[s->at]) && !errno && value >= least && value <= most) return value;
   fail_expecting(s, expected);
   return 0;
 }
@@ -140,7 +140,7 @@ double hx_scan_real(hx_scanner *s) {
   char *end = NULL;
   value = strtod(s->bytes + s->at, &end);
   s->at = end - s->bytes;
-  if (s->at > s->last && word_ends_at(s, s->at)) return value;
+  if (s->at > s->last && is_blank(s->bytes[s->at])) return value;
   fail_expecting(s, "a number");
   return 0;
 }
