@@ -21,3 +21,4 @@ function(hexact_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+add_subdirectory(mesh)
