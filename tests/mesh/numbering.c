@@ -21,8 +21,7 @@ static int turn(int dimension, int symmetry, int corner) {
 static void write_pair(int dimension, const int symmetry[2], const int64_t tags[2], int64_t first,
                        int64_t step, bool periodic) {
   int64_t node[12];
-  FILE *out = fopen("pair.msh", "w");
-  assert_non_null(out);
+  FILE *out = open_file("pair.msh", "w");
   fputs("$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n12\n", out);
   for (int i = 0; i < 12; i++) {
     node[i] = first + step * (5 * i % 12);
@@ -86,8 +85,7 @@ static void many_cells_may_share_a_vertex(void **state) {
   (void)state;
   const int n = 200;
   const double angle = acos(-1) / n;
-  FILE *out = fopen("fan.msh", "w");
-  assert_non_null(out);
+  FILE *out = open_file("fan.msh", "w");
   fprintf(out, "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n%d\n%d 0 0 0\n", 2 * n + 1, 2 * n + 1);
   for (int i = 0; i < 2 * n; i++) fprintf(out, "%d %.17g %.17g 0\n", i + 1, cos(i * angle), sin(i * angle));
   fprintf(out, "$EndNodes\n$Elements\n%d\n", n);
@@ -113,8 +111,7 @@ static void binary_may_have_another_byte_order(void **state) {
                 {"\n$EndMeshFormat\n$Nodes\n", 22, {1, 2, 1, 2, 1, 1, 0, 2, 1, 2, [16] = 0x40000000}},
                 {"\n$EndNodes\n$Elements\n", 11, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2}},
                 {"\n$EndElements\n", 0, {0}}};
-  FILE *out = fopen("big.msh", "wb");
-  assert_non_null(out);
+  FILE *out = open_file("big.msh", "wb");
   for (int p = 0; p < 4; p++) {
     fputs(pieces[p].text, out);
     for (int i = 0; i < 4 * pieces[p].count; i++)

@@ -56,6 +56,13 @@ void expect_near(double value, double expected, double tolerance) {
 
 // ---- Files
 
+FILE *open_file(const char *path, const char *mode) {
+  FILE *file = fopen(path, mode);
+  if (file) return file;
+  perror(path);
+  exit(EXIT_FAILURE);
+}
+
 bool run_program(char *const arguments[], const char *log) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -75,23 +82,24 @@ bool have_gmsh(void) {
 }
 
 void run_gmsh(const char *format, ...) {
-  FILE *script = fopen("script.geo", "w");
-  assert_non_null(script);
+  FILE *script = open_file("script.geo", "w");
   va_list arguments;
   va_start(arguments, format);
   vfprintf(script, format, arguments);
   va_end(arguments);
   fputc('\n', script);
   fclose(script);
-  if (!run_program((char *[]){"gmsh", "script.geo", "-v", "1", "-parse_and_exit", NULL}, "gmsh.log"))
-    fail_msg("gmsh failed: %s", load("gmsh.log", NULL));
+  if (run_program((char *[]){"gmsh", "script.geo", "-v", "1", "-parse_and_exit", NULL}, "gmsh.log")) return;
+  char *log = load("gmsh.log", NULL);
+  print_error("%s", log);
+  free(log);
+  fail_msg("%s", "gmsh failed");
 }
 
 char *load(const char *path, size_t *size) {
   enum { ROOM = 1 << 20 };
   char *bytes = calloc(ROOM, 1);
-  FILE *file = fopen(path, "rb");
-  assert_true(bytes && file);
+  FILE *file = open_file(path, "rb");
   const size_t length = fread(bytes, 1, ROOM, file);
   fclose(file);
   assert_true(length < ROOM);
@@ -100,8 +108,7 @@ char *load(const char *path, size_t *size) {
 }
 
 void save(const char *path, const void *bytes, size_t size) {
-  FILE *file = fopen(path, "wb");
-  assert_non_null(file);
+  FILE *file = open_file(path, "wb");
   assert_int_equal(fwrite(bytes, 1, size, file), size);
   fclose(file);
 }
@@ -111,8 +118,8 @@ void save_text(const char *path, const char *text) { save(path, text, strlen(tex
 void replace(const char *from, const char *to, const char *old, const char *with) {
   char *text = load(from, NULL);
   const char *rest = text;
-  FILE *out = fopen(to, "wb");
-  assert_true(out && strstr(text, old));
+  FILE *out = open_file(to, "wb");
+  assert_non_null(strstr(text, old));
   for (const char *next; (next = strstr(rest, old)); rest = next + strlen(old))
     fprintf(out, "%.*s%s", (int)(next - rest), rest, with);
   fputs(rest, out);
@@ -124,8 +131,7 @@ static bool starts(const char *line, const char *word) { return !strncmp(line, w
 
 void cut(const char *from, const char *to, const char *first, const char *last) {
   char *text = load(from, NULL), *rest = NULL;
-  FILE *out = fopen(to, "wb");
-  assert_non_null(out);
+  FILE *out = open_file(to, "wb");
   bool cutting = false;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     cutting = cutting || starts(line, first);
@@ -138,8 +144,7 @@ void cut(const char *from, const char *to, const char *first, const char *last) 
 
 void move_nodes(const char *from, const char *to, point_map *move) {
   char *text = load(from, NULL), *rest = NULL;
-  FILE *out = fopen(to, "wb");
-  assert_non_null(out);
+  FILE *out = open_file(to, "wb");
   bool in_nodes = false;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     if (line[0] == '$') in_nodes = starts(line, "$Nodes");

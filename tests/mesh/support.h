@@ -37,6 +37,7 @@ __attribute__((format(printf, 1, 2))) void run_gmsh(const char *format, ...);
 // The options for format 2.2 as text, 2.2 in binary, 4.1 as text and 4.1 in binary.
 extern const char *const formats[4];
 
+FILE *open_file(const char *path, const char *mode);
 char *load(const char *path, size_t *size /* may be NULL */); // for free
 void save(const char *path, const void *bytes, size_t size);
 void save_text(const char *path, const char *text);

@@ -89,7 +89,7 @@ static void apply_map(double map[3][4], const double x[3], double y[3]) {
 static int64_t depth(const hx_mesh_info *info, const double x[3], double tolerance) {
   static const double direction[3] = {0.2360679775, 0.3183098862, 0.4142135624};
   double sum = 0;
-  for (int a = 0; a < info->dimension; a++) sum += direction[a] * (x[a] - info->lower[a]);
+  for (int a = 0; a < 3 && a < info->dimension; a++) sum += direction[a] * (x[a] - info->lower[a]);
   return (int64_t)fmin(fmax(sum / tolerance, -1e18), 1e18);
 }
 

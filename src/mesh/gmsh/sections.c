@@ -269,10 +269,10 @@ static void read_links(hx_gmsh_file *file) {
 // False if the section is one to skip.
 static bool read_section(hx_gmsh_file *file, const char *name) {
   hx_scanner *s = &file->scanner;
+  if (!file->format && !strcmp(name, "NOD"))
+    return hx_scan_fail(s, s->last, "Gmsh format 1 is not supported; " CURE_FORMAT);
+  if (!file->format && strcmp(name, "MeshFormat") != 0) return false;
   if (!strcmp(name, "MeshFormat")) read_format(file);
-  else if (!file->format && !strcmp(name, "NOD"))
-    hx_scan_fail(s, s->last, "Gmsh format 1 is not supported; " CURE_FORMAT);
-  else if (!file->format) return false;
   else if (!strcmp(name, "PhysicalNames")) read_names(file);
   else if (!strcmp(name, "Entities") && file->format == 4) read_entities(file, false);
   else if (!strcmp(name, "PartitionedEntities") && file->format == 4) read_entities(file, true);

@@ -56,7 +56,7 @@ static int *list_block(int dimension, int order, int origin, const int step[3], 
   if (order <= 0) return list;
   int unit[8] = {0}; // the corners, in steps of the whole block
   for (int v = 0; v < 1 << dimension; v++) {
-    for (int a = 0; a < dimension; a++) unit[v] += (hx_gmsh_corner(v) >> a & 1) * step[a];
+    for (int a = 0; a < 3; a++) unit[v] += (hx_gmsh_corner(v) >> a & 1) * step[a];
     *list++ = origin + order * unit[v];
   }
   for (int e = 0; e < (dimension << dimension) / 2; e++) {
