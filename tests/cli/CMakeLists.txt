@@ -1,0 +1,11 @@
+# The command, run as a user runs it.
+find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
+hexact_part(command-tests "${Python3_FOUND}" "Python 3 (Debian: python3; conda-forge: python)")
+if(NOT Python3_FOUND)
+  return()
+endif()
+
+foreach(topic command solve bench meshes)
+  add_test(NAME cli_${topic} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py -v)
+  set_tests_properties(cli_${topic} PROPERTIES ENVIRONMENT HEXACT=$<TARGET_FILE:hexact_command> SKIP_RETURN_CODE 77)
+endforeach()

@@ -1,0 +1,44 @@
+"""Other projects' Gmsh files, against the figures in HEXACT_MESH_DIR/expected.tsv.
+
+Its columns are file, options ("-" for none), elements ("refused" for a mesh of tetrahedra), dofs, volume and
+integral, all for a solve at degree 3.
+"""
+
+import csv
+import os
+import sys
+import unittest
+from pathlib import Path
+
+from command import CommandTest
+
+FOLDER = os.environ.get("HEXACT_MESH_DIR")
+SKIPPED = 77
+
+
+class RealMeshes(CommandTest):
+    def check_row(self, row):
+        options = [] if row["options"] == "-" else row["options"].split()
+        arguments = ["solve", Path(FOLDER, row["file"]), "--degree", 3, "--rtol", 1e-12, *options]
+        if row["elements"] == "refused":
+            self.assert_refused(arguments, "tetrahedr")
+            return
+        result = self.record(*arguments)
+        self.assertEqual((result["elements"], result["dofs"]), (int(row["elements"]), int(row["dofs"])))
+        self.assert_close(result["volume"], float(row["volume"]), 1e-8)
+        self.assert_close(result["integral"], float(row["integral"]), 1e-8)
+
+    def test_every_row(self):
+        with open(Path(FOLDER, "expected.tsv"), encoding="utf-8") as table:
+            rows = list(csv.DictReader(table, delimiter="\t"))
+        self.assertGreater(len(rows), 0)
+        for row in rows:
+            with self.subTest(file=row["file"]):
+                self.check_row(row)
+
+
+if __name__ == "__main__":
+    if not FOLDER:
+        print("skipped: HEXACT_MESH_DIR does not name a folder of meshes")
+        sys.exit(SKIPPED)
+    unittest.main()
