@@ -56,8 +56,8 @@ static double time_solve(bench_case *c, int64_t *iterations) {
 // multiples of the ring of directions, so that each iteration bears its share of updating x.
 double time_cg_iteration(bench_case *c, double apply_seconds) {
   enum { RING = 4, PAIRS = 3 };
-  int64_t few = RING,
-          many = RING * (1 + (int64_t)fmin(ceil(1.5 * batch_seconds / (RING * apply_seconds)), 16));
+  const double turns = fmin(ceil(1.5 * batch_seconds / apply_seconds / (double)RING), 16);
+  int64_t few = RING, many = few + RING * (int64_t)turns;
   time_solve(c, &few); // compiles the kernels
   const double start = wall_seconds();
   double shorter[PAIRS], longer[PAIRS];
