@@ -1,3 +1,6 @@
+if(COMMAND hexact_add_native_module)
+  add_subdirectory(emulator)
+endif()
 add_subdirectory(cli) # needs no cmocka
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)

@@ -1,0 +1,38 @@
+# The back ends emulated_cuda and emulated_hip. To use one by hand:
+#
+#     HEXACT_MODULE_DIR=build/tests/emulated HEXACT_BACKEND=emulated_hip build/bin/hexact solve box:2
+find_program(EMULATOR_COMPILER NAMES g++ c++ clang++-19 clang++)
+if(NOT EMULATOR_COMPILER)
+  hexact_part(emulator OFF "a C++17 compiler (Debian: g++)")
+  return()
+endif()
+hexact_part(emulator ON "")
+
+# A cached kernel is good only for the prelude and the flags that it was compiled with.
+set(hash ${EMULATOR_COMPILER})
+foreach(file machine.h prelude.h compiler.c CMakeLists.txt)
+  file(READ ${file} text)
+  string(SHA1 hash "${hash}${text}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+
+add_library(emulator_scratch STATIC scratch.c)
+target_include_directories(emulator_scratch PUBLIC .)
+target_link_libraries(emulator_scratch PUBLIC hexact_report)
+add_library(emulator_machine STATIC grid.c memory.c warp.c)
+target_link_libraries(emulator_machine PUBLIC emulator_scratch ${CMAKE_DL_LIBS})
+
+set(cuda_macros -D__CUDA_ARCH__=900)
+set(hip_macros -D__gfx90a__ -DHX_WARP=64)
+foreach(vendor cuda hip)
+  set(module hexact_emulated_${vendor})
+  set(flags -std=c++17 -include ${CMAKE_CURRENT_SOURCE_DIR}/prelude.h ${${vendor}_macros})
+  list(JOIN flags "\",\"" flags)
+  string(TOUPPER ${vendor} VENDOR)
+  hexact_add_native_module(${module} VENDOR ${PROJECT_SOURCE_DIR}/src/native/${vendor}/vendor.h
+                           SOURCES compiler.c driver.c)
+  target_compile_definitions(${module} PRIVATE EMULATE_${VENDOR} EMULATOR_COMPILER="${EMULATOR_COMPILER}"
+                             EMULATOR_FLAGS="${flags}" EMULATOR_HASH="${hash}")
+  target_link_libraries(${module} PRIVATE emulator_machine)
+  set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulated)
+endforeach()

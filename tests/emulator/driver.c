@@ -1,0 +1,128 @@
+// The emulator as a driver. It refuses what a vendor's driver would, and work is done when a call returns.
+#include "emulator.h"
+#include "scratch.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+// Few processors, so that small problems already make the blocks of a global sum stride.
+#ifdef EMULATE_CUDA
+static const hx_target emulated = {
+    "emulated NVIDIA GPU",  "sm_90",         .warp = 32, .processors = 1, .shared_bytes = 227 << 10,
+    .matrix[HX_F64] = true, .measured = true};
+#else
+static const hx_target emulated = {
+    "emulated AMD GPU",    "gfx90a", .warp = 64, .processors = 1, .shared_bytes = 64 << 10,
+    .matrix = {true, true}};
+#endif
+
+struct hx_driver {
+  hx_report *report;
+  grid *grid;
+  allocation *memory;
+  int entered;
+};
+
+struct hx_driver_kernel {
+  grid_kernel kernel;
+  void *library;
+  char symbol[64];
+};
+
+hx_driver *hx_driver_open(hx_report *report, int ordinal, hx_target *target) {
+  if (ordinal > 0) hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the driver sees 1", ordinal);
+  *target = emulated;
+  describe_toolchain(target);
+  hx_driver *driver = hx_ok(report) ? hx_allocate(report, 1, sizeof *driver) : NULL;
+  if (!driver) return NULL;
+  *driver = (hx_driver){report, .grid = grid_create(report, target)};
+  if (driver->grid) return driver;
+  hx_free(driver);
+  return NULL;
+}
+
+void hx_driver_close(hx_driver *driver) {
+  if (driver->memory) emulator_abort("the device was closed with memory still allocated");
+  if (driver->entered) emulator_abort("the device was entered and left unequally often");
+  grid_destroy(driver->grid);
+  hx_free(driver);
+}
+
+void hx_driver_enter(hx_driver *driver) { driver->entered++; }
+void hx_driver_leave(hx_driver *driver) { driver->entered--; }
+
+static void require_current(const hx_driver *driver) {
+  if (driver->entered <= 0) emulator_abort("the device was used while it was not current");
+}
+
+void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
+  require_current(driver);
+  if (bytes == 0) emulator_abort("no bytes were asked for");
+  return memory_allocate(driver->report, &driver->memory, bytes);
+}
+
+void hx_driver_release(hx_driver *driver, void *memory) {
+  require_current(driver);
+  memory_release(&driver->memory, memory);
+}
+
+void hx_driver_synchronize(hx_driver *driver, void *stream) {
+  (void)stream;
+  require_current(driver);
+}
+
+void hx_driver_copy(hx_driver *driver, void *stream, hx_direction direction, void *to, const void *from,
+                    size_t bytes) {
+  (void)stream;
+  require_current(driver);
+  memmove(to, from, bytes);
+  if (direction != HX_TO_HOST) memory_check(driver->report, driver->memory, "a copy");
+}
+
+static void *open_library(hx_report *report, hx_blob binary) {
+  const scratch_path folder = scratch_create(report);
+  if (!hx_ok(report)) return NULL;
+  scratch_append(report, &folder, "kernel.so", binary.bytes, binary.size);
+  const scratch_path path = scratch_file(&folder, "kernel.so");
+  void *library = hx_ok(report) ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL) : NULL;
+  if (!library && hx_ok(report)) hx_fail(report, HX_ERROR_DEVICE, "%s", dlerror());
+  scratch_remove(&folder);
+  return library;
+}
+
+hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *symbol, int threads,
+                                 int shared_bytes) {
+  hx_report *report = driver->report;
+  require_current(driver);
+  if (threads < 1 || threads > MAX_THREADS || shared_bytes > emulated.shared_bytes)
+    hx_fail(report, HX_ERROR_DEVICE, "%s: no block has %d threads and %d bytes", symbol, threads,
+            shared_bytes);
+  hx_driver_kernel *loaded = hx_ok(report) ? hx_allocate(report, 1, sizeof *loaded) : NULL;
+  if (!loaded) return NULL;
+  strncpy(loaded->symbol, symbol, sizeof loaded->symbol - 1);
+  loaded->kernel = (grid_kernel){loaded->symbol, NULL, threads, shared_bytes};
+  loaded->library = open_library(report, binary);
+  if (loaded->library && dlsym(loaded->library, symbol)) {
+    *(void **)&loaded->kernel.function = dlsym(loaded->library, "emulated_thread");
+    return loaded;
+  }
+  hx_fail(report, HX_ERROR_DEVICE, "the program has no %s", symbol);
+  hx_driver_unload(driver, loaded);
+  return NULL;
+}
+
+void hx_driver_unload(hx_driver *driver, hx_driver_kernel *kernel) {
+  require_current(driver);
+  if (kernel->library) dlclose(kernel->library);
+  hx_free(kernel);
+}
+
+void hx_driver_launch(hx_driver *driver, void *stream, hx_driver_kernel *kernel, int64_t blocks,
+                      const void *argument) {
+  (void)stream;
+  require_current(driver);
+  if (blocks < 1) emulator_abort("a launch had no blocks");
+  log_event("launch %s %d\n", kernel->symbol, kernel->kernel.threads);
+  grid_run(driver->grid, &kernel->kernel, blocks, argument);
+  memory_check(driver->report, driver->memory, kernel->symbol);
+}
