@@ -10,6 +10,7 @@ enum { MAX_COMPONENTS = 1024 };
 
 // A subcommand gets its own name as argv[0], and returns the exit status.
 int info_command(int argc, char **argv);
+int check_command(int argc, char **argv);
 int solve_command(int argc, char **argv);
 int bench_command(int argc, char **argv);
 

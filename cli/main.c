@@ -11,6 +11,7 @@ static const struct {
   const char *summary;
 } commands[] = {
     {"info", info_command, "list the back ends present, and say why each other one is not"},
+    {"check", check_command, "compare every back end present with ref, bit for bit"},
     {"solve", solve_command, "solve -div(k grad u) + m u = f on a mesh"},
     {"bench", bench_command, "time a kernel against a copy of memory"},
 };

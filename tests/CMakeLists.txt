@@ -1,6 +1,24 @@
 if(COMMAND hexact_add_native_module)
   add_subdirectory(emulator)
 endif()
+add_executable(conformance conformance.c)
+target_link_libraries(conformance PRIVATE hexact_conformance)
+set_target_properties(conformance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# hexact_add_conformance(NAME BACKEND [REQUIRED] [OPTIONS --level quick ...] [ENVIRONMENT NAME=VALUE ...])
+# adds the test conformance_NAME. A back end that is missing is skipped, unless it is REQUIRED.
+function(hexact_add_conformance name backend)
+  cmake_parse_arguments(PARSE_ARGV 2 suite REQUIRED "" "OPTIONS;ENVIRONMENT")
+  add_test(NAME conformance_${name} COMMAND conformance ${backend} ${suite_OPTIONS})
+  set_tests_properties(conformance_${name} PROPERTIES ENVIRONMENT "${suite_ENVIRONMENT}")
+  if(NOT suite_REQUIRED)
+    set_tests_properties(conformance_${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endfunction()
+
+hexact_add_conformance(ref ref REQUIRED OPTIONS --level quick)
+hexact_add_conformance(cuda cuda)
+
 add_subdirectory(cli) # needs no cmocka
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)

@@ -1,0 +1,110 @@
+// hexact check: every back end present against ref, and ref against the recorded digests.
+#include "cli.h"
+#include "conformance/suite.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char help[] =
+    "Usage: hexact check [BACKEND...] [--json]\n\n"
+    "Runs every operation and strategy on each back end, and compares every bit with ref. ref itself is\n"
+    "compared with the digests recorded for this arithmetic version. With no BACKEND, such as cuda:1, it\n"
+    "checks all that are present. Differences go to standard error, and make the exit status 1.\n\n"
+    "  --json   print one JSON object for each back end, in place of the table\n";
+
+static void show_shape(const char *backend, const char *operation, int shape, int shapes) {
+  show_progress("%s: %s, shape %d of %d", backend, operation, shape + 1, shapes);
+}
+
+static void show_failure(const char *backend, const char *text) {
+  clear_progress();
+  fprintf(stderr, "hexact: %s: %s\n", backend, text);
+}
+
+typedef struct {
+  const char *name;
+  hx_context *context;
+  bool available;
+  suite_tally tally;
+  double seconds;
+} subject;
+
+static void check(subject *s, hx_context *ref) {
+  const suite_plan plan = {LEVEL_QUICK, .progress = show_shape, .failure = show_failure};
+  const double start = wall_seconds();
+  for (int operation = 0; suite_operation(operation); operation++) {
+    const suite_tally tally = suite_run(&plan, operation, ref, s->context);
+    suite_add(&s->tally, &tally);
+  }
+  s->seconds = wall_seconds() - start;
+  clear_progress();
+}
+
+static void put_subject(const subject *s, bool json) {
+  char strategies[128];
+  suite_list_strategies(&s->tally, strategies, sizeof strategies);
+  record out = {.json = json};
+  if (json) {
+    put_text(&out, "backend", s->name);
+    put_truth(&out, "available", s->available);
+    put_text(&out, "reason", s->available ? "" : hx_context_message(s->context));
+    put_text(&out, "description", hx_context_description(s->context));
+    put_integer(&out, "arithmetic_version", hx_arithmetic_version());
+    put_integer(&out, "cases", s->tally.cases);
+    put_integer(&out, "values", s->tally.values);
+    put_integer(&out, "failures", s->tally.failures);
+    put_text(&out, "strategies", strategies);
+    put_measurement(&out, "seconds", s->seconds);
+  } else if (s->available) {
+    printf("%-12s%-9s%6" PRId64 "%11" PRId64 "%10" PRId64 "%9.1f  %s", s->name,
+           s->tally.failures ? "FAILED" : "passed", s->tally.cases, s->tally.values, s->tally.failures,
+           s->seconds, strategies);
+  } else {
+    printf("%-12smissing", s->name);
+  }
+  end_record(&out);
+}
+
+static void put_heading(const subject *subjects, int count) {
+  printf("hexact %s, arithmetic version %d\n", hx_version(), hx_arithmetic_version());
+  for (const subject *s = subjects; s < subjects + count; s++)
+    printf("  %-10s%s\n", s->name, (s->available ? hx_context_description : hx_context_message)(s->context));
+  printf("\n%-12s%-9s%6s%11s%10s%9s  %s\n", "back end", "result", "cases", "values", "failures", "seconds",
+         "kernels by strategy");
+}
+
+int check_command(int argc, char **argv) {
+  static const struct option options[] = {
+      {"json", no_argument, NULL, 'j'}, {"help", no_argument, NULL, 'h'}, {0}};
+  bool json = false;
+  while (next_option(argc, argv, options, help) == 'j') json = true;
+  const bool named = optind < argc;
+  int count = argc - optind;
+  while (!named && hx_backend_name(count)) count++;
+
+  subject *subjects = allocate(count, sizeof *subjects);
+  for (int i = 0; i < count; i++) {
+    subject *s = &subjects[i];
+    s->name = named ? argv[optind + i] : hx_backend_name(i);
+    const hx_status status = hx_context_create(s->name, &s->context);
+    if (named || status != HX_ERROR_BACKEND) require(s->context, status);
+    s->available = status == HX_SUCCESS;
+  }
+  hx_context *ref = NULL;
+  const hx_status status = hx_context_create("ref", &ref);
+  require(ref, status);
+  for (int i = 0; i < count; i++)
+    if (subjects[i].available) check(&subjects[i], ref);
+  hx_release(ref);
+
+  bool failed = false;
+  if (!json) put_heading(subjects, count);
+  for (int i = 0; i < count; i++) {
+    put_subject(&subjects[i], json);
+    failed |= subjects[i].tally.failures > 0;
+    hx_release(subjects[i].context);
+  }
+  free(subjects);
+  return failed ? EXIT_CHECK_FAILED : 0;
+}

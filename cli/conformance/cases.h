@@ -1,0 +1,32 @@
+// The cases, and the spaces that several of them stand on.
+#ifndef HEXACT_CONFORMANCE_CASES_H
+#define HEXACT_CONFORMANCE_CASES_H
+
+#include "trial.h"
+
+case_function fill_case, copy_case, multiply_case;                                  // steps.c
+case_function product_case, dot_case, direction_case, residual_case, solution_case; // steps.c
+case_function gather_case, scatter_case, scatter_add_case, geometry_case;           // spaces.c
+case_function interpolate_case, gradient_case, weights_case;                        // basis.c
+case_function operator_case, diagonal_case, solve_case;                             // operators.c
+case_function convect_case, space_convect_case;                                     // convection.c
+
+typedef enum {
+  GRID,     // conforming
+  PERIODIC, // in every direction, and one element across the last: a node occurs twice in an element
+  TANGLED   // a grid in which some nodes, interior ones too, are replaced by any other
+} topology;
+
+typedef struct {
+  hx_lagrange_options basis;
+  int order; // of the geometry
+  int components;
+  topology topology;
+} space_shape;
+
+// The variant picks the elements, the numbering and the layout. `cost` divides its budget.
+hx_space *draw_space(trial *t, const space_shape *shape, int cost);
+
+void describe_basis(trial *t, const hx_lagrange_options *basis);
+
+#endif
