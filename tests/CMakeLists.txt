@@ -1,6 +1,3 @@
-if(COMMAND hexact_add_native_module)
-  add_subdirectory(emulator)
-endif()
 add_executable(conformance conformance.c)
 target_link_libraries(conformance PRIVATE hexact_conformance)
 set_target_properties(conformance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -19,6 +16,9 @@ endfunction()
 hexact_add_conformance(ref ref REQUIRED OPTIONS --level quick)
 hexact_add_conformance(cuda cuda)
 
+if(COMMAND hexact_add_native_module)
+  add_subdirectory(emulator)
+endif()
 add_subdirectory(cli) # needs no cmocka
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
