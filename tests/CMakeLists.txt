@@ -45,3 +45,4 @@ function(hexact_add_test name)
 endfunction()
 
 add_subdirectory(mesh)
+add_subdirectory(core)

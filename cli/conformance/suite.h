@@ -4,7 +4,7 @@
 
 #include <hexact.h>
 
-// A native back end compiles a kernel for each shape and strategy: about 45, 150 and 1,000 of them.
+// Each level holds the shapes of the one before. README.md says what they are for.
 typedef enum { LEVEL_QUICK, LEVEL_CI, LEVEL_FULL, LEVELS } suite_level;
 
 typedef struct {
@@ -29,7 +29,7 @@ const char *suite_operation(int index);
 
 // Runs one operation's cases on both contexts. If `tested` is ref too, the whole quick level is also held
 // to the digest recorded for this arithmetic version.
-suite_tally suite_run(const suite_plan *plan, int operation, hx_context *ref, hx_context *tested);
+suite_tally suite_run(const suite_plan *plan, int index, hx_context *ref, hx_context *tested);
 
 void suite_add(suite_tally *total, const suite_tally *part);
 

@@ -1,0 +1,15 @@
+add_library(core_support OBJECT support.c)
+target_include_directories(core_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(core_support PRIVATE hexact)
+
+foreach(name basis operators convection sums steps cg objects refusals planted)
+  hexact_add_test(core_${name} ${name}.c $<TARGET_OBJECTS:core_support>)
+endforeach()
+target_link_libraries(test_core_planted PRIVATE hexact_conformance ${CMAKE_DL_LIBS})
+
+if(BLIS_INCLUDE_DIR AND BLIS_LIBRARY)
+  hexact_add_test(core_blis blis.c $<TARGET_OBJECTS:core_support>)
+  target_link_libraries(test_core_blis PRIVATE hexact_blis hexact_conformance ${CMAKE_DL_LIBS})
+  set_target_properties(test_core_blis PROPERTIES ENABLE_EXPORTS ON)
+  add_test(NAME core_blis_generic COMMAND test_core_blis generic)
+endif()
