@@ -3,16 +3,17 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool check_members(hx_context *context, const hx_list_argument *list, const hx_vector *model) {
+static bool check_members(hx_context *context, const hx_list_argument *list, hx_precision precision,
+                          int64_t length) {
   if (list->count && !HX_REQUIRE(&context->report, list->vectors, "%s is NULL", list->name)) return false;
   for (int64_t i = 0; i < list->count; i++) {
     const hx_vector *vector = list->vectors[i];
-    if (vector && vector->object.context == context && vector->precision == model->precision &&
-        vector->length == model->length)
+    if (vector && vector->object.context == context && vector->precision == precision &&
+        vector->length == length)
       continue;
     char name[64];
     snprintf(name, sizeof name, "%s[%" PRId64 "]", list->name, i);
-    return hx_check_vector(context, vector, name, model->precision, model->length);
+    return hx_check_vector(context, vector, name, precision, length);
   }
   return true;
 }
@@ -33,7 +34,7 @@ bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument 
   const hx_vector *model = arguments[0].vectors[0];
   for (int n = 0; n < lists; n++) {
     if (arguments[n].count == 0) arguments[n].count = count;
-    if (!check_members(context, &arguments[n], model)) return false;
+    if (!check_members(context, &arguments[n], model->precision, model->length)) return false;
   }
   if (unit && !(hx_check_vector(context, unit, unit_name, model->precision, -1) &&
                 HX_REQUIRE(&context->report,

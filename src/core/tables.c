@@ -28,14 +28,17 @@ static double legendre_or_slope(int n, bool slope, double x) {
 // The `count` roots of P_n or of P_n', ascending. A scan brackets the negative ones, bisection closes each
 // bracket to adjacent doubles, and symmetry gives the rest. No cosine is needed for a first guess.
 static void find_roots(int n, bool slope, int count, double *roots) {
-  enum { STEPS = 1024 }; // finer than the gaps between the roots of P_24
+  const int steps = 1024; // finer than the gaps between the roots of P_24
   int found = 0;
-  for (int step = 0; step < STEPS && found < count / 2; step++) {
-    double low = (double)step / STEPS - 1, high = (double)(step + 1) / STEPS - 1;
+  for (int step = 0; step < steps && found < count / 2; step++) {
+    double low = (double)step / steps - 1, high = (double)(step + 1) / steps - 1;
     const bool negative = legendre_or_slope(n, slope, low) < 0;
     if (negative == (legendre_or_slope(n, slope, high) < 0)) continue;
-    for (double middle = (low + high) / 2; low < middle && middle < high; middle = (low + high) / 2)
+    double middle = (low + high) / 2;
+    while (low < middle && middle < high) {
       *((legendre_or_slope(n, slope, middle) < 0) == negative ? &low : &high) = middle;
+      middle = (low + high) / 2;
+    }
     const bool lower = fabs(legendre_or_slope(n, slope, low)) < fabs(legendre_or_slope(n, slope, high));
     roots[found] = lower ? low : high;
     roots[count - 1 - found] = -roots[found];

@@ -84,9 +84,12 @@ void hx_solver_close(hx_solver *solver) {
 
 void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out) {
   const hx_fields *fields = &solver->fields;
-  for (int c = 0; c < fields->count; c++)
-    HX_RUN(fields->device, fields->precision, map,
-           &(hx_map_job){kind, fields->length, 0, solver->mask, a ? a[c] : NULL, b ? b[c] : NULL, out[c]});
+  for (int c = 0; c < fields->count; c++) {
+    hx_map_job job = {kind, fields->length, .mask = solver->mask, .out = out[c]};
+    job.a = a ? a[c] : NULL;
+    job.b = b ? b[c] : NULL;
+    HX_RUN(fields->device, fields->precision, map, &job);
+  }
 }
 
 // ---- Callbacks. They run in the caller's floating-point mode, and may leave a message in the context.

@@ -48,7 +48,9 @@ static void map(hx_device *device, const hx_map_job *job) {
 
 static void geometry(hx_device *device, const hx_geometry_job *job) {
   (void)device;
-  for (int64_t i = 0; i < hx_geometry_length(job); i++) hx_geometry_at(job, job->dimension, i);
+  const int d = job->dimension;
+  if (d < 1 || d > 3) __builtin_unreachable();
+  for (int64_t i = 0; i < hx_geometry_length(job); i++) hx_geometry_at(job, d, i);
 }
 
 // out = D in, an entry of D at a time, so that each output is one chain by ascending input mode.
