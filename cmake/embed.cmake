@@ -1,0 +1,17 @@
+# Writes OUTPUT, which defines hx_sources: each of FILES under its path below ROOT, and VENDOR as vendor.h.
+set(arrays "")
+set(entries "")
+set(count 0)
+foreach(path IN LISTS FILES VENDOR)
+  file(RELATIVE_PATH name ${ROOT} ${path})
+  if(path STREQUAL VENDOR)
+    set(name vendor.h)
+  endif()
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  string(APPEND arrays "static const unsigned char text_${count}[] = {${bytes}0};\n")
+  string(APPEND entries "  {\"${name}\", (const char *)text_${count}},\n")
+  math(EXPR count "${count} + 1")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"native/driver.h\"\n${arrays}const hx_source hx_sources[] = {\n${entries}};\n"
+                     "const int hx_source_count = ${count};\n")

@@ -1,0 +1,83 @@
+// The host's side of kernels/apply.cu, and the ordered sum that follows it.
+#include "native/native.h"
+
+static void run(hx_native *native, const hx_task *task, const hx_candidate *candidate,
+                void *const outputs[]) {
+  const hx_apply_job *job = task->job;
+  const hx_tensor *t = &job->tensor;
+  hx_tensor_arguments arguments;
+  arguments.apply = (hx_apply_arguments){.elements = job->elements,
+                                         .component_stride = job->component_stride,
+                                         .components = job->components,
+                                         .add = job->add,
+                                         .diffusion = job->physics.diffusion,
+                                         .mass = job->physics.mass,
+                                         .offsets = job->offsets,
+                                         .mask = job->mask,
+                                         .positions = t->positions.device,
+                                         .weights = t->weights.device,
+                                         .geometry = job->factors ? job->factors : job->multilinear,
+                                         .in = job->in,
+                                         .local = job->local,
+                                         .out = outputs[0]};
+  hx_attach_tables(&arguments, sizeof arguments.apply, t, task->precision);
+  const hx_recipe recipe = hx_recipe_of(task, candidate);
+  hx_launch(native, &recipe, job->components * hx_divide_up(job->elements, candidate->elements), &arguments);
+
+  const int slots =
+      job->private_interiors ? hx_surface_nodes(t->dimension, t->nodes) : hx_power(t->nodes, t->dimension);
+  const hx_node_map map = job->private_interiors ? job->surface : job->all;
+  hx_launch_plain(native, task->precision, "scatter", 0, 0, map.rows,
+                  &(hx_scatter_job){.map = map,
+                                    .component_stride = job->component_stride,
+                                    .local_stride = job->elements * slots,
+                                    .components = job->components,
+                                    .add = job->add,
+                                    .mask = job->mask,
+                                    .identity = job->in,
+                                    .local = job->local,
+                                    .out = outputs[0]});
+}
+
+static const char *kind_of(const hx_apply_job *job) {
+  static const char *const kinds[2][3] = {{"mass", "diffusion", "collocated diffusion"},
+                                          {"stored mass", "stored diffusion", "stored collocated diffusion"}};
+  if (job->tensor.dimension < 3) return "";
+  return kinds[job->factors != NULL][job->physics.terms == HX_MASS      ? 0
+                                     : job->tensor.interpolation.device ? 1
+                                                                        : 2];
+}
+
+bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
+  const hx_tensor *t = &job->tensor;
+  const int d = t->dimension, width = t->nodes > t->points ? t->nodes : t->points;
+  if (d > 1 && (!t->collocated || t->points < t->nodes)) return false;
+  hx_task task = {.precision = precision,
+                  .kind = kind_of(job),
+                  .width = width,
+                  .shape = {"apply", "apply", precision},
+                  .points = job->components * job->elements * hx_power(width, d),
+                  .job = job,
+                  .output_count = 1,
+                  .output_length = job->length,
+                  .outputs = {job->out},
+                  .run = run};
+  hx_define_tensor(&task.shape, t, sizeof(hx_apply_arguments));
+  hx_define(&task.shape, "HX_TERMS", job->physics.terms);
+  hx_define(&task.shape, "HX_STORED", job->factors != NULL);
+  hx_define(&task.shape, "HX_MASKED", job->mask != NULL);
+  hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->private_interiors);
+
+  static const struct {
+    int threads, resident_threads;
+  } blocks[] = {{128, 512}, {128, 768}, {128, 1024}, {64, 512}, {64, 768}, {256, 512}, {256, 768}, {128, 0}};
+  const int columns = hx_power(t->points, d - 1), tile_sets = d == 3 && job->physics.terms != HX_MASS ? 2 : 1;
+  for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+    const int elements = blocks[i].threads > columns ? blocks[i].threads / columns : 1;
+    hx_offer(native, &task,
+             (hx_candidate){HX_SLAB, elements * columns, elements,
+                            tile_sets * elements * HX_TILE_SIZE(d, width) * (int)hx_real_size(precision),
+                            .resident_threads = blocks[i].resident_threads});
+  }
+  return hx_perform(native, &task);
+}

@@ -1,0 +1,24 @@
+// The disk cache of compiled kernels, probe results and tuned choices. It is disposable: an entry that is
+// missing, damaged or cannot be written costs time and nothing else.
+#ifndef HX_NATIVE_CACHE_H
+#define HX_NATIVE_CACHE_H
+
+#include "native/driver.h"
+
+typedef struct {
+  int folder;    // a descriptor, or -1 if there is no cache
+  uint64_t seed; // of the keys: a hash of the library's version, its kernel sources and the target
+} hx_cache;
+
+// In HEXACT_CACHE_DIR, else the XDG cache. A folder that another user could write to is not used.
+hx_cache hx_cache_open(const hx_target *target);
+void hx_cache_close(hx_cache *cache);
+
+// The entry under a key, for hx_free; its bytes are NULL if there is none.
+hx_blob hx_cache_load(const hx_cache *cache, const char *key);
+void hx_cache_store(const hx_cache *cache, const char *key, const void *bytes, size_t size);
+
+// For an entry of known size. False if there is none.
+bool hx_cache_read(const hx_cache *cache, const char *key, void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,89 @@
+// What the host layer and the kernels must agree on: the arguments that are not plain jobs, and the sizes
+// of shared memory. A kernel's shape is fixed when it is compiled, and is not repeated here.
+#ifndef HX_KERNELS_ARGUMENTS_H
+#define HX_KERNELS_ARGUMENTS_H
+
+#include "point/jobs.h"
+
+// An element in shared memory is a tile of rows whose pitch is odd, so that rows start in different banks.
+#define HX_PITCH(width) ((width) | 1)
+#define HX_TILE_SIZE(dimension, width)                                                                       \
+  (HX_PITCH(width) * ((dimension) > 1 ? (width) : 1) * ((dimension) > 2 ? (width) : 1))
+
+// With HX_TABLES_BY_VALUE, copies of the two tables follow the arguments that start with this.
+typedef struct {
+  const void *interpolation, *derivative;
+} hx_table_pointers;
+
+typedef struct {
+  hx_table_pointers tables;
+  int64_t elements;
+  int64_t in_element, in_component, out_element, out_component, direction; // strides
+  int components;
+  bool add;
+  const void *in;
+  void *out;
+} hx_basis_arguments;
+
+typedef struct {
+  hx_table_pointers tables;
+  int64_t elements, component_stride;
+  int components;
+  bool add;
+  double diffusion, mass;
+  const int32_t *offsets;
+  const bool *mask;
+  const void *positions, *weights;
+  const void *geometry; // factors if HX_STORED, else multilinear coefficients
+  const void *in;
+  void *local, *out;
+} hx_apply_arguments;
+
+typedef enum { HX_FROM_ARRAYS, HX_FROM_MULTILINEAR, HX_FROM_COORDINATES } hx_flow_source;
+
+typedef struct {
+  int64_t elements;
+  int row_stride, column_stride; // of the derivatives
+  const void *derivative[3];
+  hx_flow_arrays flow;
+  const void *geometry, *positions;
+  const void *u[HX_MAX_COLUMNS];
+  void *du[HX_MAX_COLUMNS];
+} hx_convection_arguments;
+
+// A global sum takes two launches: each block leaves its share in parts[sum][block], and one block for each
+// sum merges them.
+typedef struct {
+  hx_dot_job job;
+  hx_binned *parts;
+} hx_dot_arguments;
+
+typedef struct {
+  hx_residual_job job;
+  hx_binned *parts;
+} hx_residual_arguments;
+
+typedef struct {
+  const hx_binned *parts;
+  int blocks;
+  hx_tally tally[2];
+} hx_merge_arguments;
+
+// Entries that a thread of a vector step loads before it uses the first.
+enum { HX_STEP_DEPTH = 4 };
+
+// Sets *differ if any entry of a and b differs in its bits, unless both are NaN.
+typedef struct {
+  int64_t length;
+  const void *a, *b;
+  int *differ;
+} hx_compare_arguments;
+
+// in[3][HX_PROBE_SIZE] holds a, b and c.
+enum { HX_PROBE_SIZE = 256, HX_PROBE_OPERATIONS = 4 };
+typedef struct {
+  const void *in;
+  void *out;
+} hx_probe_arguments;
+
+#endif

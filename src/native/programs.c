@@ -1,0 +1,116 @@
+// From a recipe to a launch.
+#include "native/native.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+hx_known *hx_recall(hx_native *native, uint64_t key) {
+  for (int64_t i = native->known_count - 1; i >= 0; i--)
+    if (native->known[i].key == key) return &native->known[i];
+  return NULL;
+}
+
+bool hx_remember(hx_native *native, hx_known known) {
+  hx_known *grown =
+      hx_reallocate(native->device.report, native->known, native->known_count + 1, sizeof known);
+  if (!grown) return false;
+  native->known = grown;
+  grown[native->known_count++] = known;
+  return true;
+}
+
+void hx_define(hx_recipe *recipe, const char *name, int64_t value) {
+  int i = 0;
+  while (recipe->defines[i].name) i++;
+  recipe->defines[i].name = name;
+  recipe->defines[i].value = value;
+}
+
+void hx_write_program(const hx_recipe *recipe, char text[HX_PROGRAM_BYTES]) {
+  const int64_t resident_blocks = recipe->resident_threads / recipe->threads;
+  int used = snprintf(text, HX_PROGRAM_BYTES,
+                      "#define HX_REAL_BITS %d\n#define HX_THREADS %" PRId64
+                      "\n#define HX_RESIDENT_BLOCKS %" PRId64 "\n#define HX_SHARED_BYTES %" PRId64 "\n",
+                      recipe->precision == HX_F64 ? 64 : 32, recipe->threads,
+                      resident_blocks ? resident_blocks : 1, recipe->shared_bytes);
+  for (int i = 0; i < HX_MAX_DEFINES && recipe->defines[i].name; i++)
+    used += snprintf(text + used, HX_PROGRAM_BYTES - (size_t)used, "#define %s %" PRId64 "\n",
+                     recipe->defines[i].name, recipe->defines[i].value);
+  snprintf(text + used, HX_PROGRAM_BYTES - (size_t)used,
+           "#include \"native/kernels/target.h\"\n#include \"native/kernels/%s.cu\"\nHX_KERNEL(%s)\n",
+           recipe->file, recipe->name);
+}
+
+static hx_driver_kernel *build(hx_native *native, const hx_recipe *recipe) {
+  hx_report *report = native->device.report;
+  char program[HX_PROGRAM_BYTES], symbol[64];
+  hx_write_program(recipe, program);
+  snprintf(symbol, sizeof symbol, "hx_%s_kernel", recipe->name);
+  hx_blob binary = hx_cache_load(&native->cache, program);
+  if (!binary.bytes) {
+    binary = hx_driver_compile(report, &native->target, program);
+    if (hx_ok(report)) hx_cache_store(&native->cache, program, binary.bytes, binary.size);
+  }
+  hx_driver_kernel *kernel = hx_ok(report) ? hx_driver_load(native->driver, binary, symbol,
+                                                            (int)recipe->threads, (int)recipe->shared_bytes)
+                                           : NULL;
+  hx_free(binary.bytes);
+  return kernel;
+}
+
+hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe) {
+  if (!hx_ok(native->device.report)) return NULL;
+  const uint64_t key = XXH3_64bits(recipe, sizeof *recipe);
+  const hx_known *known = hx_recall(native, key);
+  if (known) return known->kernel;
+  hx_driver_kernel *kernel = build(native, recipe);
+  if (!kernel || hx_remember(native, (hx_known){key, kernel, 0})) return kernel;
+  hx_driver_unload(native->driver, kernel);
+  return NULL;
+}
+
+void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const void *argument) {
+  if (blocks > INT32_MAX)
+    hx_fail(native->device.report, HX_ERROR_DEVICE, "%" PRId64 " blocks do not fit one launch", blocks);
+  hx_driver_kernel *kernel = blocks ? hx_kernel_for(native, recipe) : NULL;
+  if (kernel) hx_driver_launch(native->driver, native->device.stream, kernel, blocks, argument);
+}
+
+void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
+                     int64_t outputs, const void *job) {
+  const hx_recipe recipe = {"plain", name, precision, 256,
+                            .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
+  const int64_t blocks = hx_divide_up(outputs, recipe.threads);
+  hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
+}
+
+static size_t table_bytes(const hx_tensor *tensor, hx_precision precision, bool derivative) {
+  const int columns = derivative && tensor->collocated ? tensor->points : tensor->nodes;
+  return (size_t)(tensor->points * columns) * hx_real_size(precision);
+}
+
+static bool tables_fit(const hx_tensor *tensor, hx_precision precision, size_t size) {
+  return size + table_bytes(tensor, precision, false) + table_bytes(tensor, precision, true) <=
+         HX_MAX_ARGUMENT_BYTES;
+}
+
+void hx_define_tensor(hx_recipe *recipe, const hx_tensor *tensor, size_t size) {
+  hx_define(recipe, "HX_DIMENSION", tensor->dimension);
+  hx_define(recipe, "HX_NODES", tensor->nodes);
+  hx_define(recipe, "HX_POINTS", tensor->points);
+  hx_define(recipe, "HX_IDENTITY", !tensor->interpolation.device);
+  hx_define(recipe, "HX_COLLOCATED", tensor->collocated);
+  hx_define(recipe, "HX_TABLES_BY_VALUE", tables_fit(tensor, (hx_precision)recipe->precision, size));
+}
+
+void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
+                      hx_precision precision) {
+  arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device};
+  if (!tables_fit(tensor, precision, size)) return;
+  const size_t first = table_bytes(tensor, precision, false);
+  if (tensor->interpolation.host) memcpy(arguments->bytes + size, tensor->interpolation.host, first);
+  if (tensor->derivative.host)
+    memcpy(arguments->bytes + size + first, tensor->derivative.host, table_bytes(tensor, precision, true));
+}
