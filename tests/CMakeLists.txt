@@ -45,4 +45,10 @@ function(hexact_add_test name)
 endfunction()
 
 add_subdirectory(mesh)
+<<<<<<< HEAD
 add_subdirectory(core)
+=======
+if(COMMAND hexact_add_native_module)
+  add_subdirectory(native)
+endif()
+>>>>>>> ff7c345 (wip)

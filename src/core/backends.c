@@ -17,7 +17,7 @@ static const struct {
   const char *name;
   const hx_backend *built_in; // NULL for a module
   bool automatic;
-} known[] = {{"cuda", NULL, true}, {"ref", &hx_ref_backend, true}};
+} known[] = {{"cuda", NULL, true}, {"hip", NULL, true}, {"ref", &hx_ref_backend, true}};
 
 enum { KNOWN = sizeof known / sizeof *known, MAX_NAME = 24 };
 

@@ -10,29 +10,22 @@ hexact_part(emulator ON "")
 
 # A cached kernel is good only for the prelude and the flags that it was compiled with.
 set(hash ${EMULATOR_COMPILER})
-foreach(file machine.h prelude.h compiler.c CMakeLists.txt)
+foreach(file machine.h prelude.h compiler.c)
   file(READ ${file} text)
   string(SHA1 hash "${hash}${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
 
-add_library(emulator_scratch STATIC scratch.c)
-target_include_directories(emulator_scratch PUBLIC .)
-target_link_libraries(emulator_scratch PUBLIC hexact_report)
-add_library(emulator_machine STATIC grid.c memory.c warp.c)
-target_link_libraries(emulator_machine PUBLIC emulator_scratch ${CMAKE_DL_LIBS})
+add_library(emulator_machine STATIC grid.c memory.c scratch.c warp.c)
+target_link_libraries(emulator_machine PUBLIC hexact_report ${CMAKE_DL_LIBS})
 
-set(cuda_macros -D__CUDA_ARCH__=900)
-set(hip_macros -D__gfx90a__ -DHX_WARP=64)
 foreach(vendor cuda hip)
   set(module hexact_emulated_${vendor})
-  set(flags -std=c++17 -include ${CMAKE_CURRENT_SOURCE_DIR}/prelude.h ${${vendor}_macros})
-  list(JOIN flags "\",\"" flags)
   string(TOUPPER ${vendor} VENDOR)
   hexact_add_native_module(${module} VENDOR ${PROJECT_SOURCE_DIR}/src/native/${vendor}/vendor.h
                            SOURCES compiler.c driver.c)
   target_compile_definitions(${module} PRIVATE EMULATE_${VENDOR} EMULATOR_COMPILER="${EMULATOR_COMPILER}"
-                             EMULATOR_FLAGS="${flags}" EMULATOR_HASH="${hash}")
+                             EMULATOR_PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.h" EMULATOR_HASH="${hash}")
   target_link_libraries(${module} PRIVATE emulator_machine)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulated)
 endforeach()

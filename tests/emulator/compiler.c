@@ -54,34 +54,31 @@ static void write_sources(hx_report *report, const scratch_path *folder) {
 }
 
 hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char *program) {
-  // Optimising would take longer than it saves, and would blur the sites of barriers.
-  static const char *const command[] = {EMULATOR_COMPILER,
-                                        EMULATOR_FLAGS,
-                                        "-O0",
-                                        "-w",
-                                        "-pipe",
-                                        "-fPIC",
-                                        "-shared",
-                                        "-nostdlib",
-                                        "-fno-exceptions",
-                                        "-ffp-contract=off",
-                                        "-fno-asynchronous-unwind-tables",
-                                        "-fno-math-errno",
-                                        "-I.",
-                                        "-okernel.so",
-                                        "program.cpp",
-                                        NULL};
-  (void)target;
-  char name[64] = "", entry[96];
+  char architecture[96], name[64] = "", unit[4096];
+#ifdef EMULATE_CUDA
+  snprintf(architecture, sizeof architecture, "__CUDA_ARCH__ %s0", target->architecture + strlen("sm_"));
+#else
+  snprintf(architecture, sizeof architecture, "__%s__ 1\n#define HX_WARP %d", target->architecture,
+           target->warp);
+#endif
   sscanf(strstr(program, "HX_KERNEL("), "HX_KERNEL(%63[^)]", name);
-  snprintf(entry, sizeof entry, "EMULATED_KERNEL(%s)\n", name);
+  snprintf(unit, sizeof unit,
+           "#define %s\n#include \"" EMULATOR_PRELUDE "\"\n%sEMULATED_KERNEL(%s)\n"
+           "extern \"C\" const char emulated_program[] = R\"text(%s)text\";\n",
+           architecture, program, name, program);
   log_event("compile hx_%s_kernel\n", name);
 
+  // Optimising would take longer than it saves, and would blur the sites of barriers.
+  // clang-format off
+  static const char *const command[] = {
+      EMULATOR_COMPILER, "-std=c++17", "-O0", "-ffp-contract=off", "-fno-math-errno", "-fno-exceptions", "-w",
+      "-pipe", "-fPIC", "-shared", "-nostdlib", "-fno-asynchronous-unwind-tables", "-I.", "-okernel.so",
+      "unit.cpp", NULL};
+  // clang-format on
   const scratch_path folder = scratch_create(report);
   if (!hx_ok(report)) return (hx_blob){0};
   write_sources(report, &folder);
-  scratch_append(report, &folder, "program.cpp", program, strlen(program));
-  scratch_append(report, &folder, "program.cpp", entry, strlen(entry));
+  scratch_append(report, &folder, "unit.cpp", unit, strlen(unit));
   scratch_run(report, &folder, command);
   const hx_blob library = scratch_read(report, &folder, "kernel.so");
   scratch_remove(&folder);

@@ -5,19 +5,21 @@
 #include <dlfcn.h>
 #include <string.h>
 
-// Few processors, so that small problems already make the blocks of a global sum stride.
+// Each has one processor, so that small problems already make the blocks of a global sum stride.
+static const hx_target devices[] = {
 #ifdef EMULATE_CUDA
-static const hx_target emulated = {
-    "emulated NVIDIA GPU",  "sm_90",         .warp = 32, .processors = 1, .shared_bytes = 227 << 10,
-    .matrix[HX_F64] = true, .measured = true};
+    {"emulated NVIDIA GPU", "sm_90", "", 32, 1, 227 << 10, .matrix[HX_F64] = true, .measured = true},
 #else
-static const hx_target emulated = {
-    "emulated AMD GPU",    "gfx90a", .warp = 64, .processors = 1, .shared_bytes = 64 << 10,
-    .matrix = {true, true}};
+    {"emulated AMD GPU", "gfx90a", "", 64, 1, 64 << 10, .matrix = {true, true}},
+    {"emulated AMD GPU", "gfx1030", "", 32, 1, 64 << 10, .matrix = {false, false}},
 #endif
+};
+
+enum { DEVICES = sizeof devices / sizeof *devices };
 
 struct hx_driver {
   hx_report *report;
+  const hx_target *target;
   grid *grid;
   allocation *memory;
   int entered;
@@ -30,12 +32,13 @@ struct hx_driver_kernel {
 };
 
 hx_driver *hx_driver_open(hx_report *report, int ordinal, hx_target *target) {
-  if (ordinal > 0) hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the driver sees 1", ordinal);
-  *target = emulated;
+  if (ordinal >= DEVICES)
+    hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the driver sees %d", ordinal, DEVICES);
+  else *target = devices[ordinal];
   describe_toolchain(target);
   hx_driver *driver = hx_ok(report) ? hx_allocate(report, 1, sizeof *driver) : NULL;
   if (!driver) return NULL;
-  *driver = (hx_driver){report, .grid = grid_create(report, target)};
+  *driver = (hx_driver){report, &devices[ordinal], .grid = grid_create(report, target)};
   if (driver->grid) return driver;
   hx_free(driver);
   return NULL;
@@ -94,7 +97,7 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
                                  int shared_bytes) {
   hx_report *report = driver->report;
   require_current(driver);
-  if (threads < 1 || threads > MAX_THREADS || shared_bytes > emulated.shared_bytes)
+  if (threads < 1 || threads > MAX_THREADS || shared_bytes > driver->target->shared_bytes)
     hx_fail(report, HX_ERROR_DEVICE, "%s: no block has %d threads and %d bytes", symbol, threads,
             shared_bytes);
   hx_driver_kernel *loaded = hx_ok(report) ? hx_allocate(report, 1, sizeof *loaded) : NULL;
@@ -104,6 +107,7 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
   loaded->library = open_library(report, binary);
   if (loaded->library && dlsym(loaded->library, symbol)) {
     *(void **)&loaded->kernel.function = dlsym(loaded->library, "emulated_thread");
+    log_event("load %s\n%s", symbol, (const char *)dlsym(loaded->library, "emulated_program"));
     return loaded;
   }
   hx_fail(report, HX_ERROR_DEVICE, "the program has no %s", symbol);

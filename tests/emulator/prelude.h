@@ -61,7 +61,7 @@ static inline void emulated_mma(const void *site, double a, double b, double *c)
 #define __builtin_amdgcn_s_barrier() emulated_meet({MEET_BARRIER, EMULATED_SITE})
 #define __builtin_amdgcn_wave_barrier() emulated_meet({MEET_WARP_BARRIER, EMULATED_SITE})
 #define __builtin_amdgcn_ds_bpermute(address, value)                                                         \
-  ((int)emulated_meet({MEET_SHUFFLE, EMULATED_SITE, (address) / 4 % 64, value}).word)
+  ((int)emulated_meet({MEET_SHUFFLE, EMULATED_SITE, (address) / 4 % HX_WARP, value}).word)
 
 // A macro, since a function that takes a vector would depend on the host's vector registers.
 #define EMULATED_MFMA(kind, Entry, a, b, old)                                                                \

@@ -1,4 +1,4 @@
-// A temporary folder, in which a command-line compiler works on the embedded sources.
+// A temporary folder, in which the host's compiler works on the embedded sources.
 #ifndef EMULATOR_SCRATCH_H
 #define EMULATOR_SCRATCH_H
 

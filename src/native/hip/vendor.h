@@ -25,6 +25,13 @@ typedef unsigned long hx_uint64;
     name(arguments);                                                                                         \
   }
 
+// Before Clang 18 these built-ins are approximate instructions. The root in double, rounded, is that in
+// float.
+#if defined(__HIPCC_RTC__) && __clang_major__ < 18
+#define __builtin_sqrt(x) __ocml_sqrt_f64(x)
+#define __builtin_sqrtf(x) ((float)__ocml_sqrt_f64(x))
+#endif
+
 #define HX_SHARED_LIMIT (64 * 1024)
 
 extern __shared__ __attribute__((aligned(16))) char hx_shared_memory[];

@@ -1,0 +1,97 @@
+# The native back ends with no GPU: their kernels on the emulator, the host layer, and the vendors' compilers.
+
+# Stands for tests that cannot run here. HEXACT_REQUIRE makes their absence an error.
+function(hexact_skip_test name)
+  add_test(NAME ${name} COMMAND sh -c "exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+if(TARGET hexact_hip)
+  hexact_add_test(native_hip_driver hip_driver.c ${PROJECT_SOURCE_DIR}/src/native/hip/driver.c)
+  target_link_libraries(test_native_hip_driver PRIVATE hexact_report hexact_hiprtc)
+else()
+  hexact_skip_test(native_hip_driver)
+endif()
+hexact_add_conformance(hip hip)
+
+if(NOT TARGET hexact_emulated_cuda)
+  hexact_skip_test(native)
+  return()
+endif()
+
+set(modules HEXACT_MODULE_DIR=${PROJECT_BINARY_DIR}/tests/emulated)
+add_library(native_support OBJECT support.c)
+target_include_directories(native_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(native_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(native_support PUBLIC emulator_machine)
+
+foreach(name cache choice faults probe)
+  hexact_add_test(native_${name} ${name}.c)
+  target_link_libraries(test_native_${name} PRIVATE native_support)
+  set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
+endforeach()
+
+# ---- Every kernel on each emulated device. The logs give the programs to the compile tests below.
+
+hexact_add_test_program(native_extremes extremes.c)
+target_link_libraries(test_native_extremes PRIVATE native_support)
+
+set(records ${CMAKE_CURRENT_BINARY_DIR}/records)
+add_test(NAME native_clear_records COMMAND sh -c "rm -rf \"$0\" && mkdir \"$0\"" ${records})
+set_tests_properties(native_clear_records PROPERTIES FIXTURES_SETUP no_records)
+
+# The rest are the suite's options. The extremes start from a cold cache, so that the probe and tuner run.
+function(hexact_emulate name backend)
+  hexact_add_conformance(emulated_${name} ${backend} REQUIRED OPTIONS ${ARGN} ENVIRONMENT ${modules}
+    HEXACT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache HEXACT_EMULATOR_LOG=${records}/${name}_suite)
+  add_test(NAME native_extremes_${name} COMMAND test_native_extremes ${backend})
+  set_property(TEST native_extremes_${name} PROPERTY ENVIRONMENT ${modules}
+    HEXACT_CACHE_DIR=${records}/${name}_cache HEXACT_EMULATOR_LOG=${records}/${name}_extremes)
+  set_tests_properties(conformance_emulated_${name} native_extremes_${name} PROPERTIES
+    FIXTURES_REQUIRED no_records FIXTURES_SETUP ${name}_records)
+endfunction()
+
+hexact_emulate(cuda emulated_cuda --level ci --candidates)
+hexact_emulate(hip emulated_hip --level ci --candidates)
+hexact_emulate(hip_wave32 emulated_hip:1 --level quick)
+
+# ---- The vendors' compilers
+
+foreach(vendor cuda hip)
+  if(TARGET hexact_${vendor})
+    # The module's own objects of compiler.c and of the embedded sources.
+    add_executable(compile_${vendor} compile.c
+                   "$<FILTER:$<TARGET_OBJECTS:hexact_${vendor}>,INCLUDE,(/compiler|_sources)\\.c\\.o$>")
+    target_link_libraries(compile_${vendor} PRIVATE $<TARGET_PROPERTY:hexact_${vendor},LINK_LIBRARIES>)
+    set_target_properties(compile_${vendor} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    set(${vendor}_compiler $<TARGET_FILE:compile_${vendor}>)
+  endif()
+endforeach()
+
+find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
+find_program(AMD_CLANG clang-19)
+find_program(AMD_OBJDUMP llvm-objdump-19)
+find_program(AMD_LINKER ld.lld-19)
+set(tools OFF)
+if(Python3_FOUND AND AMD_CLANG AND AMD_OBJDUMP AND AMD_LINKER)
+  set(tools ON)
+endif()
+hexact_part(compile-tests ${tools} "Python 3 and LLVM 19 (Debian: python3 clang-19 lld-19 llvm-19)")
+
+function(hexact_add_compile_test architecture emulated compiler)
+  set(name native_compile_${architecture})
+  if(NOT compiler OR NOT Python3_FOUND OR (architecture MATCHES gfx AND NOT tools))
+    hexact_skip_test(${name})
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_compile.py
+    ${architecture} ${records}/${emulated}_suite ${records}/${emulated}_extremes
+    --compiler ${compiler} --objdump ${AMD_OBJDUMP} ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${emulated}_records)
+endfunction()
+
+hexact_add_compile_test(sm_80 cuda "${cuda_compiler}")
+hexact_add_compile_test(sm_90 cuda "${cuda_compiler}")
+hexact_add_compile_test(gfx90a hip "${hip_compiler}")
+hexact_add_compile_test(gfx942 hip "${AMD_CLANG}") # ROCm 5.2's hipRTC is older than this architecture
+hexact_add_compile_test(gfx1030 hip_wave32 "${hip_compiler}" --spread 0)

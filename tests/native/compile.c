@@ -1,0 +1,17 @@
+// A module's own compiler as a command, which needs no device: compile ARCHITECTURE WARP PROGRAM > BINARY
+#include "native/driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(int argc, char **argv) {
+  if (argc != 4) return 2;
+  hx_report report = {0};
+  hx_target target = {.warp = (int)strtol(argv[2], NULL, 10)};
+  snprintf(target.architecture, sizeof target.architecture, "%s", argv[1]);
+  const hx_blob binary = hx_driver_compile(&report, &target, argv[3]);
+  if (hx_ok(&report)) fwrite(binary.bytes, 1, binary.size, stdout);
+  else fprintf(stderr, "%s\n", report.message);
+  hx_free(binary.bytes);
+  return !hx_ok(&report);
+}

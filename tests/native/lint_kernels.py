@@ -1,0 +1,36 @@
+"""Runs clang-tidy on the kernel sources, under the emulator's prelude: lint_kernels.py RECORDS
+
+RECORDS is the folder of the emulator's logs, which the tests leave in build/tests/native/records.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from programs import SOURCES, recorded, sample
+
+# For each vendor, a precision and the macros of its compiler.
+VENDORS = {"cuda": (64, ["-D__CUDA_ARCH__=900"]), "hip": (32, ["-D__gfx90a__", "-DHX_WARP=64"])}
+
+# A kernel's shape is a set of constants, so some of its conditions and branches are always trivial.
+WAIVED = "-misc-redundant-expression,-bugprone-branch-clone"
+
+
+def lint(vendor, folder):
+    precision, macros = VENDORS[vendor]
+    logs = [Path(sys.argv[1], f"{vendor}_{test}") for test in ("suite", "extremes")]
+    files = []
+    for (kernel, bits), programs in recorded(logs).items():
+        for number, program in enumerate(sample(programs, 1) if bits == precision else []):
+            files.append(Path(folder, f"{vendor}_{kernel}_{number}.cpp"))
+            files[-1].write_text(program)
+    prelude = SOURCES.parent / "tests/emulator/prelude.h"
+    tidy = ["clang-tidy-19", "--quiet", f"--config-file={SOURCES.parent}/.clang-tidy", f"--checks={WAIVED}"]
+    flags = ["-std=c++17", f"-I{SOURCES}", f"-I{SOURCES}/native/{vendor}", f"-include{prelude}", *macros]
+    return subprocess.Popen([*tidy, *files, "--", *flags])
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    statuses = [process.wait() for process in [lint(vendor, scratch) for vendor in VENDORS]]
+    sys.exit(any(statuses))
