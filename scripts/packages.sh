@@ -6,7 +6,8 @@ toolchain=$root/.toolchain # what Debian does not have
 PATH=$PATH:$toolchain/python/bin
 
 # One line a part, with these columns:
-#   set       build (always), nvidia or amd (where there is such a GPU, and for tests), test, lint
+#   set       build (always), nvidia or amd (where there is such a GPU, and for tests), omp (where it is
+#             the back end, and for tests), test, lint
 #   name      for messages
 #   probe     a command that succeeds if the part is there
 #   Debian    its packages
@@ -19,6 +20,8 @@ parts=(
   "build  | xxHash       | has_header xxhash.h         | libxxhash-dev      | xxhash      |"
   "build  | BLIS         | has_header blis.h blis/blis.h | libblis-serial-dev | blis      |"
   "nvidia | CUDA         | find_cuda                   | nvidia-cuda-dev    | cuda-nvrtc-dev cuda-cudart-dev | fetch_cuda"
+  "omp    | Clang 19     | has_offload                 | clang-19 libomp-19-dev clang-tools-19 lld-19 llvm-19 | |"
+  "omp    | CUDA 12 ptxas | has_ptxas_12               |                    | cuda-nvcc-tools=12 | fetch_ptxas_12"
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
   "test   | Python       | has python3                 | python3            | python      |"
@@ -57,6 +60,12 @@ find_cuda() {
   done
   has_header nvrtc.h && has_header cuda.h
 }
+
+has_offload() {
+  has clang-19 && has clang-linker-wrapper-19 && has ld.lld-19 && [[ -f $(llvm-config-19 --libdir)/libomptarget.so ]]
+} 2>/dev/null
+
+has_ptxas_12() { [[ $("$toolchain/cuda12/bin/ptxas" --version; ptxas --version) == *"release 12."* ]]; } 2>/dev/null
 
 # The sets for the GPUs in this machine.
 gpu_sets() {
@@ -100,6 +109,14 @@ fetch_cuda() {
   mkdir -p "$toolchain/cuda/include"
   cp -r "$toolchain"/cuda/nvidia/*/include/. "$toolchain/cuda/include"
   ln -sfn nvidia/cuda_nvrtc/lib "$toolchain/cuda/lib"
+}
+
+# NVIDIA's wheel has no nvlink, so this takes conda-forge's build. Clang wants an include/ beside bin/.
+fetch_ptxas_12() {
+  has micromamba || return
+  say "installing cuda-nvcc-tools under $toolchain"
+  micromamba create --quiet --yes --prefix "$toolchain/cuda12" --channel conda-forge 'cuda-nvcc-tools=12.*' &&
+    mkdir -p "$toolchain/cuda12/include"
 }
 
 # Looks for the parts in the given sets, and describes those missing in the four arrays missing_*.

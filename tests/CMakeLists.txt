@@ -20,6 +20,7 @@ if(COMMAND hexact_add_native_module)
   add_subdirectory(emulator)
 endif()
 add_subdirectory(cli) # needs no cmocka
+add_subdirectory(omp)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
@@ -45,10 +46,8 @@ function(hexact_add_test name)
 endfunction()
 
 add_subdirectory(mesh)
-<<<<<<< HEAD
 add_subdirectory(core)
-=======
 if(COMMAND hexact_add_native_module)
   add_subdirectory(native)
 endif()
->>>>>>> ff7c345 (wip)
+add_subdirectory(verify)

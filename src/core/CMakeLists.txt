@@ -7,6 +7,7 @@ target_link_libraries(hexact_report PUBLIC hexact_internal)
 target_link_libraries(hexact PRIVATE hexact_report)
 target_sources(hexact PRIVATE
   backends.c basis.c basis_apply.c call.c context.c convection.c device.c digest.c lists.c node_map.c operator.c
-  restriction.c space.c steps.c sum.c tables.c vector.c
+  restriction.c space.c steps.c sum.c tables.c vector.c verify.c
   compose/apply.c compose/basis.c compose/convection.c compose/diagonal.c compose/steps.c)
+hexact_add_typed(hexact hexact_verify SOURCES verify_kernels.c)
 target_compile_definitions(hexact PRIVATE HX_INSTALLED_MODULE_DIR="${CMAKE_INSTALL_FULL_LIBDIR}")

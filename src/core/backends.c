@@ -1,6 +1,6 @@
 // Chooses a back end by name, and loads it if it is a module.
 #define _GNU_SOURCE // dladdr
-#include "core/device.h"
+#include "core/verify.h"
 #include "hexact/context.h"
 
 #include <dlfcn.h>
@@ -17,7 +17,7 @@ static const struct {
   const char *name;
   const hx_backend *built_in; // NULL for a module
   bool automatic;
-} known[] = {{"cuda", NULL, true}, {"hip", NULL, true}, {"ref", &hx_ref_backend, true}};
+} known[] = {{"cuda", NULL, true}, {"hip", NULL, true}, {"omp", NULL, false}, {"ref", &hx_ref_backend, true}};
 
 enum { KNOWN = sizeof known / sizeof *known, MAX_NAME = 24 };
 
@@ -46,7 +46,8 @@ static void refuse_unknown(hx_report *report, const char *name) {
   char names[KNOWN * (MAX_NAME + 2)] = "";
   for (int i = 0; i < KNOWN; i++)
     snprintf(names + strlen(names), sizeof names - strlen(names), ", %s", known[i].name);
-  hx_fail(report, HX_ERROR_BACKEND, "there is no back end \"%s\"; the names are auto%s", name, names);
+  hx_fail(report, HX_ERROR_BACKEND, "there is no back end \"%s\"; the names are auto%s and verify:NAME", name,
+          names);
 }
 
 // A module stays loaded: GPU runtimes do not survive being unloaded.
@@ -95,7 +96,7 @@ static hx_device *open_fastest(hx_report *report, char *name, size_t name_size) 
   return device;
 }
 
-hx_device *hx_device_open(hx_report *report, const char *request, char *name, size_t name_size) {
+static hx_device *open_plain(hx_report *report, const char *request, char *name, size_t name_size) {
   if (strcmp(request, "auto") == 0) return open_fastest(report, name, name_size);
   const size_t letters = strspn(request, "abcdefghijklmnopqrstuvwxyz0123456789_");
   const char *rest = request + letters;
@@ -106,4 +107,13 @@ hx_device *hx_device_open(hx_report *report, const char *request, char *name, si
   }
   snprintf(name, name_size, "%.*s", (int)letters, request);
   return open_named(report, name, digits ? (int)strtol(rest + 1, NULL, 10) : 0);
+}
+
+hx_device *hx_device_open(hx_report *report, const char *request, char *name, size_t name_size) {
+  static const char prefix[] = "verify:";
+  const size_t length = sizeof prefix - 1;
+  if (strncmp(request, prefix, length) != 0) return open_plain(report, request, name, name_size);
+  snprintf(name, name_size, "%s", prefix);
+  hx_device *checked = open_plain(report, request + length, name + length, name_size - length);
+  return checked ? hx_verify_open(checked, &hx_ref_backend) : NULL;
 }

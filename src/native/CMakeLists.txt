@@ -21,3 +21,4 @@ function(hexact_add_native_module target)
 endfunction()
 
 add_subdirectory(cuda)
+add_subdirectory(hip)

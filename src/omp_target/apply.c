@@ -1,0 +1,157 @@
+// A fused operator. One kernel takes each element from gather to B', and stores the nodes that it alone
+// holds; the plain scatter then sums the shared ones in order.
+#include "omp_target/tile.h"
+
+// value = E in, for the component that starts at `base`.
+HX_INLINE void gather(hx_tiles s, const hx_apply_job *job, int64_t base) {
+  const hx_team team = s.team;
+  const int P = s.P;
+  const real *in = (const real *)job->in + base;
+  const bool *mask = job->mask;
+  HX_EACH(t, s.elements * P * P) {
+    const hx_line z = hx_line_at(s, 2, P, P, t);
+    const int32_t *offsets = job->offsets + (s.first + z.element) * (P * P * P) + (z.b * P + z.a);
+    real line[HX_MAX_NODES];
+    HX_UNROLL
+    for (int k = 0; k < P; k++) line[k] = in[offsets[k * P * P]];
+    if (mask) {
+      HX_UNROLL
+      for (int k = 0; k < P; k++) line[k] = mask[base + offsets[k * P * P]] ? 0 : line[k];
+    }
+    hx_write_line(line, P, hx_tile(s, 0) + z.start, hx_tile_stride(s, 2));
+  }
+  HX_BARRIER
+}
+
+// D at the points of a line along z. terms is the job's, as a constant.
+HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int terms, hx_line z) {
+  const int Q = s.Q;
+  const int64_t element = s.first + z.element, plane = job->elements * (Q * Q * Q);
+  const real *factors = job->factors, *weights = job->tensor.weights.device;
+  const real *positions = job->tensor.positions.device;
+  const real diffusion = (real)job->physics.diffusion, mass = (real)job->physics.mass;
+  const bool stored = terms & (HX_CONVECTION | HX_CONVECTION_TRANSPOSED) || factors;
+  hx_jacobian_line geometry = {0};
+  real weight = 0;
+  if (!stored) {
+    geometry = hx_multilinear_line(3, (const real *)job->multilinear + element * hx_multilinear_size(3),
+                                   positions[z.a], positions[z.b]);
+    weight = weights[z.a] * weights[z.b];
+  }
+  HX_ROLLED
+  for (int k = 0; k < Q; k++) {
+    real factor[HX_MAX_PLANES], jacobian[3][3], in[HX_MAX_MODES], out[HX_MAX_MODES];
+    if (stored) {
+      HX_UNROLL
+      for (int n = 0; n < hx_planes(terms, 3); n++)
+        factor[n] = factors[n * plane + element * (Q * Q * Q) + ((k * Q + z.b) * Q + z.a)];
+    } else {
+      hx_jacobian_on_line(3, &geometry, positions[k], jacobian);
+      hx_helmholtz_factors(terms, 3, jacobian, weight * weights[k], diffusion, mass, factor);
+    }
+    const int at = z.start + k * hx_tile_stride(s, 2);
+    HX_UNROLL
+    for (int m = 0; m < HX_MAX_MODES; m++)
+      in[m] = (m ? hx_reads_gradient(terms) : hx_reads_value(terms)) ? hx_tile(s, m)[at] : 0;
+    hx_couple(terms, 3, factor, in, out);
+    HX_UNROLL
+    for (int m = 0; m < HX_MAX_MODES; m++)
+      if (m ? hx_writes_gradient(terms) : hx_writes_value(terms)) hx_tile(s, m)[at] = out[m];
+  }
+}
+
+HX_INLINE void couple(hx_tiles s, const hx_apply_job *job) {
+  const hx_team team = s.team;
+  HX_EACH(t, s.elements * s.Q * s.Q) {
+    const hx_line z = hx_line_at(s, 2, s.Q, s.Q, t);
+    switch (job->physics.terms) {
+    case HX_MASS: couple_line(s, job, HX_MASS, z); break;
+    case HX_DIFFUSION: couple_line(s, job, HX_DIFFUSION, z); break;
+    case HX_MASS | HX_DIFFUSION: couple_line(s, job, HX_MASS | HX_DIFFUSION, z); break;
+    case HX_CONVECTION: couple_line(s, job, HX_CONVECTION, z); break;
+    default: couple_line(s, job, HX_CONVECTION_TRANSPOSED, z); break;
+    }
+  }
+  HX_BARRIER
+}
+
+HX_INLINE int local_slots(const hx_apply_job *job, int P) {
+  return job->private_interiors ? hx_surface_nodes(3, P) : P * P * P;
+}
+
+// Sends the value tile to out where a node is private, and to local elsewhere.
+HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component) {
+  const hx_team team = s.team;
+  const int P = s.P;
+  const int64_t base = component * job->component_stride;
+  const bool *mask = job->mask, add = job->add, private_interiors = job->private_interiors;
+  const real *in = job->in;
+  real *out = job->out;
+  HX_EACH(t, s.elements * P * P) {
+    const hx_line z = hx_line_at(s, 2, P, P, t);
+    const int64_t element = s.first + z.element;
+    const int32_t *offsets = job->offsets + element * (P * P * P);
+    real *local = (real *)job->local + (component * job->elements + element) * local_slots(job, P);
+    HX_ROLLED
+    for (int k = 0; k < P; k++) {
+      const int l = (k * P + z.b) * P + z.a;
+      const int slot = private_interiors ? hx_surface_slot(3, P, (const int[3]){z.a, z.b, k}) : l;
+      const real value = hx_tile(s, 0)[z.start + k * hx_tile_stride(s, 2)];
+      if (slot >= 0) {
+        local[slot] = value;
+      } else {
+        const int64_t node = base + offsets[l];
+        const real row = mask && mask[node] ? in[node] : value;
+        out[node] = add ? out[node] + row : row;
+      }
+    }
+  }
+  HX_BARRIER
+}
+
+HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *memory) {
+  hx_tiles s = hx_open_tiles(team, P, Q, &job->tensor, memory);
+  const int terms = job->physics.terms;
+  HX_EACH_PART(first, job->elements, HX_TILE_ELEMENTS(Q)) {
+    s.first = first;
+    s.elements = (int)hx_least(HX_TILE_ELEMENTS(Q), job->elements - first);
+    HX_ROLLED
+    for (int c = 0; c < job->components; c++) {
+      gather(s, job, c * job->component_stride);
+      hx_interpolate(s, false);
+      if (hx_reads_gradient(terms)) hx_differentiate(s, false);
+      couple(s, job);
+      if (hx_writes_gradient(terms)) hx_diverge(s, hx_writes_value(terms));
+      hx_interpolate(s, true);
+      store(s, job, c);
+    }
+  }
+}
+
+static bool scatter(hx_device *device, const hx_apply_job *job) {
+  HX_TYPED(hx_omp_kernels)
+      .scatter(device, &(hx_scatter_job){.map = job->private_interiors ? job->surface : job->all,
+                                         .component_stride = job->component_stride,
+                                         .local_stride = job->elements * local_slots(job, job->tensor.nodes),
+                                         .components = job->components,
+                                         .add = job->add,
+                                         .mask = job->mask,
+                                         .identity = job->in,
+                                         .local = job->local,
+                                         .out = job->out});
+  return hx_omp_note_fused(device);
+}
+
+#define TRY(P, Q)                                                                                            \
+  if (hx_has_shape(&job->tensor, P, Q)) {                                                                    \
+    HX_LAUNCH(hx_plan_tiles(device, job->elements, Q), job, real, HX_TILE_MEMORY(Q),                         \
+              apply(team, P, Q, job, shared));                                                               \
+    return scatter(device, job);                                                                             \
+  }
+#define TRY_NODAL(n) TRY(n, n)
+
+bool HX_TYPED(hx_omp_apply)(hx_device *device, const hx_apply_job *job) {
+  if (!job->tensor.collocated && job->physics.terms != HX_MASS) return false;
+  HX_OMP_SHAPES(TRY_NODAL, TRY)
+  return false;
+}

@@ -1,0 +1,28 @@
+// The back end planted:N is ref with fault N, which moves entry PLANTED_INDEX of one kernel's output by an
+// ulp.
+#ifndef TESTS_VERIFY_PLANTED_H
+#define TESTS_VERIFY_PLANTED_H
+
+// clang-format off
+#define PLANTED_KERNELS(X)                                                                                   \
+  X(gather, job->out) X(scatter, job->out) X(contract, job->out) X(map, job->out) X(geometry, job->out)      \
+  X(couple, job->gradient) X(convect, job->out) X(product, job->out) X(direction, job->p_new[0])             \
+  X(residual, job->r[0]) X(solution, job->x)
+// clang-format on
+
+#define PLANTED_ENUMERATOR(kernel, output) FAULT_##kernel,
+typedef enum {
+  NO_FAULT,
+  PLANTED_KERNELS(PLANTED_ENUMERATOR) // and, in other ways:
+  FAULT_dot,
+  FAULT_accumulator,
+  FAULT_fused_basis,
+  FAULT_fused_apply,
+  FAULT_fused_convection,
+  OTHER_NAN, // negates the NaNs that map writes, which is no fault
+  DECLINES   // has fused kernels that take no job, which is none either
+} fault;
+
+enum { PLANTED_INDEX = 5 };
+
+#endif
