@@ -13,6 +13,13 @@ typedef unsigned long uint64_t;
 #define HX_UNROLL _Pragma("unroll")
 #define HX_ROLLED _Pragma("unroll 1")
 
+#ifdef __CUDACC_RTC__
+#define __builtin_fma __fma_rn
+#define __builtin_fmaf __fmaf_rn
+#define __builtin_sqrt __dsqrt_rn
+#define __builtin_sqrtf __fsqrt_rn
+#endif
+
 // __grid_constant__ leaves the argument in the constant bank, where an fma can read a table's entry directly.
 #define HX_KERNEL(name)                                                                                      \
   extern "C" __global__ void __launch_bounds__(HX_THREADS, HX_RESIDENT_BLOCKS)                               \
