@@ -53,6 +53,7 @@ typedef struct {
   const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
   const void *multilinear; // the geometry is [element][hx_multilinear_size]
   void *local;             // scratch: [component][element][node], or [component][element][surface slot]
+  void *plan;              // from plan_apply; it takes the place of surface and local
   const void *in;
   void *out;
 } hx_apply_job;
@@ -79,6 +80,7 @@ typedef struct {
   const hx_backend *backend;
   hx_report *report;
   void *stream;
+  int threads; // that a host back end shares a kernel among; may be 0 for one
   char description[256];
   char pinned[32];   // the caller's strategy, or ""
   char strategy[32]; // what the last fused kernel ran as
@@ -103,6 +105,10 @@ typedef struct {
   bool (*fused_basis)(hx_device *device, const hx_basis_job *job);
   bool (*fused_apply)(hx_device *device, const hx_apply_job *job);
   bool (*fused_convection)(hx_device *device, const hx_convection_job *job);
+
+  // May be NULL. What fused_apply keeps for an operator, from its job's restriction: one allocation of the
+  // back end's memory, which the operator releases.
+  void *(*plan_apply)(hx_device *device, const hx_apply_job *job);
 } hx_kernels;
 
 typedef enum { HX_TO_DEVICE, HX_TO_HOST, HX_ON_DEVICE } hx_direction;

@@ -12,6 +12,7 @@ static void destroy(void *object) {
   hx_device *device = op->object.context->device;
   hx_workspace_clear(&op->workspace);
   hx_node_map_release(device, &op->job.surface);
+  hx_device_release(device, op->job.plan);
   hx_device_release(device, op->job.mask);
   hx_device_release(device, op->job.factors);
   hx_release(op->space);
@@ -66,10 +67,12 @@ static void create(hx_space *space, hx_precision precision, int components, cons
                         .offsets = restriction->device_offsets,
                         .all = restriction->all};
   if (mask) job->mask = hx_device_clone(device, mask, job->length, sizeof *mask);
-  const bool fused = device->backend->kernels[precision]->fused_apply;
-  job->private_interiors =
-      fused && hx_map_surface_nodes(restriction, tensor->dimension, tensor->nodes, &job->surface);
-  settle_factors(op, physics, fused);
+  const hx_kernels *kernels = device->backend->kernels[precision];
+  if (kernels->plan_apply) job->plan = hx_ok(device->report) ? kernels->plan_apply(device, job) : NULL;
+  else if (kernels->fused_apply)
+    job->private_interiors =
+        hx_map_surface_nodes(restriction, tensor->dimension, tensor->nodes, &job->surface);
+  settle_factors(op, physics, kernels->fused_apply);
   if (hx_object_finish(op)) *result = op;
 }
 

@@ -9,7 +9,7 @@ struct hx_operator {
   hx_object object;
   hx_space *space;
   hx_precision precision;
-  hx_apply_job job; // all but the action and the vectors; it owns mask, surface and factors
+  hx_apply_job job; // all but the action and the vectors; it owns mask, surface, plan and factors
   hx_workspace workspace;
 };
 

@@ -206,9 +206,10 @@ hx_status hx_vector_copy(const hx_vector *in, hx_vector *out) {
   if (hx_begin(&call, in ? in : out, __func__) && hx_check_given(call.context, in, "in") &&
       hx_check_vector(call.context, out, "out", in->precision, in->length) &&
       hx_check_same_or_apart(out, "out", in, "in") && in->data != out->data) {
-    if (in->memory == HX_HOST) hx_vector_put(out, in->data);
-    else if (out->memory == HX_HOST) get(in, out->data);
-    else hx_device_copy(device_of(in), HX_ON_DEVICE, out->data, in->data, bytes_of(in));
+    if (in->memory == out->memory && in->memory == device_of(in)->backend->memory)
+      hx_device_copy(device_of(in), HX_ON_DEVICE, out->data, in->data, bytes_of(in));
+    else if (in->memory == HX_HOST) hx_vector_put(out, in->data);
+    else get(in, out->data);
   }
   return hx_end(&call);
 }

@@ -118,6 +118,7 @@ static hx_kernels matching(hx_kernels own, const hx_kernels *checked) {
   if (!checked->fused_basis) own.fused_basis = NULL;
   if (!checked->fused_apply) own.fused_apply = NULL;
   if (!checked->fused_convection) own.fused_convection = NULL;
+  if (!checked->plan_apply) own.plan_apply = NULL;
   return own;
 }
 

@@ -242,6 +242,11 @@ static bool fused_apply(hx_device *d, const hx_apply_job *job) {
   return CHECK_FUSED(fused_apply, hx_compose_apply);
 }
 
+static void *plan_apply(hx_device *d, const hx_apply_job *job) {
+  hx_device *checked = hx_verify_checked(d);
+  return checked->backend->kernels[precision]->plan_apply(checked, job);
+}
+
 static bool fused_convection(hx_device *d, const hx_convection_job *job) {
   static const char *const names[HX_MAX_COLUMNS] = {"du[0]", "du[1]", "du[2]", "du[3]"};
   hx_convection_job m = *job;
@@ -270,4 +275,5 @@ const hx_kernels HX_TYPED(hx_verify_kernels) = {.gather = gather,
                                                 .solution = solution,
                                                 .fused_basis = fused_basis,
                                                 .fused_apply = fused_apply,
-                                                .fused_convection = fused_convection};
+                                                .fused_convection = fused_convection,
+                                                .plan_apply = plan_apply};

@@ -106,5 +106,5 @@ static bool fused_convection(hx_device *device, const hx_convection_job *job) {
 }
 
 const hx_kernels HX_TYPED(hx_native_kernels) = {
-    gather, scatter,   contract, map,      geometry,    couple,      convect,         product,
-    dot,    direction, residual, solution, fused_basis, fused_apply, fused_convection};
+    gather, scatter,   contract, map,      geometry,    couple,      convect,          product,
+    dot,    direction, residual, solution, fused_basis, fused_apply, fused_convection, .plan_apply = NULL};

@@ -4,6 +4,7 @@
 
 #include "omp_target/team.h"
 
+#include "point/maps.h"
 #include "point/steps.h"
 
 #include <stdio.h>

@@ -51,6 +51,11 @@ HX_INLINE double hx_double_of(int64_t bits) {
 // 2^exponent, for -1022 <= exponent <= 1023.
 HX_INLINE double hx_two_to(int exponent) { return hx_double_of((int64_t)(exponent + 1023) << 52); }
 
+// The bits of 1.5 2^52 units of a bin. Adding it rounds to the unit and leaves the slice in the low bits.
+HX_INLINE int64_t hx_shifter(int bin) {
+  return ((int64_t)(HX_FOLD_BITS * bin + 20) << 52) | ((int64_t)1 << 51);
+}
+
 // Moves the folds up by `steps` bins, dropping those that fall out.
 HX_INLINE void hx_shift_folds(int64_t fold[HX_FOLDS], int64_t steps) {
   fold[0] = steps == 0 ? fold[0] : steps == 1 ? fold[1] : steps == 2 ? fold[2] : 0;
@@ -78,9 +83,8 @@ HX_INLINE void hx_partial_add(hx_partial *sum, double term) {
   double rest = top ? term * 0x1p-40 : term;
   HX_UNROLL
   for (int k = HX_FOLDS - 1; k >= 0; k--) {
-    // Adding 1.5 2^52 units rounds to the unit and leaves the slice in the low bits. Setting the last bit
-    // of the addend breaks ties away from zero.
-    const int64_t shifter = ((int64_t)(HX_FOLD_BITS * (level + k) + 20) << 52) | ((int64_t)1 << 51);
+    // Setting the last bit of the addend breaks ties away from zero.
+    const int64_t shifter = hx_shifter(level + k);
     const double shifted = hx_double_of(shifter) + hx_double_of(hx_bits_of(rest) | 1);
     sum->fold[k] += hx_bits_of(shifted) - shifter;
     rest -= shifted - hx_double_of(shifter);

@@ -3,6 +3,7 @@
 #ifndef HX_POINT_OUTPUTS_H
 #define HX_POINT_OUTPUTS_H
 
+#include "point/maps.h"
 #include "point/steps.h"
 
 HX_INLINE void hx_gather_at(const hx_gather_job *job, int64_t i) {

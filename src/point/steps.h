@@ -2,7 +2,8 @@
 #ifndef HX_POINT_STEPS_H
 #define HX_POINT_STEPS_H
 
-#include "point/maps.h"
+#include "point/jobs.h"
+#include "point/real.h"
 
 HX_INLINE real hx_scalar_value(hx_scalar scalar) {
   if (!scalar.numerator) return (real)scalar.constant;

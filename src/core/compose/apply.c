@@ -108,8 +108,9 @@ void hx_run_apply(hx_workspace *workspace, hx_precision precision, const hx_appl
   const int slots =
       job->private_interiors ? hx_surface_nodes(t->dimension, t->nodes) : hx_power(t->nodes, t->dimension);
   hx_apply_job fused = *job;
-  fused.local = hx_scratch(workspace, HX_SCRATCH_LOCAL, job->components * job->elements * slots,
-                           hx_real_size(precision));
+  if (!job->plan)
+    fused.local = hx_scratch(workspace, HX_SCRATCH_LOCAL, job->components * job->elements * slots,
+                             hx_real_size(precision));
   if (!HX_FUSED(workspace->device, precision, fused_apply, &fused))
     hx_compose_apply(workspace, precision, job);
 }

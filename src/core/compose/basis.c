@@ -5,9 +5,10 @@
 
 void hx_note_composed(hx_device *device) { snprintf(device->strategy, sizeof device->strategy, "composed"); }
 
-// A batch stays in cache on a CPU, and fills a GPU.
+// A batch stays in its threads' caches on a CPU, and fills a GPU.
 hx_batch hx_batch_at(const hx_device *device, int64_t elements, int dimension, int width, int64_t first) {
-  const int64_t entries = device->backend->memory == HX_HOST ? 1 << 14 : 1 << 22;
+  const int64_t threads = device->threads ? device->threads : 1;
+  const int64_t entries = device->backend->memory == HX_HOST ? threads << 14 : 1 << 22;
   const int64_t most = entries / hx_power(width, dimension), left = elements - first;
   return (hx_batch){first, !hx_ok(device->report) ? 0 : left < most ? left : most};
 }

@@ -1,5 +1,6 @@
 // The plain kernels as a textbook would write them. point/jobs.h describes each job.
 #include "cpu/ref/ref.h"
+#include "point/maps.h"
 #include "point/steps.h"
 
 // ---- Restriction
