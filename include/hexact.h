@@ -3,6 +3,7 @@
 #ifndef HEXACT_H
 #define HEXACT_H
 
+#include "hexact/assembly.h"
 #include "hexact/basis.h"
 #include "hexact/cg.h"
 #include "hexact/common.h"

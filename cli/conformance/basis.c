@@ -118,6 +118,27 @@ void gradient_case(trial *t) {
   evaluate(t, t->shape < COUNT(first_gradients) ? first_gradients[t->shape] : draw_shape(t), true);
 }
 
+// Nodes and modes times points both reach past one chain.
+void dense_case(trial *t) {
+  const int modes = of_shape(t, "modes", 1, 6), Q = of_shape(t, "points", 1, 90),
+            P = of_shape(t, "nodes", 1, 280);
+  const int components = of_shape(t, "components", 1, 3);
+  const hx_action action = (hx_action)((t->shape + t->shape / 4) % 4);
+  describe(t, "%d modes, %d points, %d nodes, %s, %d components", modes, Q, P, action_name(action),
+           components);
+  const hx_dense_tables tables = {modes, Q, P, draw_values(t, "B", (int64_t)modes * Q * P, DATA_PLAIN)};
+  hx_basis *basis = NULL;
+  must(t, hx_basis_dense(t->context, &tables, &basis));
+  own(t, basis);
+  const int64_t elements = draw_elements(t, (int64_t)components * (P + modes * Q) * 4);
+  const side nodes = draw_side(t, "node_strides", P, (int64_t[]){elements, components, 1});
+  const side points = draw_side(t, "point_strides", Q, (int64_t[]){elements, components, modes});
+  const hx_basis_apply_options options = {elements, components, action, nodes.strides, points.strides};
+  const side *from = action >= HX_TRANSPOSE ? &points : &nodes, *to = from == &nodes ? &points : &nodes;
+  hx_vector *in = input(t, "in", from->length), *out = sparse_output(t, "out", to->length, to->used);
+  must(t, hx_basis_interpolate(basis, &options, in, out));
+}
+
 void weights_case(trial *t) {
   basis_shape shape = draw_shape(t);
   shape.action = t->shape / 2 % 2 ? HX_ADD : HX_APPLY;

@@ -9,7 +9,20 @@ case_function product_case, dot_case, direction_case, residual_case, solution_ca
 case_function gather_case, scatter_case, scatter_add_case, geometry_case;           // spaces.c
 case_function interpolate_case, gradient_case, weights_case;                        // basis.c
 case_function operator_case, diagonal_case, solve_case;                             // operators.c
+case_function orient_case;                                                          // spaces.c
+case_function dense_case;                                                           // basis.c
+case_function own_operator_case, coo_case, csr_case;                                // assembly.c
 case_function convect_case, space_convect_case;                                     // convection.c
+
+typedef enum { UNORIENTED, SIGNED, TRIDIAGONAL, SIGNED_TRIDIAGONAL } orientation;
+
+typedef struct {
+  hx_restriction *restriction;
+  int64_t shared, local; // the lengths of its vectors
+} laid_out;
+
+// The variant picks the offsets and the layout.
+laid_out draw_offsets(trial *t, int64_t elements, int element_nodes, int components, orientation kind);
 
 typedef enum {
   GRID,     // conforming

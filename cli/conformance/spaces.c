@@ -1,15 +1,22 @@
 // Restrictions and spaces from the caller's own arrays, and the cases that test them.
 #include "cases.h"
 
-typedef struct {
-  hx_restriction *restriction;
-  int64_t shared, local; // the lengths of its vectors
-} laid_out;
+static void draw_orientation(trial *t, orientation kind, hx_restriction_options *options) {
+  const int64_t entries = options->elements * options->element_nodes;
+  bool *signs = kind & SIGNED ? scratch(t, entries, sizeof *signs) : NULL;
+  int8_t *band = kind & TRIDIAGONAL ? scratch(t, 3 * entries, sizeof *band) : NULL;
+  for (int64_t i = 0; signs && i < entries; i++) signs[i] = of_entry(t, "sign", i, 0, 1);
+  for (int64_t i = 0; band && i < 3 * entries; i++)
+    band[i] = (int8_t)(i % 50 ? of_entry(t, "band", i, -2, 2) : of_entry(t, "band", i, INT8_MIN, INT8_MAX));
+  describe(t, "%s%s", signs ? ", signs" : "", band ? ", T" : "");
+  options->signs = signs;
+  options->tridiagonal = band;
+}
 
 // Lays `nodes` nodes out as the variant says: end to end, in padded blocks or interlaced; with or without
 // entries that no element holds; and based at 0 or 1. It rewrites the offsets.
 static laid_out lay_out(trial *t, int64_t elements, int element_nodes, int32_t *offsets, int32_t nodes,
-                        int components) {
+                        int components, orientation kind) {
   enum { END_TO_END, BLOCKS, INTERLACED };
   const int layout = of_case(t, "layout", END_TO_END, INTERLACED), base = of_case(t, "base", 0, 1);
   const bool gaps = of_case(t, "gaps", 0, 2) == 0;
@@ -24,37 +31,49 @@ static laid_out lay_out(trial *t, int64_t elements, int element_nodes, int32_t *
     options.length = span * components;
     options.component_stride = layout == INTERLACED ? 1 : span;
   }
+  draw_orientation(t, kind, &options);
   hx_restriction *restriction = NULL;
   must(t, hx_restriction_create(t->context, &options, &restriction));
   return (laid_out){own(t, restriction), span * components, components * elements * element_nodes};
 }
 
 // Offsets at random, with a fifth of them on one node.
-static laid_out draw_restriction(trial *t) {
-  const int element_nodes = of_shape(t, "nodes", 1, 40), components = of_shape(t, "components", 1, 5);
+laid_out draw_offsets(trial *t, int64_t elements, int element_nodes, int components, orientation kind) {
   describe(t, "%d nodes an element", element_nodes);
-  const int64_t elements = draw_elements(t, (int64_t)element_nodes * components);
   const int64_t entries = elements * element_nodes;
   const int32_t nodes = (int32_t)(entries / of_case(t, "sharing", 1, 8) + 1);
   int32_t *offsets = scratch(t, entries, sizeof *offsets);
   for (int64_t i = 0; i < entries; i++)
     offsets[i] =
         i < 4000 && of_entry(t, "hub", i, 0, 4) == 0 ? nodes / 2 : of_entry(t, "to", i, 0, nodes - 1);
-  return lay_out(t, elements, element_nodes, offsets, nodes, components);
+  return lay_out(t, elements, element_nodes, offsets, nodes, components, kind);
+}
+
+static laid_out draw_restriction(trial *t, orientation kind) {
+  const int element_nodes = of_shape(t, "nodes", 1, 40), components = of_shape(t, "components", 1, 5);
+  return draw_offsets(t, draw_elements(t, (int64_t)element_nodes * components), element_nodes, components,
+                      kind);
 }
 
 void gather_case(trial *t) {
-  const laid_out r = draw_restriction(t);
+  const laid_out r = draw_restriction(t, UNORIENTED);
   must(t, hx_restriction_gather(r.restriction, input(t, "shared", r.shared), output(t, "local", r.local)));
 }
 
 static void scatter_by(trial *t, hx_status scatter(hx_restriction *, const hx_vector *, hx_vector *)) {
-  const laid_out r = draw_restriction(t);
+  const laid_out r = draw_restriction(t, UNORIENTED);
   must(t, scatter(r.restriction, input(t, "local", r.local), output(t, "shared", r.shared)));
 }
 
 void scatter_case(trial *t) { scatter_by(t, hx_restriction_scatter); }
 void scatter_add_case(trial *t) { scatter_by(t, hx_restriction_scatter_add); }
+
+void orient_case(trial *t) {
+  const laid_out r = draw_restriction(t, (orientation)(3 - t->shape % 3));
+  must(t, hx_restriction_gather(r.restriction, input(t, "shared", r.shared), output(t, "gathered", r.local)));
+  must(t,
+       hx_restriction_scatter_add(r.restriction, input(t, "local", r.local), output(t, "summed", r.shared)));
+}
 
 // ---- Spaces
 
@@ -136,7 +155,7 @@ hx_space *draw_space(trial *t, const space_shape *shape, int cost) {
       offsets[i] = offsets[of_entry(t, "with", i, 0, (int)entries - 1)];
   const int32_t nodes = renumber(t, &shape->basis, entries, offsets, bound);
   hx_restriction *restriction =
-      lay_out(t, elements, power(P, d), offsets, nodes, shape->components).restriction;
+      lay_out(t, elements, power(P, d), offsets, nodes, shape->components, UNORIENTED).restriction;
   const hx_geometry_options geometry = draw_geometry(t, d, shape->order, elements);
   hx_space *space = NULL;
   must(t, hx_space_from_arrays(restriction, lagrange(t, &shape->basis), &geometry, &space));

@@ -5,6 +5,9 @@
 //     direct gradient        (Bz By Gx u, Bz Gy Bx u, Gz By Bx u)     G is the Q x P derivative
 //     collocated gradient    (Dx v, Dy v, Dz v), v = Bz By Bx u       D is the Q x Q derivative
 //     weights                (wx wy) wz
+//
+// A mode is one scalar table from the nodes to the points. A tensor basis has the modes of hx_tensor_mode. A
+// dense basis is any list of modes, which covers simplices, H(div) and H(curl).
 #ifndef HEXACT_BASIS_H
 #define HEXACT_BASIS_H
 
@@ -13,6 +16,8 @@
 HX_BEGIN_DECLARATIONS
 
 typedef enum { HX_GAUSS = 0, HX_LOBATTO } hx_quadrature;
+
+typedef enum { HX_VALUE = 0, HX_D_DR, HX_D_DS, HX_D_DT } hx_tensor_mode;
 
 // The default is collocated for a 2D or 3D Lagrange basis with Q >= P, and for the caller's tables when
 // they hold no Q x P derivative; otherwise it is direct.
@@ -53,7 +58,18 @@ static inline hx_status hx_basis_from_tables(hx_context *context, const hx_basis
   return hx_basis_from_tables_sized(context, tables, sizeof *tables, basis);
 }
 
-// The tables of any basis, valid while it lives. Those it lacks are NULL.
+typedef struct {
+  int modes, points, nodes;
+  const double *tables; // [mode][point][node], host; copied
+} hx_dense_tables;
+
+HX_API hx_status hx_basis_dense_sized(hx_context *context, const hx_dense_tables *tables, size_t size,
+                                      hx_basis **basis);
+static inline hx_status hx_basis_dense(hx_context *context, const hx_dense_tables *tables, hx_basis **basis) {
+  return hx_basis_dense_sized(context, tables, sizeof *tables, basis);
+}
+
+// The 1D tables of a basis, valid while it lives. Those it lacks are NULL. A dense basis has dimension 0.
 HX_API hx_status hx_basis_get_tables_sized(const hx_basis *basis, hx_basis_tables *tables, size_t size);
 static inline hx_status hx_basis_get_tables(const hx_basis *basis, hx_basis_tables *tables) {
   return hx_basis_get_tables_sized(basis, tables, sizeof *tables);
@@ -74,6 +90,7 @@ typedef struct {
 } hx_basis_apply_options;
 
 // From nodes to points, or from points to nodes if transposed. Entries between the strides are not touched.
+// A dense basis has all its modes at the points, laid out as a gradient's directions.
 HX_API hx_status hx_basis_interpolate_sized(hx_basis *basis, const hx_basis_apply_options *options,
                                             size_t size, const hx_vector *in, hx_vector *out);
 static inline hx_status hx_basis_interpolate(hx_basis *basis, const hx_basis_apply_options *options,

@@ -20,6 +20,9 @@
 
 #define HX_MAX_NODES 16  // P, nodes per direction
 #define HX_MAX_POINTS 24 // Q, quadrature points per direction
+#define HX_MAX_DENSE_MODES 16
+#define HX_MAX_DENSE_NODES 4096
+#define HX_MAX_DENSE_POINTS 8192
 
 #define HX_API __attribute__((visibility("default")))
 
@@ -68,6 +71,7 @@ typedef struct hx_basis hx_basis;
 typedef struct hx_mesh hx_mesh;
 typedef struct hx_space hx_space;
 typedef struct hx_operator hx_operator;
+typedef struct hx_csr hx_csr;
 
 // Adds or drops one reference to any handle above. Both ignore NULL.
 HX_API void hx_retain(void *object);

@@ -1,8 +1,9 @@
-// An operator is A = E' B' D B E on a space: gather, evaluate at the points, couple, and transpose back.
-// It acts on each component alike. Vectors are [component][node], or as the restriction lays them out.
+// An operator is A = E_out' B_out' D B_in E_in: gather, evaluate at the points, couple, and transpose back.
+// Vectors are [component][node], or as the restriction lays them out. An operator on a space has that space
+// on both sides, and acts on each component alike.
 //
-// A Dirichlet mask marks entries of such a vector. Masked inputs are read as +0, and masked rows are those
-// of the identity.
+// A Dirichlet mask marks entries of a square operator's vectors. Masked inputs are read as +0, and masked
+// rows are those of the identity.
 #ifndef HEXACT_OPERATOR_H
 #define HEXACT_OPERATOR_H
 
@@ -44,8 +45,49 @@ static inline hx_status hx_operator_convection(hx_space *space, const hx_convect
   return hx_operator_convection_sized(space, options, sizeof *options, op);
 }
 
-// The length of the operator's vectors.
+// The input or the output of an operator with the caller's own D.
+typedef struct {
+  hx_restriction *restriction;
+  hx_basis *basis;      // NULL is the identity, with one mode: the points are the nodes
+  int components;       // default: the restriction's
+  int modes;            // that D couples; default: all of the basis's
+  const int *mode_list; // [modes], in D's order; default: 0, 1, ...
+} hx_side;
+
+// D holds the weights, the geometry and any Piola maps. Each of its entries is a plane of factors,
+// [element][point]. By default there is a plane for every entry, [mode_in][comp_in][mode_out][comp_out].
+typedef struct {
+  hx_side in, out; // they share elements and points; the default out is in
+
+  const hx_vector *factors;                           // copied; its precision is the operator's
+  int64_t plane_stride, element_stride, point_stride; // a zero means packed after the next one
+
+  bool shared;    // one block, [mode_in][mode_out], serves each component, and none couples two
+  bool symmetric; // the planes are those of the upper triangle, by rows
+  // For any other order or sparsity, the plane of each entry; or -1 for an entry that takes no part.
+  const int *planes; // [mode_in][comp_in][mode_out][comp_out], or [mode_in][mode_out] if shared
+
+  const bool *mask;
+} hx_operator_options;
+
+HX_API hx_status hx_operator_create_sized(hx_context *context, const hx_operator_options *options,
+                                          size_t size, hx_operator **op);
+static inline hx_status hx_operator_create(hx_context *context, const hx_operator_options *options,
+                                           hx_operator **op) {
+  return hx_operator_create_sized(context, options, sizeof *options, op);
+}
+
+// Copies new factors, laid out as the first ones. The operator's sums and CSR matrices see them too.
+HX_API hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *factors);
+
+// The sum of operators of one size and precision: the first acts, and the others add, in order. An entry
+// that any term masks is masked in the sum.
+HX_API hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[],
+                                 hx_operator **op);
+
+// The lengths of the output and of the input: the rows and the columns of A.
 HX_API int64_t hx_operator_length(const hx_operator *op);
+HX_API int64_t hx_operator_input_length(const hx_operator *op);
 
 // Compiles and allocates what the first application would. After it, an application on device memory
 // allocates nothing and does not synchronise.
@@ -56,7 +98,7 @@ HX_API hx_status hx_operator_act(hx_operator *op, hx_action action, const hx_vec
 // out = A in.
 HX_API hx_status hx_operator_apply(hx_operator *op, const hx_vector *in, hx_vector *out);
 
-// The diagonal of A, exact to rounding, also where a node occurs twice in one element.
+// The diagonal of a square A, exact to rounding, also under T and where a node occurs twice in one element.
 HX_API hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal);
 
 HX_END_DECLARATIONS

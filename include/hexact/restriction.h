@@ -2,6 +2,9 @@
 //
 //     local[c][e][l] = shared[offsets[e][l] - base + c component_stride]
 //
+// An oriented restriction, as H(div) and H(curl) need, then multiplies each element's values by a tridiagonal
+// T, and then negates those that have a sign. All components are oriented alike.
+//
 // In E', a shared node starts from its first contribution (from its old value when adding; it is +0 with
 // none) and takes the rest one at a time, by ascending element, then local node.
 #ifndef HEXACT_RESTRICTION_H
@@ -19,6 +22,10 @@ typedef struct {
   int64_t component_stride; // default: length / components, or else one past the largest offset
   int components;           // default 1
   int base;                 // of the offsets: 0 or 1
+  const bool *signs;        // [element][node], host; copied; true negates
+  // [element][node][3], host; copied: the sub-, main and super-diagonal of T by rows. The two corners are
+  // ignored.
+  const int8_t *tridiagonal;
 } hx_restriction_options;
 
 HX_API hx_status hx_restriction_create_sized(hx_context *context, const hx_restriction_options *options,

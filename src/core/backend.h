@@ -71,6 +71,32 @@ typedef struct {
   void *du[HX_MAX_COLUMNS];
 } hx_convection_job;
 
+// Element matrices of one pair of components, for tensor bases on both sides. Modes are those of terms.h:
+//
+//     out[e][i][j] = sum over modes m, n and points q of B_out,m[q][i] D[m][n](e, q) B_in,n[q][j]
+//
+// Along an axis, the pair of modes (m, n) has the pair table hx_pair_along(axis, m, n). Its plane is
+// contracted along z, then y. Pairs with the same table along x are added, by ascending m, then n. Each such
+// sum is contracted along x, and the results are added by ascending table. Some entry of D is declared.
+typedef struct {
+  int dimension, points, rows, columns;        // along an axis: Q, and the P of the output and of the input
+  int64_t elements, factor_stride, out_stride; // strides between planes, and between elements
+  hx_mode_planes planes;
+  const void *pairs;   // [HX_PAIRS][points][rows][columns]
+  const void *factors; // [plane][element][point]
+  void *out;           // [element][rows^d][columns^d]
+} hx_tensor_matrices_job;
+
+// The same for dense tables: D B_in as in hx_mix_job, then one sum over (m, q), cut at HX_MAX_CHAIN.
+typedef struct {
+  int points, rows, columns, out_modes, in_modes;
+  int64_t elements, factor_stride, out_stride;
+  const int32_t *planes, *host_planes; // [m][n]: the plane that holds that entry, or -1
+  const void *out_table, *in_table;    // [m][point][row] and [n][point][column]
+  const void *factors;
+  void *out; // [element][row][column]
+} hx_dense_matrices_job;
+
 // ---- The table
 
 typedef struct hx_backend hx_backend;
@@ -90,10 +116,13 @@ typedef struct {
 typedef struct {
   void (*gather)(hx_device *device, const hx_gather_job *job);
   void (*scatter)(hx_device *device, const hx_scatter_job *job);
+  void (*orient)(hx_device *device, const hx_orient_job *job);
+  void (*reorder)(hx_device *device, const hx_reorder_job *job);
   void (*contract)(hx_device *device, const hx_contract_job *job);
   void (*map)(hx_device *device, const hx_map_job *job);
   void (*geometry)(hx_device *device, const hx_geometry_job *job);
   void (*couple)(hx_device *device, const hx_couple_job *job);
+  void (*mix)(hx_device *device, const hx_mix_job *job);
   void (*convect)(hx_device *device, const hx_convect_job *job);
   void (*product)(hx_device *device, const hx_product_job *job);
   void (*dot)(hx_device *device, const hx_dot_job *job);
@@ -105,6 +134,8 @@ typedef struct {
   bool (*fused_basis)(hx_device *device, const hx_basis_job *job);
   bool (*fused_apply)(hx_device *device, const hx_apply_job *job);
   bool (*fused_convection)(hx_device *device, const hx_convection_job *job);
+  bool (*fused_tensor_matrices)(hx_device *device, const hx_tensor_matrices_job *job);
+  bool (*fused_dense_matrices)(hx_device *device, const hx_dense_matrices_job *job);
 
   // May be NULL. What fused_apply keeps for an operator, from its job's restriction: one allocation of the
   // back end's memory, which the operator releases.

@@ -42,8 +42,15 @@ static void destroy(void *object) {
   for (int precision = HX_F64; precision <= HX_F32; precision++) {
     release_tensor(device, &basis->tensor[precision]);
     hx_device_release(device, basis->element_weights[precision]);
+    hx_device_release(device, basis->dense_tables[precision]);
   }
   hx_free(basis->storage);
+}
+
+hx_basis *hx_basis_allocate(hx_context *context, int64_t storage) {
+  hx_basis *basis = hx_object_create(context, sizeof *basis, destroy);
+  if (basis) basis->storage = hx_allocate(&context->report, storage, sizeof *basis->storage);
+  return hx_object_finish(basis);
 }
 
 // Moves a table, if there is one, to *storage, which advances.
@@ -83,10 +90,9 @@ hx_basis *hx_basis_make(hx_context *context, const hx_basis_tables *tables) {
                   "the collocated gradient needs collocated_derivative, which is NULL"))
     return NULL;
 
-  hx_basis *basis = hx_object_create(context, sizeof *basis, destroy);
+  hx_basis *basis = hx_basis_allocate(context, 2 * Q * P + Q * Q + 2 * Q + P);
   if (!basis) return NULL;
-  double *storage = basis->storage = hx_allocate(report, 2 * Q * P + Q * Q + 2 * Q + P, sizeof *storage);
-  if (!storage) return hx_object_finish(basis);
+  double *storage = basis->storage;
   keep(&own.interpolation, Q * P, &storage);
   keep(&own.derivative, Q * P, &storage);
   keep(&own.collocated_derivative, Q * Q, &storage);

@@ -1,4 +1,4 @@
-// A tensor basis: its tables in double, and their roundings on the device.
+// A basis: its tables in double, and their roundings on the device.
 #ifndef HX_CORE_BASIS_H
 #define HX_CORE_BASIS_H
 
@@ -7,14 +7,19 @@
 
 struct hx_basis {
   hx_object object;
-  int dimension, nodes, points;
+  int dimension, nodes, points; // a dense basis has one dimension
+  int dense;              // the modes of a dense basis, whose tables are the storage; 0 for a tensor basis
   hx_basis_tables tables; // gradient is never the default; the pointers are into storage
   double *storage;
 
   // By precision, each made on first use.
   hx_tensor tensor[2];
   void *element_weights[2]; // [Q^d], on the device
+  void *dense_tables[2];
 };
+
+// A basis with nothing but zeroed storage, or NULL.
+hx_basis *hx_basis_allocate(hx_context *context, int64_t storage);
 
 // These two are for callers inside a call. They check their arguments, and return NULL on failure.
 hx_basis *hx_basis_make_lagrange(hx_context *context, const hx_lagrange_options *options);
@@ -26,6 +31,16 @@ hx_basis *hx_basis_make_interpolant(hx_context *context, hx_basis_tables tables)
 
 // NULL after a failure.
 const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision);
+
+// The job, but for its tensor, on a dense basis.
+void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_job *job);
+
+// In these two, a NULL basis is the identity. First, B[q][i] or G[q][i], rounded; a missing G is zero.
+double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool derivative, int q, int i);
+
+// A new device array [mode][point][node] of the modes whose bits are set.
+void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *basis, unsigned modes,
+                     int nodes);
 
 static inline int hx_basis_element_nodes(const hx_basis *basis) {
   return hx_power(basis->nodes, basis->dimension);

@@ -1,4 +1,4 @@
-// Evaluates a tensor basis on the caller's arrays.
+// Evaluates a basis on the caller's arrays.
 #include "core/basis.h"
 #include "core/compose/compose.h"
 #include "core/vector.h"
@@ -87,18 +87,18 @@ static void evaluate(hx_basis *basis, bool gradient, const hx_basis_apply_option
   hx_report *report = &context->report;
   hx_basis_apply_options options;
   layout nodes, points;
+  const int directions = basis->dense ? basis->dense : gradient ? basis->dimension : 1;
   if (!read_options(report, &options, given, size) ||
       !HX_REQUIRE(report, !gradient || basis->tables.derivative, "the basis has no derivative table") ||
       !make_layout(report, &options, false, hx_basis_element_nodes(basis), 1, &nodes) ||
-      !make_layout(report, &options, true, hx_basis_element_points(basis), gradient ? basis->dimension : 1,
-                   &points))
+      !make_layout(report, &options, true, hx_basis_element_points(basis), directions, &points))
     return;
   const bool transpose = hx_transposes(options.action), add = hx_adds(options.action);
   const layout *from = transpose ? &points : &nodes, *to = transpose ? &nodes : &points;
   if (!check_output(context, out, to) || !hx_check_vector(context, in, "in", out->precision, -1) ||
       !check_fits(in, "in", from) || !hx_check_apart(out, "out", in, "in"))
     return;
-  const hx_tensor *tensor = hx_basis_tensor(basis, out->precision);
+  const hx_tensor *tensor = basis->dense ? &(hx_tensor){0} : hx_basis_tensor(basis, out->precision);
   if (!tensor) return;
   const hx_basis_job job = {.tensor = *tensor,
                             .gradient = gradient,
@@ -110,7 +110,8 @@ static void evaluate(hx_basis *basis, bool gradient, const hx_basis_apply_option
                             .point_strides = strides_of(&points),
                             .in = hx_input(in),
                             .out = output_array(out, to, add)};
-  hx_run_basis(&context->workspace, out->precision, &job);
+  if (basis->dense) hx_basis_run_dense(basis, out->precision, &job);
+  else hx_run_basis(&context->workspace, out->precision, &job);
 }
 
 hx_status hx_basis_interpolate_sized(hx_basis *basis, const hx_basis_apply_options *options, size_t size,

@@ -52,6 +52,9 @@ typedef enum {
   HX_SCRATCH_GRADIENT,
   HX_SCRATCH_FACTORS,
   HX_SCRATCH_LOCAL,
+  HX_SCRATCH_ORIENTED,
+  HX_SCRATCH_MATRICES, // of a batch, before they are summed
+  HX_SCRATCH_MASKED,   // the input of a sum's later terms
   HX_SCRATCH_TALLY,
   HX_SCRATCH_SLOTS
 } hx_scratch_slot;

@@ -1,9 +1,9 @@
+// What all operators share: the object, its action and its diagonal.
 #include "core/operator.h"
-#include "core/compose/compose.h"
 #include "core/node_map.h"
 #include "core/vector.h"
 
-#include <math.h>
+#include <inttypes.h>
 
 // ---- Construction
 
@@ -13,201 +13,146 @@ static void destroy(void *object) {
   hx_workspace_clear(&op->workspace);
   hx_node_map_release(device, &op->job.surface);
   hx_device_release(device, op->job.plan);
-  hx_device_release(device, op->job.mask);
-  hx_device_release(device, op->job.factors);
+  hx_device_release(device, op->mask);
+  hx_device_release(device, op->form.factors);
+  hx_form_release(&op->form);
+  hx_free(op->layout.source);
   hx_release(op->space);
+  for (int n = 0; n < op->count; n++)
+    if (op->terms[n] != op) hx_release(op->terms[n]);
+  hx_free(op->terms);
 }
 
-// Settles the default, too.
-static bool check_components(const hx_space *space, int *components) {
-  const int own = space->restriction->components;
-  if (*components == 0) *components = own;
-  return HX_REQUIRE(&space->object.context->report, *components > 0, "components is %d", *components) &&
-         HX_REQUIRE(&space->object.context->report, own == 1 || *components == own,
-                    "components is %d, but the restriction has %d", *components, own);
-}
-
-static bool check_derivative(const hx_space *space) {
-  return HX_REQUIRE(&space->object.context->report, space->basis->tables.derivative,
-                    "the basis has no derivative table");
-}
-
-// Factors are stored unless a fused kernel can recompute them from a few numbers an element.
-static void settle_factors(hx_operator *op, const hx_physics *physics, bool fused) {
-  hx_apply_job *job = &op->job;
-  job->physics = (hx_physics){physics->terms, .diffusion = physics->diffusion, .mass = physics->mass};
-  const bool constant = !physics->diffusion_at && !physics->mass_at && !(physics->terms & HX_CONVECTION);
-  if (fused && constant && hx_space_is_multilinear(op->space)) {
-    job->multilinear = hx_space_nodal(op->space, op->precision);
-    return;
-  }
-  void *factors = hx_device_allocate(
-      op->workspace.device, hx_planes(physics->terms, job->tensor.dimension) * hx_space_points(op->space),
-      hx_real_size(op->precision));
-  job->factors = factors;
-  hx_space_evaluate(op->space, op->precision, HX_WANT_FACTORS, physics, factors);
-}
-
-static void create(hx_space *space, hx_precision precision, int components, const bool *mask,
-                   const hx_physics *physics, hx_operator **result) {
-  hx_device *device = space->object.context->device;
-  const hx_restriction *restriction = space->restriction;
-  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision);
-  hx_operator *op = tensor ? hx_object_create(space->object.context, sizeof *op, destroy) : NULL;
-  if (!op) return;
-  hx_retain(op->space = space);
+hx_operator *hx_operator_allocate(hx_context *context, hx_precision precision, int64_t rows, int64_t columns,
+                                  int terms) {
+  hx_operator *op = hx_object_create(context, sizeof *op, destroy);
+  if (!op) return NULL;
   op->precision = precision;
-  op->workspace.device = device;
+  op->rows = rows;
+  op->columns = columns;
+  op->workspace.device = context->device;
+  op->terms = hx_allocate(&context->report, terms, sizeof(hx_operator *));
+  return hx_object_finish(op);
+}
+
+hx_operator *hx_operator_open(const hx_form *form, const bool *mask) {
+  hx_operator *op =
+      hx_operator_allocate(form->side->restriction->object.context, form->precision,
+                           hx_side_length(&form->side[HX_OUT]), hx_side_length(&form->side[HX_IN]), 1);
+  if (!op) return NULL;
+  op->terms[op->count++] = op;
+  op->form = *form;
+  hx_form_open(&op->form);
+  if (mask) op->mask = hx_device_clone(op->workspace.device, mask, op->rows, sizeof *mask);
+  return hx_object_finish(op);
+}
+
+void hx_operator_set_up_job(hx_operator *op, int terms) {
+  const hx_form_side *side = op->form.side;
+  const hx_restriction *restriction = side->restriction;
+  const hx_tensor *tensor = hx_basis_tensor(side->basis, op->precision);
+  if (!tensor) return;
   hx_apply_job *job = &op->job;
   *job = (hx_apply_job){.tensor = *tensor,
-                        .components = components,
+                        .components = side->components,
                         .elements = restriction->elements,
                         .component_stride = restriction->component_stride,
-                        .length = restriction->length * (components / restriction->components),
+                        .length = op->rows,
                         .offsets = restriction->device_offsets,
-                        .all = restriction->all};
-  if (mask) job->mask = hx_device_clone(device, mask, job->length, sizeof *mask);
-  const hx_kernels *kernels = device->backend->kernels[precision];
-  if (kernels->plan_apply) job->plan = hx_ok(device->report) ? kernels->plan_apply(device, job) : NULL;
+                        .mask = op->mask,
+                        .all = restriction->all,
+                        .physics.terms = terms};
+  hx_device *device = op->workspace.device;
+  const hx_kernels *kernels = device->backend->kernels[op->precision];
+  if (kernels->plan_apply) job->plan = kernels->plan_apply(device, job);
   else if (kernels->fused_apply)
     job->private_interiors =
         hx_map_surface_nodes(restriction, tensor->dimension, tensor->nodes, &job->surface);
-  settle_factors(op, physics, kernels->fused_apply);
-  if (hx_object_finish(op)) *result = op;
+  op->form.job = job;
 }
 
-static bool check_coefficient(const hx_space *space, hx_precision precision, const char *name,
-                              double constant, const char *vector_name, const hx_vector *at_points) {
-  hx_context *context = space->object.context;
-  return HX_REQUIRE(&context->report, isfinite(constant), "%s is %g", name, constant) &&
-         (!at_points ||
-          (HX_REQUIRE(&context->report, constant == 0, "%s is %g, but %s takes its place", name, constant,
-                      vector_name) &&
-           hx_check_vector(context, at_points, vector_name, precision, hx_space_points(space))));
+const bool *hx_operator_host_mask(const hx_operator *op) {
+  bool *mask = op->mask ? hx_call_allocate(op->object.context->call, op->rows, sizeof *mask) : NULL;
+  if (mask) hx_device_copy(op->workspace.device, HX_TO_HOST, mask, op->mask, (size_t)op->rows * sizeof *mask);
+  return mask;
 }
 
-hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_options *options, size_t size,
-                                      hx_operator **op) {
-  hx_call call;
-  hx_helmholtz_options o;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
-      hx_read_options(call.report, &o, sizeof o, options, size) &&
-      hx_check_precision(call.report, o.precision) && check_components(space, &o.components) &&
-      check_coefficient(space, o.precision, "diffusion", o.diffusion, "diffusion_at_points",
-                        o.diffusion_at_points) &&
-      check_coefficient(space, o.precision, "mass", o.mass, "mass_at_points", o.mass_at_points)) {
-    const int terms = (o.diffusion != 0 || o.diffusion_at_points ? HX_DIFFUSION : 0) |
-                      (o.mass != 0 || o.mass_at_points ? HX_MASS : 0);
-    if (HX_REQUIRE(call.report, terms, "diffusion and mass are both zero") &&
-        (terms == HX_MASS || check_derivative(space)))
-      create(space, o.precision, o.components, o.mask,
-             &(hx_physics){terms, o.diffusion, o.mass, .diffusion_at = hx_input(o.diffusion_at_points),
-                           .mass_at = hx_input(o.mass_at_points)},
-             op);
-  }
-  return hx_end(&call);
-}
+int64_t hx_operator_length(const hx_operator *op) { return op ? op->rows : 0; }
+int64_t hx_operator_input_length(const hx_operator *op) { return op ? op->columns : 0; }
 
-// A nodal velocity at the points, [dimension][element][point], for hx_device_release.
-static void *interpolate_velocity(hx_space *space, const hx_vector *velocity) {
-  hx_context *context = space->object.context;
-  const hx_restriction *restriction = space->restriction;
-  const hx_precision precision = velocity->precision;
-  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision);
-  if (!tensor) return NULL;
-  const int d = tensor->dimension;
-  const hx_gather_job gather = {.entries = hx_restriction_entries(restriction),
-                                .component_stride = restriction->length,
-                                .components = d,
-                                .offsets = restriction->device_offsets,
-                                .in = hx_input(velocity),
-                                .out = hx_device_allocate(context->device,
-                                                          d * hx_restriction_entries(restriction),
-                                                          hx_real_size(precision))};
-  HX_RUN(context->device, precision, gather, &gather);
-  hx_basis_job job = hx_packed_basis_job(tensor, d, restriction->elements);
-  job.in = gather.out;
-  job.out = hx_device_allocate(context->device, d * hx_space_points(space), hx_real_size(precision));
-  hx_run_basis(&context->workspace, precision, &job);
-  hx_device_release(context->device, gather.out);
-  return job.out;
+bool hx_check_square(const hx_operator *op) {
+  return HX_REQUIRE(&op->object.context->report, op->rows == op->columns,
+                    "the operator is %" PRId64 " x %" PRId64 ", not square", op->rows, op->columns);
 }
-
-hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_options *options, size_t size,
-                                       hx_operator **op) {
-  hx_call call;
-  hx_convection_options o;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
-      hx_read_options(call.report, &o, sizeof o, options, size) && check_components(space, &o.components) &&
-      check_derivative(space) &&
-      HX_REQUIRE(call.report, !o.velocity != !o.velocity_at_points,
-                 "give either velocity or velocity_at_points")) {
-    const int d = space->basis->dimension;
-    const hx_vector *given = o.velocity ? o.velocity : o.velocity_at_points;
-    if (hx_check_vector(call.context, given, o.velocity ? "velocity" : "velocity_at_points", given->precision,
-                        d * (o.velocity ? hx_space_nodes(space) : hx_space_points(space)))) {
-      void *interpolated = o.velocity ? interpolate_velocity(space, given) : NULL;
-      const void *velocity = o.velocity ? interpolated : hx_input(given);
-      hx_physics physics = {.terms = HX_CONVECTION};
-      for (int i = 0; i < d; i++)
-        physics.velocity_at[i] = hx_at(velocity, given->precision, i * hx_space_points(space));
-      create(space, given->precision, o.components, o.mask, &physics, op);
-      hx_device_release(call.context->device, interpolated);
-    }
-  }
-  return hx_end(&call);
-}
-
-int64_t hx_operator_length(const hx_operator *op) { return op ? op->job.length : 0; }
 
 // ---- Use
 
-void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out) {
-  hx_apply_job job = op->job;
-  if (hx_transposes(action) && job.physics.terms == HX_CONVECTION)
-    job.physics.terms = HX_CONVECTION_TRANSPOSED;
-  if (!masked) job.mask = NULL;
-  job.add = hx_adds(action);
-  job.in = in;
-  job.out = out;
-  hx_run_apply(&op->workspace, op->precision, &job);
-  hx_scatter_job gaps = hx_restriction_scatter_job(op->space->restriction, job.components);
-  gaps.add = job.add;
-  gaps.mask = job.mask;
+static int transposed(int terms) {
+  return terms == HX_CONVECTION              ? HX_CONVECTION_TRANSPOSED
+         : terms == HX_CONVECTION_TRANSPOSED ? HX_CONVECTION
+                                             : terms;
+}
+
+static void run_form(hx_workspace *workspace, hx_form *form, hx_action action, const bool *mask,
+                     const void *in, void *out) {
+  if (form->job) {
+    hx_apply_job job = *form->job;
+    if (hx_transposes(action)) job.physics.terms = transposed(job.physics.terms);
+    job.mask = mask;
+    job.add = hx_adds(action);
+    job.in = in;
+    job.out = out;
+    hx_run_apply(workspace, form->precision, &job);
+  } else {
+    hx_form_apply(workspace, form, action, mask, in, out);
+  }
+  const hx_form_side *target = &form->side[hx_transposes(action) ? HX_IN : HX_OUT];
+  hx_scatter_job gaps = hx_restriction_scatter_job(target->restriction, target->components);
+  gaps.add = hx_adds(action);
+  gaps.mask = mask;
   gaps.identity = gaps.local = in; // a gap has no slots, so any array will do for local
   gaps.local_stride = 0;
   gaps.out = out;
-  hx_restriction_fill_gaps(op->space->restriction, op->precision, gaps);
+  hx_restriction_fill_gaps(target->restriction, form->precision, gaps);
+}
+
+void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out) {
+  const bool *mask = masked ? op->mask : NULL;
+  run_form(&op->workspace, &op->terms[0]->form, action, mask, in, out);
+  if (mask && op->count > 1) { // a masked row takes its input once: the later terms add -0
+    void *rest = hx_scratch(&op->workspace, HX_SCRATCH_MASKED, op->rows, hx_real_size(op->precision));
+    HX_RUN(op->workspace.device, op->precision, map,
+           &(hx_map_job){HX_MAP_SELECT, op->rows, -0.0, mask, NULL, in, rest});
+    in = rest;
+  }
+  for (int n = 1; n < op->count; n++)
+    run_form(&op->workspace, &op->terms[n]->form, hx_transposes(action) ? HX_TRANSPOSE_ADD : HX_ADD, mask, in,
+             out);
 }
 
 void hx_operator_run_diagonal(hx_operator *op, void *out) {
-  hx_device *device = op->workspace.device;
-  const hx_restriction *restriction = op->space->restriction;
-  hx_workspace workspace = {.device = device}; // its own, so that none of it stays
-  void *local = hx_scratch(&workspace, HX_SCRATCH_LOCAL, hx_restriction_entries(restriction),
-                           hx_real_size(op->precision));
-  hx_compose_diagonal(&workspace, op->precision, &op->job, op->space->basis->tables.derivative,
-                      restriction->repeats ? restriction->offsets : NULL, local);
-  hx_scatter_job scatter = hx_restriction_scatter_job(restriction, op->job.components);
-  scatter.local_stride = 0; // all components have the same element matrices
-  scatter.local = local;
-  scatter.out = out;
-  HX_RUN(device, op->precision, scatter, &scatter);
-  hx_restriction_fill_gaps(restriction, op->precision, scatter);
-  if (op->job.mask)
-    HX_RUN(device, op->precision, map,
-           &(hx_map_job){HX_MAP_SELECT, op->job.length, 1, op->job.mask, NULL, out, out});
-  hx_workspace_clear(&workspace);
+  for (int n = 0; n < op->count; n++) hx_form_diagonal(&op->terms[n]->form, n > 0, out);
+  if (op->mask)
+    HX_RUN(op->workspace.device, op->precision, map,
+           &(hx_map_job){HX_MAP_SELECT, op->rows, 1, op->mask, NULL, out, out});
+}
+
+// Whether the transpose runs the very kernels of the operator.
+static bool is_self_adjoint(const hx_operator *op) {
+  for (int n = 0; n < op->count; n++) {
+    const hx_apply_job *job = op->terms[n]->form.job;
+    if (!job || transposed(job->physics.terms) != job->physics.terms) return false;
+  }
+  return true;
 }
 
 hx_status hx_operator_prepare(hx_operator *op) {
   hx_call call;
   if (hx_begin(&call, op, __func__)) {
-    hx_vector *in = hx_vector_make(call.context, op->precision, op->job.length);
-    hx_vector *out = hx_vector_make(call.context, op->precision, op->job.length);
+    hx_vector *in = hx_vector_make(call.context, op->precision, op->columns);
+    hx_vector *out = hx_vector_make(call.context, op->precision, op->rows);
     if (in && out) {
-      if (op->job.physics.terms == HX_CONVECTION)
-        hx_operator_run(op, HX_TRANSPOSE, true, in->data, out->data);
+      if (!is_self_adjoint(op)) hx_operator_run(op, HX_TRANSPOSE, true, out->data, in->data);
       hx_operator_run(op, HX_APPLY, true, in->data, out->data);
     }
     hx_release(out);
@@ -220,8 +165,10 @@ static hx_status act(hx_operator *op, hx_action action, const hx_vector *in, hx_
                      const char *name) {
   hx_call call;
   if (hx_begin(&call, op, name) && hx_check_action(call.report, action) &&
-      hx_check_vector(call.context, in, "in", op->precision, op->job.length) &&
-      hx_check_vector(call.context, out, "out", op->precision, op->job.length) &&
+      hx_check_vector(call.context, in, "in", op->precision,
+                      hx_transposes(action) ? op->rows : op->columns) &&
+      hx_check_vector(call.context, out, "out", op->precision,
+                      hx_transposes(action) ? op->columns : op->rows) &&
       hx_check_apart(out, "out", in, "in"))
     hx_operator_run(op, action, true, hx_input(in), hx_adds(action) ? hx_update(out) : hx_output(out));
   return hx_end(&call);
@@ -237,8 +184,8 @@ hx_status hx_operator_apply(hx_operator *op, const hx_vector *in, hx_vector *out
 
 hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal) {
   hx_call call;
-  if (hx_begin(&call, op, __func__) &&
-      hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->job.length))
+  if (hx_begin(&call, op, __func__) && hx_check_square(op) &&
+      hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows))
     hx_operator_run_diagonal(op, hx_output(diagonal));
   return hx_end(&call);
 }

@@ -1,17 +1,52 @@
-// An operator, as the solvers see it.
+// An operator: a form, or a sum of operators that have one.
 #ifndef HX_CORE_OPERATOR_H
 #define HX_CORE_OPERATOR_H
 
+#include "core/form/form.h"
 #include "core/space.h"
 #include "hexact/operator.h"
 
+// The caller's own factors, and where the operator's copy of them comes from.
+typedef struct {
+  int planes, kept;
+  int64_t stride[3], reach; // between points, elements and planes; and the least length
+  int32_t *source;          // [kept]: the caller's plane
+} hx_factor_layout;
+
 struct hx_operator {
   hx_object object;
-  hx_space *space;
   hx_precision precision;
-  hx_apply_job job; // all but the action and the vectors; it owns mask, surface, plan and factors
+  int64_t rows, columns;
+  const bool *mask; // on the device; may be NULL
+  int count;
+  hx_operator **terms; // [count]: references to a sum's, or else the operator itself
   hx_workspace workspace;
+
+  // A sum has none of these.
+  hx_form form;            // the operator owns its factors
+  hx_apply_job job;        // that of the form: all but the action and the vectors; it owns surface and plan
+  hx_space *space;         // of a built-in operator
+  hx_factor_layout layout; // of the caller's own D
 };
+
+// ---- For constructors. The first two return NULL on failure.
+
+// An operator with room for `terms` terms.
+hx_operator *hx_operator_allocate(hx_context *context, hx_precision precision, int64_t rows, int64_t columns,
+                                  int terms);
+
+// An operator with an open copy of the form. The mask is on the host.
+hx_operator *hx_operator_open(const hx_form *form, const bool *mask);
+
+// Gives a form that amounts to built-in terms its job, all but the factors.
+void hx_operator_set_up_job(hx_operator *op, int terms);
+
+// ---- For callers inside a call
+
+bool hx_check_square(const hx_operator *op);
+
+// A copy that lasts until the call ends, or NULL.
+const bool *hx_operator_host_mask(const hx_operator *op);
 
 // On arrays in the back end's memory. Without `masked`, the Dirichlet mask is ignored.
 void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out);

@@ -11,6 +11,8 @@ static void destroy(void *object) {
   hx_node_map_release(device, &restriction->gaps);
   if (restriction->device_offsets != restriction->offsets)
     hx_device_release(device, restriction->device_offsets);
+  hx_device_release(device, restriction->signs);
+  hx_device_release(device, restriction->tridiagonal);
   hx_free(restriction->offsets);
 }
 
@@ -68,6 +70,12 @@ hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_op
                                       : hx_device_clone(context->device, restriction->offsets,
                                                         hx_restriction_entries(restriction), sizeof(int32_t));
     hx_map_all_nodes(restriction);
+    const int64_t entries = hx_restriction_entries(restriction);
+    if (options->signs)
+      restriction->signs = hx_device_clone(context->device, options->signs, entries, sizeof(bool));
+    if (options->tridiagonal)
+      restriction->tridiagonal =
+          hx_device_clone(context->device, options->tridiagonal, 3 * entries, sizeof(int8_t));
   }
   return hx_object_finish(restriction);
 }
@@ -125,6 +133,47 @@ void hx_restriction_fill_gaps(const hx_restriction *restriction, hx_precision pr
   HX_RUN(restriction->object.context->device, precision, scatter, &job);
 }
 
+void hx_restriction_orient(const hx_restriction *restriction, hx_precision precision, int64_t first,
+                           hx_orient_job job) {
+  job.nodes = (int)restriction->element_nodes;
+  if (job.outer == 0) job.outer = 1;
+  if (job.inner == 0) job.inner = 1;
+  if (job.in_stride == 0) job.in_stride = job.outer * job.nodes * job.inner;
+  if (job.out_stride == 0) job.out_stride = job.outer * job.nodes * job.inner;
+  if (restriction->signs) job.signs = restriction->signs + first * job.nodes;
+  if (restriction->tridiagonal) job.tridiagonal = restriction->tridiagonal + 3 * first * job.nodes;
+  HX_RUN(restriction->object.context->device, precision, orient, &job);
+}
+
+// Where local values stand between the offsets and the orientation.
+static void *unoriented(const hx_restriction *restriction, hx_precision precision, int components) {
+  return hx_scratch(&restriction->object.context->workspace, HX_SCRATCH_LOCAL,
+                    components * hx_restriction_entries(restriction), hx_real_size(precision));
+}
+
+static void orient_components(const hx_restriction *restriction, hx_precision precision, int components,
+                              bool transpose, const void *in, void *out) {
+  const int64_t entries = hx_restriction_entries(restriction);
+  for (int c = 0; c < components; c++)
+    hx_restriction_orient(restriction, precision, 0,
+                          (hx_orient_job){restriction->elements, .transpose = transpose,
+                                          .in = hx_at(in, precision, c * entries),
+                                          .out = hx_at(out, precision, c * entries)});
+}
+
+void hx_restriction_run_gather(const hx_restriction *restriction, hx_precision precision, int components,
+                               int64_t stride, const void *shared, void *local) {
+  const bool oriented = hx_restriction_is_oriented(restriction);
+  const hx_gather_job job = {.entries = hx_restriction_entries(restriction),
+                             .component_stride = stride,
+                             .components = components,
+                             .offsets = restriction->device_offsets,
+                             .in = shared,
+                             .out = oriented ? unoriented(restriction, precision, components) : local};
+  HX_RUN(restriction->object.context->device, precision, gather, &job);
+  if (oriented) orient_components(restriction, precision, components, false, job.out, local);
+}
+
 // The components of a pair of vectors, or 0 if they are refused.
 static int check_pair(const hx_restriction *restriction, const hx_vector *shared, const hx_vector *local) {
   const int components = hx_restriction_components(restriction, shared, "shared");
@@ -139,15 +188,9 @@ static int check_pair(const hx_restriction *restriction, const hx_vector *shared
 hx_status hx_restriction_gather(hx_restriction *restriction, const hx_vector *shared, hx_vector *local) {
   hx_call call;
   const int components = hx_begin(&call, restriction, __func__) ? check_pair(restriction, shared, local) : 0;
-  if (components) {
-    const hx_gather_job job = {.entries = hx_restriction_entries(restriction),
-                               .component_stride = restriction->component_stride,
-                               .components = components,
-                               .offsets = restriction->device_offsets,
-                               .in = hx_input(shared),
-                               .out = hx_output(local)};
-    HX_RUN(call.context->device, shared->precision, gather, &job);
-  }
+  if (components)
+    hx_restriction_run_gather(restriction, shared->precision, components, restriction->component_stride,
+                              hx_input(shared), hx_output(local));
   return hx_end(&call);
 }
 
@@ -159,6 +202,11 @@ static hx_status scatter(hx_restriction *restriction, const hx_vector *local, hx
     hx_scatter_job job = hx_restriction_scatter_job(restriction, components);
     job.add = add;
     job.local = hx_input(local);
+    if (hx_restriction_is_oriented(restriction)) {
+      void *plain = unoriented(restriction, shared->precision, components);
+      orient_components(restriction, shared->precision, components, true, job.local, plain);
+      job.local = plain;
+    }
     job.out = add ? hx_update(shared) : hx_output(shared);
     HX_RUN(call.context->device, shared->precision, scatter, &job);
     hx_restriction_fill_gaps(restriction, shared->precision, job);

@@ -13,13 +13,27 @@ struct hx_restriction {
   int32_t *offsets; // [element][node], host, based at 0
   const int32_t *device_offsets;
   hx_node_map all;
-  hx_node_map gaps; // entries of the vector that no element holds: rows with no slots
-  bool repeats;     // whether some element holds a node twice
+  hx_node_map gaps;  // entries of the vector that no element holds: rows with no slots
+  bool repeats;      // whether some element holds a node twice
+  const bool *signs; // these two are on the device, and may be NULL
+  const signed char *tridiagonal;
 };
 
 static inline int64_t hx_restriction_entries(const hx_restriction *restriction) {
   return restriction->elements * restriction->element_nodes;
 }
+
+static inline bool hx_restriction_is_oriented(const hx_restriction *restriction) {
+  return restriction->signs || restriction->tridiagonal;
+}
+
+// Runs the job with the orientation of the elements from `first` on. Extents of 0 are 1, and strides packed.
+void hx_restriction_orient(const hx_restriction *restriction, hx_precision precision, int64_t first,
+                           hx_orient_job job);
+
+// local = E shared for `components` components, `stride` apart. It may use the context's scratch.
+void hx_restriction_run_gather(const hx_restriction *restriction, hx_precision precision, int components,
+                               int64_t stride, const void *shared, void *local);
 
 // hx_restriction_create, for a caller inside a call. It checks its arguments, and returns NULL on failure.
 hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options);

@@ -118,6 +118,8 @@ static hx_kernels matching(hx_kernels own, const hx_kernels *checked) {
   if (!checked->fused_basis) own.fused_basis = NULL;
   if (!checked->fused_apply) own.fused_apply = NULL;
   if (!checked->fused_convection) own.fused_convection = NULL;
+  if (!checked->fused_tensor_matrices) own.fused_tensor_matrices = NULL;
+  if (!checked->fused_dense_matrices) own.fused_dense_matrices = NULL;
   if (!checked->plan_apply) own.plan_apply = NULL;
   return own;
 }

@@ -100,6 +100,28 @@ static void scatter(hx_device *d, const hx_scatter_job *job) {
   CHECK(scatter);
 }
 
+static void orient(hx_device *d, const hx_orient_job *job) {
+  hx_orient_job m = *job;
+  const int size = m.outer * m.nodes * m.inner;
+  m.signs = items(d, NULL, HX_ITEM_BOOL, m.signs, m.elements * m.nodes);
+  m.tridiagonal = items(d, NULL, HX_ITEM_BOOL, m.tridiagonal, 3 * m.elements * m.nodes); // bytes too
+  m.in = in(d, m.in, reach(m.elements, m.in_stride, size));
+  m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, size));
+  CHECK(orient);
+}
+
+static void reorder(hx_device *d, const hx_reorder_job *job) {
+  hx_reorder_job m = *job;
+  int64_t from = 1, to = 1;
+  for (int a = 0; a < m.rank; a++) {
+    from = reach(m.axis[a].extent, m.axis[a].in_stride, from);
+    to = reach(m.axis[a].extent, m.axis[a].out_stride, to);
+  }
+  m.in = in(d, m.in, from);
+  m.out = out(d, "out", m.out, to);
+  CHECK(reorder);
+}
+
 static void contract(hx_device *d, const hx_contract_job *job) {
   hx_contract_job m = *job;
   m.table = in(d, m.table, reach(m.rows, m.row_stride, reach(m.columns, m.column_stride, 1)));
@@ -139,6 +161,18 @@ static void couple(hx_device *d, const hx_couple_job *job) {
   if (m.terms != HX_DIFFUSION) m.value = out(d, "value", m.value, m.length);
   if (m.terms != HX_MASS) m.gradient = out(d, "gradient", m.gradient, m.dimension * m.length);
   CHECK(couple);
+}
+
+static void mix(hx_device *d, const hx_mix_job *job) {
+  hx_mix_job m = *job;
+  const int64_t entries = (int64_t)m.out_components * m.in_components * m.out_modes * m.in_modes;
+  const int64_t size = (int64_t)m.points * m.inner;
+  m.planes = items(d, NULL, HX_ITEM_INT32, m.planes, entries);
+  m.factors = planes(d, NULL, m.factors, (int)reach_of_indices(m.planes, entries), m.elements * m.points,
+                     &m.factor_stride);
+  m.in = in(d, m.in, (m.in_is_table ? 1 : m.in_components * m.elements) * m.in_modes * size);
+  m.out = out(d, "out", m.out, m.out_components * m.elements * m.out_modes * size);
+  CHECK(mix);
 }
 
 static void convect(hx_device *d, const hx_convect_job *job) {
@@ -261,12 +295,40 @@ static bool fused_convection(hx_device *d, const hx_convection_job *job) {
   return CHECK_FUSED(fused_convection, hx_compose_convection);
 }
 
+static bool fused_tensor_matrices(hx_device *d, const hx_tensor_matrices_job *job) {
+  hx_tensor_matrices_job m = *job;
+  int count = 0;
+  for (int mode = 0; mode < HX_MAX_MODES; mode++) {
+    const int reached = (int)reach_of_indices(m.planes.of[mode], HX_MAX_MODES);
+    if (reached > count) count = reached;
+  }
+  m.pairs = in(d, m.pairs, HX_PAIRS * m.points * m.rows * m.columns);
+  m.factors =
+      planes(d, NULL, m.factors, count, m.elements * hx_power(m.points, m.dimension), &m.factor_stride);
+  m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, hx_power(m.rows * m.columns, m.dimension)));
+  return CHECK_FUSED(fused_tensor_matrices, hx_compose_tensor_matrices);
+}
+
+static bool fused_dense_matrices(hx_device *d, const hx_dense_matrices_job *job) {
+  hx_dense_matrices_job m = *job;
+  m.planes = m.host_planes;
+  m.out_table = in(d, m.out_table, (int64_t)m.out_modes * m.points * m.rows);
+  m.in_table = in(d, m.in_table, (int64_t)m.in_modes * m.points * m.columns);
+  m.factors = planes(d, NULL, m.factors, (int)reach_of_indices(m.planes, m.out_modes * m.in_modes),
+                     m.elements * m.points, &m.factor_stride);
+  m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, m.rows * m.columns));
+  return CHECK_FUSED(fused_dense_matrices, hx_compose_dense_matrices);
+}
+
 const hx_kernels HX_TYPED(hx_verify_kernels) = {.gather = gather,
                                                 .scatter = scatter,
+                                                .orient = orient,
+                                                .reorder = reorder,
                                                 .contract = contract,
                                                 .map = map,
                                                 .geometry = geometry,
                                                 .couple = couple,
+                                                .mix = mix,
                                                 .convect = convect,
                                                 .product = product,
                                                 .dot = dot,
@@ -276,4 +338,6 @@ const hx_kernels HX_TYPED(hx_verify_kernels) = {.gather = gather,
                                                 .fused_basis = fused_basis,
                                                 .fused_apply = fused_apply,
                                                 .fused_convection = fused_convection,
+                                                .fused_tensor_matrices = fused_tensor_matrices,
+                                                .fused_dense_matrices = fused_dense_matrices,
                                                 .plan_apply = plan_apply};

@@ -15,6 +15,14 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
   hx_launch_plain((hx_native *)device, PRECISION, "scatter", 0, 0, job->map.rows, job);
 }
 
+static void orient(hx_device *device, const hx_orient_job *job) {
+  hx_launch_plain((hx_native *)device, PRECISION, "orient", 0, 0, hx_orient_length(job), job);
+}
+
+static void reorder(hx_device *device, const hx_reorder_job *job) {
+  hx_launch_plain((hx_native *)device, PRECISION, "reorder", 0, 0, hx_reorder_length(job), job);
+}
+
 static void contract(hx_device *device, const hx_contract_job *job) {
   hx_launch_plain((hx_native *)device, PRECISION, "contract", 0, 0, hx_contract_length(job), job);
 }
@@ -30,6 +38,10 @@ static void geometry(hx_device *device, const hx_geometry_job *job) {
 
 static void couple(hx_device *device, const hx_couple_job *job) {
   hx_launch_plain((hx_native *)device, PRECISION, "couple", job->dimension, job->terms, job->length, job);
+}
+
+static void mix(hx_device *device, const hx_mix_job *job) {
+  hx_launch_plain((hx_native *)device, PRECISION, "mix", 0, 0, hx_mix_length(job), job);
 }
 
 static void convect(hx_device *device, const hx_convect_job *job) {
@@ -106,5 +118,6 @@ static bool fused_convection(hx_device *device, const hx_convection_job *job) {
 }
 
 const hx_kernels HX_TYPED(hx_native_kernels) = {
-    gather, scatter,   contract, map,      geometry,    couple,      convect,          product,
-    dot,    direction, residual, solution, fused_basis, fused_apply, fused_convection, .plan_apply = NULL};
+    gather,    scatter,  orient,   reorder,     contract,    map,
+    geometry,  couple,   mix,      convect,     product,     dot,
+    direction, residual, solution, fused_basis, fused_apply, .fused_convection = fused_convection};

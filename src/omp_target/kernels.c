@@ -24,6 +24,14 @@ static void HX_TYPED(scatter)(hx_device *device, const hx_scatter_job *job) {
   FOR_EACH_OUTPUT(job->map.rows, hx_scatter_at(job, i));
 }
 
+static void HX_TYPED(orient)(hx_device *device, const hx_orient_job *job) {
+  FOR_EACH_OUTPUT(hx_orient_length(job), hx_orient_at(job, i));
+}
+
+static void HX_TYPED(reorder)(hx_device *device, const hx_reorder_job *job) {
+  FOR_EACH_OUTPUT(hx_reorder_length(job), hx_reorder_at(job, i));
+}
+
 static void HX_TYPED(contract)(hx_device *device, const hx_contract_job *job) {
   FOR_EACH_OUTPUT(hx_contract_length(job), hx_contract_at(job, i));
 }
@@ -56,6 +64,10 @@ static void HX_TYPED(couple)(hx_device *device, const hx_couple_job *job) {
   FOR_EACH_OUTPUT(job->length, job->dimension == 1   ? couple_at(job, 1, i)
                                : job->dimension == 2 ? couple_at(job, 2, i)
                                                      : couple_at(job, 3, i));
+}
+
+static void HX_TYPED(mix)(hx_device *device, const hx_mix_job *job) {
+  FOR_EACH_OUTPUT(hx_mix_length(job), hx_mix_at(job, i));
 }
 
 static void HX_TYPED(convect)(hx_device *device, const hx_convect_job *job) {
@@ -102,10 +114,13 @@ static void HX_TYPED(solution)(hx_device *device, const hx_solution_job *job) {
 
 const hx_kernels HX_TYPED(hx_omp_kernels) = {.gather = HX_TYPED(gather),
                                              .scatter = HX_TYPED(scatter),
+                                             .orient = HX_TYPED(orient),
+                                             .reorder = HX_TYPED(reorder),
                                              .contract = HX_TYPED(contract),
                                              .map = HX_TYPED(map),
                                              .geometry = HX_TYPED(geometry),
                                              .couple = HX_TYPED(couple),
+                                             .mix = HX_TYPED(mix),
                                              .convect = HX_TYPED(convect),
                                              .product = HX_TYPED(product),
                                              .dot = HX_TYPED(hx_omp_dot),

@@ -38,9 +38,40 @@ typedef struct {
   void *out;
 } hx_scatter_job;
 
+// out[e][o][.][i] = S T in[e][o][.][i], or T' S in if transposed, with o < outer and i < inner. S negates
+// where signs is true. A row of T or T' is one chain by ascending node. Either array may be NULL.
+typedef struct {
+  int64_t elements, in_stride, out_stride; // strides between elements
+  int outer, nodes, inner;
+  bool transpose;
+  const bool *signs;              // [element][node]
+  const signed char *tridiagonal; // [element][node][3]
+  const void *in;
+  void *out;
+} hx_orient_job;
+
+// ---- Layout
+
+enum { HX_MAX_RANK = 7 };
+
+typedef struct {
+  int64_t extent, in_stride, out_stride;
+} hx_reorder_axis;
+
+// out[sum_a i_a out_stride_a] = in[sum_a i_a in_stride_a], for all i_a < extent_a. A NULL in is +0.
+typedef struct {
+  int rank;
+  hx_reorder_axis axis[HX_MAX_RANK]; // the fastest in out comes first
+  const void *in;
+  void *out;
+} hx_reorder_job;
+
 // ---- Contraction
 
+enum { HX_MAX_CHAIN = 128 }; // a longer sum is cut into chains of this many terms, which are added in order
+
 // out[e][o][q][i] (+)= sum_l table(q, l) in[e][o][l][i], with o < outer, q < rows, l < columns, i < inner.
+// There are at most HX_MAX_CHAIN columns, but pair tables and dense bases have any number of rows.
 typedef struct {
   int64_t elements, in_stride, out_stride; // strides between elements
   int outer, rows, columns, inner;
@@ -100,6 +131,18 @@ typedef struct {
   void *value;         // [length]
   void *gradient;      // [dimension][length]
 } hx_couple_job;
+
+// Any D: out[a][e][m][q][i] = sum_n sum_b D[a][b][m][n](e, q) in[b][e][n][q][i], one chain over the declared
+// entries. a and b are components, m and n modes, q < points and i < inner.
+typedef struct {
+  int64_t elements, factor_stride;
+  int points, inner, out_components, in_components, out_modes, in_modes;
+  bool in_is_table;      // in is [n][q][i], the same for all elements
+  const int32_t *planes; // [a][b][m][n]: the plane of factors that holds that entry, or -1 if none does
+  const void *factors;   // [plane][element][point]
+  const void *in;
+  void *out;
+} hx_mix_job;
 
 // The arrays of convection, each [element][point].
 typedef struct {

@@ -43,6 +43,69 @@ HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
   }
 }
 
+HX_INLINE int64_t hx_orient_length(const hx_orient_job *job) {
+  return job->elements * job->outer * job->nodes * job->inner;
+}
+
+HX_INLINE void hx_orient_at(const hx_orient_job *job, int64_t index) {
+  const int size = job->outer * job->nodes * job->inner;
+  const int64_t element = index / size;
+  const int within = (int)(index - element * size), l = within / job->inner % job->nodes;
+  const int64_t at = element * job->in_stride + within, node = element * job->nodes + l;
+  real sum = 0;
+  for (int step = -1; step <= 1; step++) {
+    if (job->tridiagonal ? l + step < 0 || l + step >= job->nodes : step != 0) continue;
+    real value = hx_load(job->in, at + step * job->inner);
+    if (job->transpose && job->signs && job->signs[node + step]) value = -value;
+    const int64_t entry = job->transpose ? 3 * (node + step) + 1 - step : 3 * node + 1 + step;
+    sum = job->tridiagonal ? real_fma((real)job->tridiagonal[entry], value, sum) : value;
+  }
+  const bool negate = !job->transpose && job->signs && job->signs[node];
+  hx_store(job->out, element * job->out_stride + within, negate ? -sum : sum);
+}
+
+HX_INLINE int64_t hx_reorder_length(const hx_reorder_job *job) {
+  int64_t length = 1;
+  HX_UNROLL
+  for (int a = 0; a < HX_MAX_RANK; a++) length *= a < job->rank ? job->axis[a].extent : 1;
+  return length;
+}
+
+HX_INLINE void hx_reorder_at(const hx_reorder_job *job, int64_t index) {
+  int64_t in = 0, out = 0;
+  HX_UNROLL
+  for (int a = 0; a < HX_MAX_RANK; a++) {
+    if (a >= job->rank) continue;
+    const int64_t rest = index / job->axis[a].extent, i = index - rest * job->axis[a].extent;
+    in += i * job->axis[a].in_stride;
+    out += i * job->axis[a].out_stride;
+    index = rest;
+  }
+  hx_store(job->out, out, hx_load_or(job->in, in, 0));
+}
+
+HX_INLINE int64_t hx_mix_length(const hx_mix_job *job) {
+  return job->out_components * job->elements * job->out_modes * job->points * job->inner;
+}
+
+HX_INLINE void hx_mix_at(const hx_mix_job *job, int64_t index) {
+  const int size = job->points * job->inner; // of one mode
+  const int64_t mode = index / size, element = mode / job->out_modes % job->elements;
+  const int64_t a = mode / job->out_modes / job->elements, m = mode % job->out_modes;
+  const int within = (int)(index - mode * size);
+  const int64_t point = element * job->points + within / job->inner;
+  real sum = 0;
+  for (int n = 0; n < job->in_modes; n++)
+    for (int b = 0; b < job->in_components; b++) {
+      const int plane = job->planes[((a * job->in_components + b) * job->out_modes + m) * job->in_modes + n];
+      const int64_t from = job->in_is_table ? n : (b * job->elements + element) * job->in_modes + n;
+      if (plane >= 0)
+        sum = real_fma(hx_load(job->factors, plane * job->factor_stride + point),
+                       hx_load(job->in, from * size + within), sum);
+    }
+  hx_store(job->out, index, sum);
+}
+
 HX_INLINE int64_t hx_contract_length(const hx_contract_job *job) {
   return job->elements * job->outer * job->rows * job->inner;
 }

@@ -33,4 +33,15 @@ HX_INLINE int hx_plane(int terms, int dimension, int out, int in) {
   return terms & HX_DIFFUSION ? row * dimension - row * (row + 1) / 2 + column : -1;
 }
 
+// Any D on these modes: of[out][in] is the plane that holds that entry, or -1.
+typedef struct {
+  int of[HX_MAX_MODES][HX_MAX_MODES];
+} hx_mode_planes;
+
+// The product of an output mode and an input mode is again a tensor product. Along each axis it is one of
+// four pair tables, each [point][i][j]: B B, B G, G B and G G, with the output's table first.
+enum { HX_PAIRS = 4 };
+
+HX_INLINE int hx_pair_along(int axis, int out, int in) { return 2 * (out == axis + 1) + (in == axis + 1); }
+
 #endif

@@ -62,14 +62,15 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
   hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
   if (!hx_read_options(call->report, o, sizeof *o, options, size) || !check_options(call->context, o) ||
       !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->fields) ||
-      (o->op && !hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->job.length)) ||
+      (o->op && !(hx_check_square(o->op) &&
+                  hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))) ||
       !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
   solver->b = lists[0].arrays;
   solver->x = lists[1].arrays;
   solver->weights = hx_input(o->weights);
-  solver->mask = o->op ? o->op->job.mask : NULL;
+  solver->mask = o->op ? o->op->mask : NULL;
   if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(solver);
   return hx_ok(call->report);
 }

@@ -9,7 +9,8 @@ void hx_note_composed(hx_device *device) { snprintf(device->strategy, sizeof dev
 hx_batch hx_batch_at(const hx_device *device, int64_t elements, int dimension, int width, int64_t first) {
   const int64_t threads = device->threads ? device->threads : 1;
   const int64_t entries = device->backend->memory == HX_HOST ? threads << 14 : 1 << 22;
-  const int64_t most = entries / hx_power(width, dimension), left = elements - first;
+  const int64_t size = hx_power(width, dimension), left = elements - first;
+  const int64_t most = size < entries ? entries / size : 1;
   return (hx_batch){first, !hx_ok(device->report) ? 0 : left < most ? left : most};
 }
 

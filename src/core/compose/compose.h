@@ -10,16 +10,24 @@
 void hx_compose_basis(hx_workspace *workspace, hx_precision precision, const hx_basis_job *job);
 void hx_compose_apply(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job);
 void hx_compose_convection(hx_workspace *workspace, hx_precision precision, const hx_convection_job *job);
+void hx_compose_tensor_matrices(hx_workspace *workspace, hx_precision precision,
+                                const hx_tensor_matrices_job *job);
+void hx_compose_dense_matrices(hx_workspace *workspace, hx_precision precision,
+                               const hx_dense_matrices_job *job);
 
 void hx_run_basis(hx_workspace *workspace, hx_precision precision, const hx_basis_job *job);
 void hx_run_apply(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job);
 void hx_run_convection(hx_workspace *workspace, hx_precision precision, const hx_convection_job *job);
+void hx_run_tensor_matrices(hx_workspace *workspace, hx_precision precision,
+                            const hx_tensor_matrices_job *job);
+void hx_run_dense_matrices(hx_workspace *workspace, hx_precision precision, const hx_dense_matrices_job *job);
 
-// The diagonals of the element matrices, local[element][node]. derivative is the direct table [Q][P] in
-// double. Where offsets (host; NULL if there is no need) repeat within an element, an entry also takes its
-// couplings to its twins.
+// The diagonals of the element matrices, local[element][node], from the job's tensor and factors. derivative
+// is the direct table [Q][P] in double. Where offsets (host; NULL if there is no need) repeat within an
+// element, an entry also takes its couplings to its twins, by the job's terms.
 void hx_compose_diagonal(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job,
-                         const double *derivative, const int32_t *offsets, void *local);
+                         const hx_mode_planes *planes, const double *derivative, const int32_t *offsets,
+                         void *local);
 
 // ---- What the compositions share
 
@@ -28,7 +36,7 @@ typedef struct {
   int64_t first, count;
 } hx_batch;
 
-// The batch that starts at `first`, for elements of width^dimension entries; empty at the end.
+// The batch that starts at `first`, for elements of width^dimension entries; empty only at the end.
 hx_batch hx_batch_at(const hx_device *device, int64_t elements, int dimension, int width, int64_t first);
 
 static inline hx_batch hx_tensor_batch(const hx_device *device, const hx_tensor *tensor, int64_t elements,
@@ -71,6 +79,24 @@ hx_factors hx_compose_factors(hx_workspace *workspace, hx_precision precision, c
 // out = B' D B in, for one component of a batch; both are [element][node].
 void hx_compose_elements(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job,
                          hx_batch batch, hx_factors factors, const void *in, void *out);
+
+// out = the sum over pairs of modes of their transposed pair tables times their plane of factors, in the
+// order that hx_tensor_matrices_job states. Along an axis, a pair takes tables[table_of[hx_pair_along]].
+typedef struct {
+  int dimension;
+  int64_t elements;
+  hx_axis tables[HX_PAIRS];
+  int table_of[HX_PAIRS];
+  hx_mode_planes planes;
+  hx_factors factors;
+  void *out;
+} hx_pair_sweeps;
+
+void hx_compose_pair_sweeps(hx_workspace *workspace, hx_precision precision, const hx_pair_sweeps *job);
+
+// out[element][.] = table in[element][.], or table' in, for a table [depth][nodes].
+void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int depth, int nodes,
+                      bool transpose, int64_t elements, const void *in, void *out);
 
 // Points flow at geometry held as planes: the nine cofactors, then the inverse determinant.
 enum { HX_FLOW_PLANES = 10 };

@@ -6,60 +6,26 @@
 // so each term is a transposed sweep over a plane of factors.
 #include "core/compose/compose.h"
 
-enum { PAIRS = 3 }; // by the number of derivatives
+enum { TABLES = 3 }; // by the number of derivatives
 
-typedef struct {
-  void *tables; // [PAIRS][Q][P]
-  hx_axis axis[PAIRS];
-} pair_tables;
-
-static pair_tables make_pair_tables(hx_device *device, hx_precision precision, const hx_tensor *t,
-                                    const double *derivative) {
+// Sets the tables of the sweeps, and returns their memory.
+static void *make_pair_tables(hx_device *device, hx_precision precision, const hx_tensor *t,
+                              const double *derivative, hx_pair_sweeps *sweeps) {
   const int size = t->points * t->nodes;
-  void *host = hx_allocate(device->report, (int64_t)PAIRS * size, hx_real_size(precision));
+  void *host = hx_allocate(device->report, (int64_t)TABLES * size, hx_real_size(precision));
   for (int i = 0; host && i < size; i++) {
     const double b = t->interpolation.host ? hx_host_get(t->interpolation.host, precision, i)
                                            : i / t->nodes == i % t->nodes;
     const double g = derivative ? hx_round(precision, derivative[i]) : 0;
-    const double product[PAIRS] = {b * b, b * g, g * g};
-    for (int pair = 0; pair < PAIRS; pair++) hx_host_set(host, precision, pair * size + i, product[pair]);
+    const double product[TABLES] = {b * b, b * g, g * g};
+    for (int n = 0; n < TABLES; n++) hx_host_set(host, precision, n * size + i, product[n]);
   }
-  pair_tables pairs = {.tables =
-                           hx_device_clone(device, host, (int64_t)PAIRS * size, hx_real_size(precision))};
+  void *tables = hx_device_clone(device, host, (int64_t)TABLES * size, hx_real_size(precision));
   hx_free(host);
-  for (int pair = 0; pair < PAIRS; pair++)
-    pairs.axis[pair] =
-        (hx_axis){hx_at(pairs.tables, precision, (int64_t)pair * size), t->points, t->nodes, false};
-  if (!t->interpolation.host) pairs.axis[0].table = NULL;
-  return pairs;
-}
-
-static int pair_along(int axis, int m, int n) { return (m == axis + 1) + (n == axis + 1); }
-
-// Mode pairs that share their x table, the last one, are added before that contraction.
-static void batch_diagonal(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job,
-                           const pair_tables *pairs, hx_batch batch, hx_factors factors, void *out) {
-  const int d = job->tensor.dimension, P = job->tensor.nodes, Q = job->tensor.points;
-  void *sum =
-      hx_scratch(workspace, HX_SCRATCH_SUM, batch.count * Q * hx_power(P, d - 1), hx_real_size(precision));
-  hx_sweep along_x = {d, .transpose = true, .elements = batch.count, .in = sum, .out = out};
-  along_x.axis[1] = along_x.axis[2] = (hx_axis){NULL, P, P, false};
-  for (int x_pair = 0; x_pair < PAIRS; x_pair++) {
-    hx_sweep across = {d, {{NULL, Q, Q, false}}, .transpose = true, .elements = batch.count, .out = sum};
-    for (int m = 0; m <= d; m++)
-      for (int n = 0; n <= d; n++) {
-        const int plane = hx_plane(job->physics.terms, d, m, n);
-        if (plane < 0 || pair_along(0, m, n) != x_pair) continue;
-        for (int axis = 1; axis < d; axis++) across.axis[axis] = pairs->axis[pair_along(axis, m, n)];
-        across.in = hx_at(factors.planes, precision, plane * factors.stride);
-        hx_compose_sweep(workspace, precision, &across);
-        across.add = true;
-      }
-    if (!across.add) continue;
-    along_x.axis[0] = pairs->axis[x_pair];
-    hx_compose_sweep(workspace, precision, &along_x);
-    along_x.add = true;
-  }
+  for (int n = 0; n < TABLES; n++)
+    sweeps->tables[n] = (hx_axis){hx_at(tables, precision, (int64_t)n * size), t->points, t->nodes, false};
+  if (!t->interpolation.host) sweeps->tables[0].table = NULL;
+  return tables;
 }
 
 // Twins are the local nodes of an element that are one shared node. Numbers each element's sets of twins
@@ -110,17 +76,21 @@ static void couple_twins(hx_workspace *workspace, hx_precision precision, const 
 }
 
 void hx_compose_diagonal(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job,
-                         const double *derivative, const int32_t *offsets, void *local) {
+                         const hx_mode_planes *planes, const double *derivative, const int32_t *offsets,
+                         void *local) {
   hx_device *device = workspace->device;
-  const pair_tables pairs = make_pair_tables(device, precision, &job->tensor, derivative);
+  hx_pair_sweeps sweeps = {job->tensor.dimension, .table_of = {0, 1, 1, 2}, .planes = *planes};
+  void *tables = make_pair_tables(device, precision, &job->tensor, derivative, &sweeps);
   int16_t *first_seen = offsets ? hx_allocate(device->report, job->length, sizeof *first_seen) : NULL;
   for (hx_batch b = {0};
        (b = hx_tensor_batch(device, &job->tensor, job->elements, b.first + b.count)).count;) {
-    const hx_factors factors = hx_compose_factors(workspace, precision, job, b);
-    void *out = hx_at(local, precision, b.first * hx_power(job->tensor.nodes, job->tensor.dimension));
-    batch_diagonal(workspace, precision, job, &pairs, b, factors, out);
-    if (first_seen) couple_twins(workspace, precision, job, offsets, first_seen, b, factors, out);
+    sweeps.elements = b.count;
+    sweeps.factors = hx_compose_factors(workspace, precision, job, b);
+    sweeps.out = hx_at(local, precision, b.first * hx_power(job->tensor.nodes, job->tensor.dimension));
+    hx_compose_pair_sweeps(workspace, precision, &sweeps);
+    if (first_seen)
+      couple_twins(workspace, precision, job, offsets, first_seen, b, sweeps.factors, sweeps.out);
   }
   hx_free(first_seen);
-  hx_device_release(device, pairs.tables);
+  hx_device_release(device, tables);
 }

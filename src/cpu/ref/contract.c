@@ -35,7 +35,7 @@ static void multiply_by_blis(const hx_contract_job *job, int64_t lines, const re
 
 // Kernels without fma, or that split the sum, differ on almost any data.
 const char *HX_TYPED(hx_ref_probe_blis)(const char **why) {
-  enum { ROWS = 19, COLUMNS = HX_MAX_POINTS, LINES = 37 };
+  enum { ROWS = 19, COLUMNS = HX_MAX_CHAIN, LINES = 37 };
   real table[ROWS * COLUMNS], in[COLUMNS * LINES], by_chains[ROWS * LINES], by_blis[ROWS * LINES];
   for (int i = 0; i < ROWS * COLUMNS; i++) table[i] = (real)(i % 23 - 11) / (real)(i + 3);
   for (int i = 0; i < COLUMNS * LINES; i++) in[i] = (real)(i % 29 - 14) / (real)(i + 7);

@@ -40,6 +40,59 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
     }
 }
 
+// T(row, column) of one element, within the band.
+static real tridiagonal_entry(const signed char *tridiagonal, int row, int column) {
+  return tridiagonal[3 * row + 1 + column - row];
+}
+
+// out = S T in or T' S in, on one line of an element.
+static void orient_line(const hx_orient_job *job, int64_t element, const real *in, real *out) {
+  const bool *signs = job->signs ? job->signs + element * job->nodes : NULL;
+  const signed char *t = job->tridiagonal ? job->tridiagonal + 3 * element * job->nodes : NULL;
+  for (int l = 0; l < job->nodes; l++) {
+    const int first = t && l > 0 ? l - 1 : l, last = t && l < job->nodes - 1 ? l + 1 : l;
+    real sum = 0;
+    for (int k = first; k <= last; k++) {
+      const real value = job->transpose && signs && signs[k] ? -in[k * job->inner] : in[k * job->inner];
+      if (!t) sum = value;
+      else
+        sum = real_fma(job->transpose ? tridiagonal_entry(t, k, l) : tridiagonal_entry(t, l, k), value, sum);
+    }
+    out[l * job->inner] = !job->transpose && signs && signs[l] ? -sum : sum;
+  }
+}
+
+static void orient(hx_device *device, const hx_orient_job *job) {
+  (void)device;
+  for (int64_t e = 0; e < job->elements; e++)
+    for (int o = 0; o < job->outer; o++)
+      for (int i = 0; i < job->inner; i++) {
+        const int line = o * job->nodes * job->inner + i;
+        orient_line(job, e, (const real *)job->in + e * job->in_stride + line,
+                    (real *)job->out + e * job->out_stride + line);
+      }
+}
+
+// ---- Layout
+
+// The indices count up like an odometer.
+static void reorder(hx_device *device, const hx_reorder_job *job) {
+  (void)device;
+  for (int a = 0; a < job->rank; a++)
+    if (job->axis[a].extent == 0) return;
+  int64_t index[HX_MAX_RANK] = {0}, in = 0, out = 0;
+  for (int a = 0; a < job->rank;) {
+    hx_store(job->out, out, hx_load_or(job->in, in, 0));
+    for (a = 0; a < job->rank; a++) {
+      const int64_t step = index[a] + 1 < job->axis[a].extent ? 1 : -index[a];
+      index[a] += step;
+      in += step * job->axis[a].in_stride;
+      out += step * job->axis[a].out_stride;
+      if (step == 1) break;
+    }
+  }
+}
+
 // ---- Pointwise maps: point/maps.h has their formulas.
 
 static void map(hx_device *device, const hx_map_job *job) {
@@ -74,6 +127,31 @@ static void couple(hx_device *device, const hx_couple_job *job) {
       if (m == 0 ? hx_writes_value(job->terms) : hx_writes_gradient(job->terms))
         for (int64_t i = 0; i < count; i++) mode[m][i] = out[m][i];
   }
+}
+
+// Mode m of component a of out = D in on one element, by ascending input mode, then component.
+static void mix_mode(const hx_mix_job *job, int64_t element, int64_t a, int m, real *out) {
+  const int64_t size = (int64_t)job->points * job->inner;
+  for (int64_t i = 0; i < size; i++) out[i] = 0;
+  for (int n = 0; n < job->in_modes; n++)
+    for (int b = 0; b < job->in_components; b++) {
+      const int plane = job->planes[((a * job->in_components + b) * job->out_modes + m) * job->in_modes + n];
+      if (plane < 0) continue;
+      const real *factor = (const real *)job->factors + plane * job->factor_stride + element * job->points;
+      const int64_t first_mode = job->in_is_table ? 0 : (b * job->elements + element) * job->in_modes;
+      const real *in = (const real *)job->in + (first_mode + n) * size;
+      for (int q = 0; q < job->points; q++)
+        for (int i = q * job->inner; i < (q + 1) * job->inner; i++)
+          out[i] = real_fma(factor[q], in[i], out[i]);
+    }
+}
+
+static void mix(hx_device *device, const hx_mix_job *job) {
+  (void)device;
+  real *out = job->out;
+  for (int a = 0; a < job->out_components; a++)
+    for (int64_t e = 0; e < job->elements; e++)
+      for (int m = 0; m < job->out_modes; m++, out += job->points * job->inner) mix_mode(job, e, a, m, out);
 }
 
 static void convect(hx_device *device, const hx_convect_job *job) {
@@ -153,10 +231,13 @@ static void solution(hx_device *device, const hx_solution_job *job) {
 
 const hx_kernels HX_TYPED(hx_ref_kernels) = {.gather = gather,
                                              .scatter = scatter,
+                                             .orient = orient,
+                                             .reorder = reorder,
                                              .contract = HX_TYPED(hx_ref_contract),
                                              .map = map,
                                              .geometry = geometry,
                                              .couple = couple,
+                                             .mix = mix,
                                              .convect = convect,
                                              .product = product,
                                              .dot = dot,

@@ -16,6 +16,16 @@ HX_INLINE void scatter(const scatter_arguments &job) {
   for_each(job.map.rows, [&](int64_t row) { hx_scatter_at(&job, row); });
 }
 
+typedef hx_orient_job orient_arguments;
+HX_INLINE void orient(const orient_arguments &job) {
+  for_each(hx_orient_length(&job), [&](int64_t i) { hx_orient_at(&job, i); });
+}
+
+typedef hx_reorder_job reorder_arguments;
+HX_INLINE void reorder(const reorder_arguments &job) {
+  for_each(hx_reorder_length(&job), [&](int64_t i) { hx_reorder_at(&job, i); });
+}
+
 typedef hx_contract_job contract_arguments;
 HX_INLINE void contract(const contract_arguments &job) {
   for_each(hx_contract_length(&job), [&](int64_t i) { hx_contract_at(&job, i); });
@@ -34,6 +44,11 @@ HX_INLINE void geometry(const geometry_arguments &job) {
 typedef hx_couple_job couple_arguments;
 HX_INLINE void couple(const couple_arguments &job) {
   for_each(job.length, [&](int64_t i) { hx_couple_at(&job, HX_TERMS, HX_DIMENSION, i); });
+}
+
+typedef hx_mix_job mix_arguments;
+HX_INLINE void mix(const mix_arguments &job) {
+  for_each(hx_mix_length(&job), [&](int64_t i) { hx_mix_at(&job, i); });
 }
 
 typedef hx_convect_job convect_arguments;
