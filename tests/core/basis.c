@@ -192,7 +192,7 @@ TEST(a_shared_node_sums_in_ascending_order) {
   for (int i = 0; i < ENTRIES; i++) offsets[i] = 1 + 4 * (int32_t)(random_bits() >> 61);
   offsets[17] = 1 + 4 * 9; // alone on its node, so that its -0 must survive
   hx_restriction *restriction = NULL;
-  ok(hx_restriction_create(context, &(hx_restriction_options){12, 5, offsets, LENGTH, 1, 2, 1},
+  ok(hx_restriction_create(context, &(hx_restriction_options){12, 5, offsets, LENGTH, 1, 2, .base = 1},
                            &restriction));
   hx_vector *local = random_vector(HX_F64, 2 * ENTRIES), *old = random_vector(HX_F64, LENGTH);
   hx_vector *scattered = copy_of(old), *added = copy_of(old), *gathered = copy_of(local);
