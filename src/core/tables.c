@@ -69,13 +69,16 @@ void hx_uniform(int n, double *points) {
   for (int i = 0; i < n; i++) points[i] = (double)(2 * i - (n - 1)) / (n - 1);
 }
 
-// l_i is the product over j != i of (x - x_j) / (x_i - x_j); the product rule carries l_i' along.
+// l_i is the product over j != i of (x - x_j) / (x_i - x_j); the product rule carries l_i' along. The
+// table's second half takes j descending, so that symmetric nodes and points give exactly mirrored entries.
 void hx_lagrange(int node_count, const double *nodes, int point_count, const double *points, double *values,
                  double *derivatives) {
   for (int q = 0; q < point_count; q++)
     for (int i = 0; i < node_count; i++) {
       double value = 1, derivative = 0;
-      for (int j = 0; j < node_count; j++) {
+      const bool descending = 2 * (q * node_count + i) >= point_count * node_count;
+      for (int step = 0; step < node_count; step++) {
+        const int j = descending ? node_count - 1 - step : step;
         if (j == i) continue;
         const double gap = nodes[i] - nodes[j], ratio = (points[q] - nodes[j]) / gap;
         derivative = fma(derivative, ratio, value / gap);
