@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 // ---- The caller's stream
 //
@@ -19,18 +20,34 @@ static void *loaded(const char *library, const char *name) {
   return function;
 }
 
+// LLVM has the host sleep while it waits for an NVIDIA GPU, and waking can take longer than the kernel did.
+// This puts back CUDA's default, which is to spin.
+static void wait_actively(int gpu) {
+  enum { CU_CTX_SCHED_BLOCKING_SYNC = 4, CU_CTX_MAP_HOST = 8 }; // the second is reported, but may not be set
+  int (*get)(int gpu, unsigned *flags, int *active) = NULL, (*set)(int gpu, unsigned flags) = NULL;
+  *(void **)&get = loaded("libcuda.so.1", "cuDevicePrimaryCtxGetState");
+  *(void **)&set = loaded("libcuda.so.1", "cuDevicePrimaryCtxSetFlags_v2");
+  const char *policy = getenv("OMP_WAIT_POLICY");
+  if (policy && strcasecmp(policy, "passive") == 0) return;
+  unsigned flags = 0;
+  if (get && set && get(gpu, &flags, &(int){0}) == 0 && flags & CU_CTX_SCHED_BLOCKING_SYNC)
+    set(gpu, flags & ~(CU_CTX_SCHED_BLOCKING_SYNC | CU_CTX_MAP_HOST));
+}
+
 static void find_vendor(hx_omp *omp) {
   hx_omp_vendor *vendor = &omp->vendor;
   if (omp->kind == HX_OMP_AMD) *(void **)&vendor->wait = loaded(NULL, "hipStreamSynchronize");
   if (omp->kind != HX_OMP_NVIDIA) return;
-  enum { CU_POINTER_ATTRIBUTE_CONTEXT = 1 };
-  int (*attribute)(void *value, int which, void *pointer) = NULL;
+  enum { CU_POINTER_ATTRIBUTE_CONTEXT = 1, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9 };
+  int (*attribute)(void *value, int which, void *pointer) = NULL, gpu = 0;
   *(void **)&attribute = loaded("libcuda.so.1", "cuPointerGetAttribute");
   *(void **)&vendor->push = loaded("libcuda.so.1", "cuCtxPushCurrent_v2");
   *(void **)&vendor->pop = loaded("libcuda.so.1", "cuCtxPopCurrent_v2");
   *(void **)&vendor->wait = loaded("libcuda.so.1", "cuStreamSynchronize");
-  if (!attribute || attribute(&vendor->context, CU_POINTER_ATTRIBUTE_CONTEXT, omp->meeting) != 0)
-    hx_fail(omp->device.report, HX_ERROR_BACKEND, "the CUDA driver does not know OpenMP's device memory");
+  if (attribute && attribute(&vendor->context, CU_POINTER_ATTRIBUTE_CONTEXT, omp->meeting) == 0 &&
+      attribute(&gpu, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, omp->meeting) == 0)
+    wait_actively(gpu);
+  else hx_fail(omp->device.report, HX_ERROR_BACKEND, "the CUDA driver does not know OpenMP's device memory");
 }
 
 static void enter(hx_device *device) {
@@ -82,10 +99,6 @@ static void release(hx_device *device, void *memory) {
 
 static void copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes) {
   const int there = ((hx_omp *)device)->number, here = omp_get_initial_device();
-  if (direction == HX_ON_DEVICE && getenv("XC") && ((uintptr_t)to | (uintptr_t)from | bytes) % 8 == 0) {
-    hx_omp_copy(device, to, from, (int64_t)bytes / 8);
-    return;
-  }
   synchronize(device);
   if (hx_ok(device->report) &&
       omp_target_memcpy(to, from, bytes, 0, 0, direction == HX_TO_HOST ? here : there,

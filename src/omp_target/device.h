@@ -44,8 +44,6 @@ hx_omp_kind hx_omp_identify(int number);
 // The first operation that the device computes otherwise than the host, or NULL.
 const char *hx_omp_probe(int number);
 
-void hx_omp_copy(hx_device *device, void *to, const void *from, int64_t words);
-
 extern const hx_kernels hx_omp_kernels_f64, hx_omp_kernels_f32;
 
 #endif
