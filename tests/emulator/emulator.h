@@ -3,9 +3,8 @@
 // Tests steer it through the environment:
 //
 //     HEXACT_EMULATOR_EDIT=FILE|OLD|NEW   the compiler sees NEW for the first OLD in that kernel source
-//     HEXACT_EMULATOR_LOG=PATH            gets a line for each event: "compile SYMBOL", "load SYMBOL"
-//     followed
-//                                         by the program's text, or "launch SYMBOL THREADS"
+//     HEXACT_EMULATOR_LOG=PATH            gets a line for each event: "compile SYMBOL",
+//                                         "launch SYMBOL THREADS", or "load SYMBOL" and the program's text
 #ifndef EMULATOR_EMULATOR_H
 #define EMULATOR_EMULATOR_H
 

@@ -40,20 +40,33 @@ set(records ${CMAKE_CURRENT_BINARY_DIR}/records)
 add_test(NAME native_clear_records COMMAND sh -c "rm -rf \"$0\" && mkdir \"$0\"" ${records})
 set_tests_properties(native_clear_records PROPERTIES FIXTURES_SETUP no_records)
 
-# The rest are the suite's options. The extremes start from a cold cache, so that the probe and tuner run.
-function(hexact_emulate name backend)
-  hexact_add_conformance(emulated_${name} ${backend} REQUIRED OPTIONS ${ARGN} ENVIRONMENT ${modules}
-    HEXACT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache HEXACT_EMULATOR_LOG=${records}/${name}_suite)
-  add_test(NAME native_extremes_${name} COMMAND test_native_extremes ${backend})
-  set_property(TEST native_extremes_${name} PROPERTY ENVIRONMENT ${modules}
-    HEXACT_CACHE_DIR=${records}/${name}_cache HEXACT_EMULATOR_LOG=${records}/${name}_extremes)
-  set_tests_properties(conformance_emulated_${name} native_extremes_${name} PROPERTIES
-    FIXTURES_REQUIRED no_records FIXTURES_SETUP ${name}_records)
+# A test whose log joins records/DEVICE_*.log.
+function(hexact_record test device cache)
+  set_property(TEST ${test} PROPERTY ENVIRONMENT
+    ${modules} HEXACT_CACHE_DIR=${cache} HEXACT_EMULATOR_LOG=${records}/${device}_${test}.log)
+  set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED no_records FIXTURES_SETUP ${device}_records)
 endfunction()
 
-hexact_emulate(cuda emulated_cuda --level ci --candidates)
-hexact_emulate(hip emulated_hip --level ci --candidates)
-hexact_emulate(hip_wave32 emulated_hip:1 --level quick)
+# The rest are the suite's options.
+function(hexact_emulate name device backend)
+  hexact_add_conformance(emulated_${name} ${backend} REQUIRED OPTIONS ${ARGN})
+  hexact_record(conformance_emulated_${name} ${device} ${CMAKE_CURRENT_BINARY_DIR}/cache)
+endfunction()
+
+# Each kernel is a run of the C++ compiler, so every strategy meets many shapes and every launch shape a few.
+foreach(vendor cuda hip)
+  hexact_emulate(${vendor} ${vendor} emulated_${vendor} --level ci)
+  hexact_emulate(${vendor}_candidates ${vendor} emulated_${vendor} --level quick --candidates)
+endforeach()
+hexact_emulate(wave32 wave32 emulated_hip:1 --level quick)
+
+# These start from a cold cache, so that the probe and the tuner run.
+set(devices cuda hip wave32)
+set(backends emulated_cuda emulated_hip emulated_hip:1)
+foreach(device backend IN ZIP_LISTS devices backends)
+  add_test(NAME native_extremes_${device} COMMAND test_native_extremes ${backend})
+  hexact_record(native_extremes_${device} ${device} ${records}/${device}_cache)
+endforeach()
 
 # ---- The vendors' compilers
 
@@ -78,20 +91,19 @@ if(Python3_FOUND AND AMD_CLANG AND AMD_OBJDUMP AND AMD_LINKER)
 endif()
 hexact_part(compile-tests ${tools} "Python 3 and LLVM 19 (Debian: python3 clang-19 lld-19 llvm-19)")
 
-function(hexact_add_compile_test architecture emulated compiler)
+function(hexact_add_compile_test architecture device compiler)
   set(name native_compile_${architecture})
   if(NOT compiler OR NOT Python3_FOUND OR (architecture MATCHES gfx AND NOT tools))
     hexact_skip_test(${name})
     return()
   endif()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_compile.py
-    ${architecture} ${records}/${emulated}_suite ${records}/${emulated}_extremes
-    --compiler ${compiler} --objdump ${AMD_OBJDUMP} ${ARGN})
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${emulated}_records)
+    ${architecture} ${records} ${device} --compiler ${compiler} --objdump ${AMD_OBJDUMP} ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${device}_records)
 endfunction()
 
 hexact_add_compile_test(sm_80 cuda "${cuda_compiler}")
 hexact_add_compile_test(sm_90 cuda "${cuda_compiler}")
 hexact_add_compile_test(gfx90a hip "${hip_compiler}")
 hexact_add_compile_test(gfx942 hip "${AMD_CLANG}") # ROCm 5.2's hipRTC is older than this architecture
-hexact_add_compile_test(gfx1030 hip_wave32 "${hip_compiler}" --spread 0)
+hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --spread 0)

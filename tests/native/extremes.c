@@ -1,8 +1,10 @@
 // The kernels that the conformance suite's samples may miss, on the back end that the argument names: the
-// largest shapes, which press on the limits of a block, and those of the probe and the tuner.
+// largest shapes, which press on the limits of a block, every size of the matrix strategy, and those of the
+// probe and the tuner.
 #include "support.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *backend;
 
@@ -30,6 +32,19 @@ static void the_largest_shapes_give_refs_bits(void **state) {
     }
 }
 
+// The count of elements leaves the last block partly empty.
+static void the_matrix_strategy_gives_refs_bits_at_every_size(void **state) {
+  (void)state;
+  const bool has_matrix[] = {
+      [HX_F64] = strcmp(backend, "emulated_hip:1") != 0, [HX_F32] = strcmp(backend, "emulated_hip") == 0};
+  setenv("HEXACT_STRATEGY", "matrix", 1);
+  for (hx_precision precision = HX_F64; precision <= HX_F32; precision++)
+    for (int n = 4; n <= 12 && has_matrix[precision]; n++) {
+      const work w = {CONVECT, n, .elements = n < 8 ? 37 : 3, .precision = precision};
+      assert_holds(run_exactly(backend, w).strategy, "matrix");
+    }
+}
+
 static void the_tuner_runs_in_both_precisions(void **state) {
   (void)state;
   unsetenv("HEXACT_STRATEGY");
@@ -41,6 +56,7 @@ static void the_tuner_runs_in_both_precisions(void **state) {
 int main(int argc, char **argv) {
   backend = argv[argc - 1];
   const struct CMUnitTest tests[] = {cmocka_unit_test(the_largest_shapes_give_refs_bits),
+                                     cmocka_unit_test(the_matrix_strategy_gives_refs_bits_at_every_size),
                                      cmocka_unit_test(the_tuner_runs_in_both_precisions)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,9 +19,8 @@ WAIVED = "-misc-redundant-expression,-bugprone-branch-clone"
 
 def lint(vendor, folder):
     precision, macros = VENDORS[vendor]
-    logs = [Path(sys.argv[1], f"{vendor}_{test}") for test in ("suite", "extremes")]
     files = []
-    for (kernel, bits), programs in recorded(logs).items():
+    for (kernel, bits), programs in recorded(sys.argv[1], vendor).items():
         for number, program in enumerate(sample(programs, 1) if bits == precision else []):
             files.append(Path(folder, f"{vendor}_{kernel}_{number}.cpp"))
             files[-1].write_text(program)

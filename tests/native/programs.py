@@ -2,6 +2,7 @@
 
 import collections
 import hashlib
+import math
 import re
 from pathlib import Path
 
@@ -13,22 +14,28 @@ def define(program, name):
     return int(found[1]) if found else 0
 
 
-def recorded(logs, shared_limit=None):
-    """Sets of programs, by kernel and precision."""
+def recorded(folder, device, shared_limit=math.inf):
+    """Sets of programs, by kernel and precision, for the emulated device cuda, hip or wave32."""
     programs = collections.defaultdict(set)
-    for log in logs:
+    for log in Path(folder).glob(f"{device}_*.log"):
         for program, kernel in re.findall(r"(?ms)^load \S+\n(.*?^HX_KERNEL\((\w+)\)\n)", log.read_text()):
-            if shared_limit is None or define(program, "HX_SHARED_BYTES") <= shared_limit:
+            if define(program, "HX_SHARED_BYTES") <= shared_limit:
                 programs[kernel, define(program, "HX_REAL_BITS")].add(program)
     return programs
 
 
-def sample(programs, spread):
-    """The widest. Of a fused kernel, also the one with the most shared memory, and `spread` arbitrary ones."""
-    shuffled = sorted(programs, key=lambda program: hashlib.sha1(program.encode()).digest())
+def shuffled(programs):
+    return sorted(programs, key=lambda program: hashlib.sha1(program.encode()).digest())
+
+
+def widest(programs):
     widths = ("HX_POINTS", "HX_NODES", "HX_N", "HX_COLUMNS", "HX_DIMENSION")
-    widest = max(shuffled, key=lambda program: [define(program, name) for name in widths])
-    if not define(widest, "HX_ELEMENTS"):
-        return {widest}
-    largest = max(shuffled, key=lambda program: define(program, "HX_SHARED_BYTES"))
-    return {widest, largest, *shuffled[:spread]}
+    return max(shuffled(programs), key=lambda program: [define(program, name) for name in widths])
+
+
+def sample(programs, spread):
+    """The widest. Of a fused kernel, also the one with the most shared memory, and `spread` others."""
+    if not define(widest(programs), "HX_ELEMENTS"):
+        return {widest(programs)}
+    largest = max(shuffled(programs), key=lambda program: define(program, "HX_SHARED_BYTES"))
+    return {widest(programs), largest, *shuffled(programs)[:spread]}

@@ -11,19 +11,21 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, recorded, sample
+from programs import SOURCES, define, recorded, sample, shuffled
 
 MATRIX_PRECISIONS = {"sm_80": {64}, "sm_90": {64}, "gfx90a": {32, 64}, "gfx942": {32, 64}, "gfx1030": set()}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("architecture", choices=MATRIX_PRECISIONS)
-parser.add_argument("logs", nargs="+", type=Path)
+parser.add_argument("records", help="the folder of the logs")
+parser.add_argument("device", help="the emulated device that stands for the architecture")
 parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip or Clang")
 parser.add_argument("--objdump")
-parser.add_argument("--spread", type=int, default=2, help="shapes of a fused kernel, besides the largest")
+parser.add_argument("--spread", type=int, default=1, help="shapes of a fused kernel, besides the largest")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
+SHARED_LIMIT = {"sm_80": 163, "sm_90": 227}.get(options.architecture, 64) * 1024
 
 
 def output_of(*command, text=b""):
@@ -68,15 +70,15 @@ def disassemble(binary):
 
 def recorded_programs():
     """Those for sm_90 serve sm_80, which is offered the ones that fit its shared memory."""
-    return recorded(options.logs, 163 * 1024 if options.architecture == "sm_80" else None)
+    return recorded(options.records, options.device, SHARED_LIMIT)
 
 
-def expression_kernel(bits, expression):
+def expression_kernel(bits, expression, shared_bytes=0):
     return compile_program(f"""
         #define HX_REAL_BITS {bits}
         #define HX_THREADS 64
         #define HX_RESIDENT_BLOCKS 1
-        #define HX_SHARED_BYTES 0
+        #define HX_SHARED_BYTES {shared_bytes}
         #include "native/kernels/target.h"
         struct one_arguments {{ real *x; }};
         HX_INLINE void one(const one_arguments &job) {{
@@ -105,13 +107,23 @@ class Compile(unittest.TestCase):
         for (kernel, bits), programs in sorted(recorded_programs().items()):
             for program in sorted(sample(programs, options.spread)):
                 with self.subTest(program=program):
-                    binary = compile_program(program)
-                    self.assertIn(f"hx_{kernel}_kernel".encode(), binary)
-                    if AMD and "matrix" in kernel:
-                        self.assertIn(f"v_mfma_f{bits}_16x16x4", disassemble(binary))
+                    self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1
         self.assertGreater(count, 0)
         print(f"{count} programs compiled for {options.architecture}")
+
+    @unittest.skipUnless(WARP == 64, "for AMD's matrix cores")
+    def test_matrix_convection_holds_mfma_at_every_size(self):
+        for bits in 32, 64:
+            programs = shuffled(recorded_programs()["convection_matrix", bits])
+            by_size = {define(program, "HX_N"): program for program in programs}
+            for n in range(4, 13):
+                with self.subTest(bits=bits, n=n):
+                    self.assertIn(f"v_mfma_f{bits}_16x16x4", disassemble(compile_program(by_size[n])))
+
+    def test_too_much_shared_memory_does_not_compile(self):
+        with self.assertRaisesRegex(AssertionError, "shared memory passes the target's limit"):
+            expression_kernel(64, "a", SHARED_LIMIT + 1)
 
     @unittest.skipIf(AMD, "for NVIDIA")
     def test_nvidia_rounds_each_operation(self):
@@ -120,7 +132,9 @@ class Compile(unittest.TestCase):
             plain = expression_kernel(bits, "a * b + c")
             self.assertEqual(plain, expression_kernel(bits, f"__{letter}add_rn(__{letter}mul_rn(a, b), c)"))
             self.assertNotEqual(plain, expression_kernel(bits, "real_fma(a, b, c)"))
-            self.assertEqual(expression_kernel(bits, "a / b"), expression_kernel(bits, f"__{letter}div_rn(a, b)"))
+            self.assertEqual(
+                expression_kernel(bits, "a / b"), expression_kernel(bits, f"__{letter}div_rn(a, b)")
+            )
 
     @unittest.skipUnless(AMD, "for AMD")
     def test_amd_rounds_each_operation(self):
