@@ -20,8 +20,10 @@ parts=(
   "build  | xxHash       | has_header xxhash.h         | libxxhash-dev      | xxhash      |"
   "build  | BLIS         | has_header blis.h blis/blis.h | libblis-serial-dev | blis      |"
   "nvidia | CUDA         | find_cuda                   | nvidia-cuda-dev    | cuda-nvrtc-dev cuda-cudart-dev | fetch_cuda"
+  "amd    | HIP          | has_hip                     | libamdhip64-dev    |             |"
   "omp    | Clang 19     | has_offload                 | clang-19 libomp-19-dev clang-tools-19 lld-19 llvm-19 | |"
   "omp    | CUDA 12 ptxas | has_ptxas_12               |                    | cuda-nvcc-tools=12 | fetch_ptxas_12"
+  "test   | C++ compiler | has c++                     | g++                | cxx-compiler |"
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
   "test   | Python       | has python3                 | python3            | python      |"
@@ -29,6 +31,7 @@ parts=(
   "lint   | clang-format | has clang-format-19         | clang-format-19    |             |"
   "lint   | clang-tidy   | has run-clang-tidy-19       | clang-tidy-19      |             |"
   "lint   | ShellCheck   | has shellcheck              | shellcheck         | shellcheck  |"
+  "lint   | mypy         | has mypy                    | mypy               | mypy        |"
   "lint   | Ruff         | has ruff                    |                    | ruff        | fetch_wheels python ruff==0.17.5"
 )
 
@@ -60,6 +63,8 @@ find_cuda() {
   done
   has_header nvrtc.h && has_header cuda.h
 }
+
+has_hip() { [[ -f ${ROCM_PATH:-/opt/rocm}/include/hip/hiprtc.h ]] || has_header hip/hip_version.h; }
 
 has_offload() {
   has clang-19 && has clang-linker-wrapper-19 && has ld.lld-19 && [[ -f $(llvm-config-19 --libdir)/libomptarget.so ]]
@@ -99,8 +104,8 @@ apt_install() {
 fetch_wheels() {
   python3 -m pip --version &>/dev/null || apt_install python3-pip || return
   say "installing ${*:2} under $toolchain"
-  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --retries 1 --only-binary :all: --no-deps --upgrade \
-    --target "$toolchain/$1" "${@:2}"
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --retries 1 \
+    --only-binary :all: --no-deps --upgrade --target "$toolchain/$1" "${@:2}"
 }
 
 # NVIDIA's wheels of NVRTC and cuda.h, laid out as a toolkit.
@@ -113,9 +118,9 @@ fetch_cuda() {
 
 # NVIDIA's wheel has no nvlink, so this takes conda-forge's build. Clang wants an include/ beside bin/.
 fetch_ptxas_12() {
-  has micromamba || return
+  has micromamba || { say "omp on NVIDIA needs micromamba or a CUDA 12 toolkit: see docs/omp.md" && return 1; }
   say "installing cuda-nvcc-tools under $toolchain"
-  micromamba create --quiet --yes --prefix "$toolchain/cuda12" --channel conda-forge 'cuda-nvcc-tools=12.*' &&
+  micromamba create --yes --prefix "$toolchain/cuda12" --channel conda-forge 'cuda-nvcc-tools=12.*' &&
     mkdir -p "$toolchain/cuda12/include"
 }
 
@@ -154,8 +159,9 @@ install_sets() {
   survey "$@"
   ((${#missing_names[@]} > 0)) || return 0
   list_missing "going on without"
-  say "  as root:       apt-get install ${missing_debian[*]}"
-  say "  without root:  conda create -n hexact -c conda-forge ${missing_conda[*]} && conda activate hexact"
+  ((${#missing_debian[@]} == 0)) || say "  as root:       apt-get install ${missing_debian[*]}"
+  ((${#missing_conda[@]} == 0)) ||
+    say "  without root:  conda create -n hexact -c conda-forge ${missing_conda[*]} && conda activate hexact"
 } >&2
 
 # Configures build/ with the given CMake arguments, and builds it.
