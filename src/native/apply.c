@@ -55,7 +55,7 @@ bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_j
   hx_task task = {.precision = precision,
                   .kind = kind_of(job),
                   .width = width,
-                  .shape = {"apply", "apply", precision},
+                  .shape = {"apply", "apply", .precision = precision},
                   .points = job->components * job->elements * hx_power(width, d),
                   .job = job,
                   .output_count = 1,

@@ -39,7 +39,7 @@ bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_j
   hx_task task = {.precision = precision,
                   .kind = kinds[d == 3][job->gradient][job->transpose],
                   .width = width,
-                  .shape = {"basis", "basis", precision},
+                  .shape = {"basis", "basis", .precision = precision},
                   .points = job->components * job->elements * hx_power(width, d),
                   .job = job,
                   .output_count = 1,

@@ -64,7 +64,7 @@ bool hx_native_convection(hx_native *native, hx_precision precision, const hx_co
   hx_task task = {.precision = precision,
                   .kind = kinds[source],
                   .width = job->n,
-                  .shape = {"convection", "convection", precision},
+                  .shape = {"convection", "convection", .precision = precision},
                   .points = job->elements * hx_power(job->n, 3),
                   .job = job,
                   .output_count = job->count,

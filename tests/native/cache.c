@@ -2,8 +2,8 @@
 #define _GNU_SOURCE // syscall
 #include "support.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,17 +26,19 @@ static const char *cache(void) {
 
 // Returns how many entries there are.
 static int for_each_entry(void (*change)(int file, off_t size)) {
-  DIR *folder = opendir(cache());
-  assert_non_null(folder);
-  int count = 0;
-  for (const struct dirent *entry; (entry = readdir(folder));) {
-    if (entry->d_name[0] == '.') continue;
-    const int file = openat(dirfd(folder), entry->d_name, O_RDWR);
-    if (change) change(file, lseek(file, 0, SEEK_END));
+  char pattern[1024];
+  snprintf(pattern, sizeof pattern, "%s/*", cache());
+  glob_t entries;
+  assert_int_equal(glob(pattern, 0, NULL, &entries), 0);
+  const int count = (int)entries.gl_pathc;
+  for (int n = 0; change && n < count; n++) {
+    const int file = open(entries.gl_pathv[n], O_RDWR);
+    assert_true(file >= 0);
+    if (file < 0) continue;
+    change(file, lseek(file, 0, SEEK_END));
     close(file);
-    count++;
   }
-  closedir(folder);
+  globfree(&entries);
   return count;
 }
 

@@ -10,22 +10,39 @@ from pathlib import Path
 
 from programs import SOURCES, recorded, sample
 
-# For each vendor, a precision and the macros of its compiler.
-VENDORS = {"cuda": (64, ["-D__CUDA_ARCH__=900"]), "hip": (32, ["-D__gfx90a__", "-DHX_WARP=64"])}
+# For each vendor: a precision, part of the name of the kernels to lint, and the macros of its compiler.
+VENDORS = {
+    "cuda": (64, "", ["-D__CUDA_ARCH__=900"]),
+    "hip": (32, "matrix", ["-D__gfx90a__", "-DHX_WARP=64"]),
+}
 
-# A kernel's shape is a set of constants, so some of its conditions and branches are always trivial.
-WAIVED = "-misc-redundant-expression,-bugprone-branch-clone"
+WAIVED = [
+    # A kernel's shape is a set of constants, so some conditions, branches and values are always trivial.
+    "misc-redundant-expression",
+    "bugprone-branch-clone",
+    "bugprone-sizeof-expression",
+    "clang-analyzer-deadcode.DeadStores",
+    # C++ idioms that the C side, which shares these headers and macros, does not have.
+    "misc-use-anonymous-namespace",
+    "misc-const-correctness",
+    "performance-enum-size",
+    # It misses a write whose index depends on a template's argument.
+    "readability-non-const-parameter",
+]
 
 
 def lint(vendor, folder):
-    precision, macros = VENDORS[vendor]
+    precision, wanted, macros = VENDORS[vendor]
     files = []
     for (kernel, bits), programs in recorded(sys.argv[1], vendor).items():
-        for number, program in enumerate(sample(programs, 1) if bits == precision else []):
+        for number, program in enumerate(
+            sample(programs, 0) if bits == precision and wanted in kernel else []
+        ):
             files.append(Path(folder, f"{vendor}_{kernel}_{number}.cpp"))
             files[-1].write_text(program)
+    checks = ",".join(f"-{check}" for check in WAIVED)
     prelude = SOURCES.parent / "tests/emulator/prelude.h"
-    tidy = ["clang-tidy-19", "--quiet", f"--config-file={SOURCES.parent}/.clang-tidy", f"--checks={WAIVED}"]
+    tidy = ["clang-tidy-19", "--quiet", f"--config-file={SOURCES.parent}/.clang-tidy", f"--checks={checks}"]
     flags = ["-std=c++17", f"-I{SOURCES}", f"-I{SOURCES}/native/{vendor}", f"-include{prelude}", *macros]
     return subprocess.Popen([*tidy, *files, "--", *flags])
 

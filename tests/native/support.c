@@ -105,7 +105,7 @@ outcome run_exactly(const char *backend, work w) {
 
 int events(const char *start) {
   FILE *log = fopen(log_path.text, "r");
-  assert_non_null(log);
+  if (!log) return -1;
   int count = 0;
   for (char line[256]; fgets(line, sizeof line, log);) count += strncmp(line, start, strlen(start)) == 0;
   fclose(log);

@@ -36,7 +36,7 @@ outcome run(const char *backend, work w);
 // Runs the work and requires ref's bits.
 outcome run_exactly(const char *backend, work w);
 
-// The lines of the emulator's log that start so, for the last run.
+// The lines of the emulator's log that start so, for the last run; -1 if there is no log.
 int events(const char *start);
 
 void assert_holds(const char *text, const char *part);

@@ -125,6 +125,7 @@ void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     hx_fail(driver->report, HX_ERROR_MEMORY, "out of device memory: cannot allocate %.3g GB",
             1e-9 * (double)bytes);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's addresses are integers
   return succeeded(driver, "cuMemAlloc", result) ? (void *)(uintptr_t)memory : NULL;
 }
 

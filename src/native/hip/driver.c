@@ -86,7 +86,8 @@ void hx_driver_enter(hx_driver *driver) {
 }
 
 void hx_driver_leave(hx_driver *driver) {
-  if (--driver->depth < MAX_NESTING && driver->callers_device[driver->depth] != driver->device)
+  driver->depth--;
+  if (driver->depth < MAX_NESTING && driver->callers_device[driver->depth] != driver->device)
     (void)hipSetDevice(driver->callers_device[driver->depth]);
 }
 
