@@ -4,7 +4,8 @@
 //     r_(k+1) = r_k - alpha A p_k     alpha = (r.z)_k / (p.Ap)_k
 //
 // and x += alpha p waits until the ring of directions is full. Kernels divide for themselves, so the scalars
-// stay on the device; the host reads them once an iteration, to decide whether to go on.
+// stay on the device. The host reads them to decide whether to go on, which stalls a device; so it may queue
+// a whole ring of iterations first. Those past the last never reach x, and the result is the same.
 #include "solve/solver.h"
 
 #include <inttypes.h>
@@ -85,8 +86,8 @@ static void flush(cg *s) {
   s->pending = 0;
 }
 
-// Queues iteration k, and returns its alpha.
-static hx_scalar iterate(cg *s, int64_t k) {
+// Queues iteration k.
+static void iterate(cg *s, int64_t k) {
   hx_solver *solver = &s->solver;
   sums *now = &s->device_sums[slot(s, k)], *next = &s->device_sums[slot(s, k + 1)];
   double *rz = rz_in(s, s->device_sums, k);
@@ -98,7 +99,7 @@ static hx_scalar iterate(cg *s, int64_t k) {
     dot(s, s->r.arrays, s->ap.arrays, rz);
   }
   const hx_scalar beta = k ? (hx_scalar){rz, rz_in(s, s->device_sums, k - 1), 0} : (hx_scalar){0};
-  const hx_scalar alpha = {rz, &now->pap, 0};
+  const hx_scalar alpha = s->alphas[k % solver->options.ring] = (hx_scalar){rz, &now->pap, 0};
   const hx_work p = direction(s, k);
   hx_run_direction(&solver->fields, beta, direction(s, k ? k - 1 : 0).arrays, s->z.arrays, solver->jacobi,
                    p.arrays);
@@ -107,7 +108,20 @@ static hx_scalar iterate(cg *s, int64_t k) {
   hx_run_residual(&solver->fields, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
                   (hx_tally){&s->accumulators[0], &next->rr, false},
                   (hx_tally){&s->accumulators[1], &next->rz, false});
-  return alpha;
+}
+
+// Queues iterations from k on, and returns their end. Running ahead pays where an iteration takes little
+// longer than a stall, and is allowed where no callback would see it.
+static int64_t queue_from(cg *s, int64_t k) {
+  enum { SHORT_WORK = 1 << 22 };
+  const hx_fields *fields = &s->solver.fields;
+  const hx_cg_options *options = &s->solver.options;
+  const bool ahead = fields->device->backend->memory == HX_DEVICE && options->op && !options->precondition &&
+                     fields->length <= SHORT_WORK / fields->count;
+  do iterate(s, k++);
+  while (ahead && k % options->ring != 0 && k != options->max_iterations);
+  read_sums(s);
+  return k;
 }
 
 // Whether iteration k may count.
@@ -149,17 +163,16 @@ static void solve(cg *s) {
   hx_cg_result *result = &s->result;
   start(s);
   const double target = fmax(options->atol, options->rtol * result->rhs_norm);
-  for (int64_t k = 0; hx_solver_running(solver) && result->last_residual > target; k++) {
+  for (int64_t k = 0, queued = 0; hx_solver_running(solver) && result->last_residual > target; k++) {
     if (k > 0 && k == options->max_iterations) {
       hx_fail(&solver->outcome, HX_NOT_CONVERGED,
               "not converged after %" PRId64 " iterations: |r| = %g, above %g", k, result->last_residual,
               target);
       break;
     }
-    const hx_scalar alpha = iterate(s, k);
-    if (!read_sums(s) || !is_sound(s, k)) break;
-    s->alphas[s->pending++] = alpha;
-    if (s->pending == options->ring) flush(s);
+    if (k == queued) queued = queue_from(s, k);
+    if (!hx_solver_running(solver) || !is_sound(s, k)) break;
+    if (++s->pending == options->ring) flush(s);
     result->iterations = k + 1;
     result->last_residual = sqrt(s->host_sums[slot(s, k + 1)].rr);
     hx_solver_monitor(solver, k + 1, result->last_residual);
