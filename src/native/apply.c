@@ -1,15 +1,24 @@
 // The host's side of kernels/apply.cu, and the ordered sum that follows it.
 #include "native/native.h"
 
+// As many as leave each processor a few rounds of blocks, but two at least, so that small problems run, and
+// test, the same code.
+static int batches_a_block(const hx_native *native, int64_t batches) {
+  const int64_t share = batches / (64 * (int64_t)native->target.processors);
+  return share < 2 ? 2 : share > 16 ? 16 : (int)share;
+}
+
 static void run(hx_native *native, const hx_task *task, const hx_candidate *candidate,
                 void *const outputs[]) {
   const hx_apply_job *job = task->job;
   const hx_tensor *t = &job->tensor;
+  const int64_t all_batches = hx_divide_up(job->elements, candidate->elements);
+  const int batches = candidate->depth > 1 ? batches_a_block(native, job->components * all_batches) : 1;
   hx_tensor_arguments arguments;
-  arguments.apply = (hx_apply_arguments){.elements = job->elements,
+  arguments.apply = (hx_apply_arguments){.elements = (int)job->elements,
+                                         .batches = batches,
                                          .component_stride = job->component_stride,
                                          .components = job->components,
-                                         .add = job->add,
                                          .diffusion = job->physics.diffusion,
                                          .mass = job->physics.mass,
                                          .offsets = job->offsets,
@@ -22,7 +31,7 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
                                          .out = outputs[0]};
   hx_attach_tables(&arguments, sizeof arguments.apply, t, task->precision);
   const hx_recipe recipe = hx_recipe_of(task, candidate);
-  hx_launch(native, &recipe, job->components * hx_divide_up(job->elements, candidate->elements), &arguments);
+  hx_launch(native, &recipe, job->components * hx_divide_up(all_batches, batches), &arguments);
 
   const int slots =
       job->private_interiors ? hx_surface_nodes(t->dimension, t->nodes) : hx_power(t->nodes, t->dimension);
@@ -48,10 +57,33 @@ static const char *kind_of(const hx_apply_job *job) {
                                                                         : 2];
 }
 
+static void offer_candidates(const hx_native *native, hx_task *task, const hx_apply_job *job) {
+  static const struct {
+    int threads, resident_threads;
+  } blocks[] = {{128, 512}, {128, 768}, {128, 1024}, {64, 512}, {256, 512}, {256, 768}, {128, 384}};
+  const int d = job->tensor.dimension, points = job->tensor.points, columns = hx_power(points, d - 1);
+  const int real = (int)hx_real_size(task->precision), column_bytes = points * real;
+  const int map_rounds = job->factors ? 0 : (int)hx_divide_up(hx_multilinear_size(d), columns);
+  for (int depth = 1; depth <= 2; depth++)
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+      // The more threads a processor holds, the fewer registers each has for its column.
+      const int resident = blocks[i].resident_threads;
+      if (column_bytes > (resident > 768 ? 40 : resident > 512 ? 72 : INT32_MAX)) continue;
+      if (column_bytes < 56 && resident < 512) continue;
+      const int elements = blocks[i].threads > columns ? blocks[i].threads / columns : 1;
+      const int threads = elements * columns;
+      const int reals =
+          2 * points + map_rounds * threads + 1 + (d == 3 ? 2 : 1) * HX_BUFFER_SIZE(d, points, threads);
+      hx_offer(native, task,
+               (hx_candidate){HX_SLAB, threads, elements, reals * real, resident, .depth = depth});
+    }
+}
+
 bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
   const int d = t->dimension, width = t->nodes > t->points ? t->nodes : t->points;
   if (d > 1 && (!t->collocated || t->points < t->nodes)) return false;
+  if (job->elements > INT32_MAX / 2) return false; // the kernel counts a little past the end, in an int
   hx_task task = {.precision = precision,
                   .kind = kind_of(job),
                   .width = width,
@@ -67,17 +99,8 @@ bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_j
   hx_define(&task.shape, "HX_STORED", job->factors != NULL);
   hx_define(&task.shape, "HX_MASKED", job->mask != NULL);
   hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->private_interiors);
+  hx_define(&task.shape, "HX_ADD", job->add && job->private_interiors);
 
-  static const struct {
-    int threads, resident_threads;
-  } blocks[] = {{128, 512}, {128, 768}, {128, 1024}, {64, 512}, {64, 768}, {256, 512}, {256, 768}, {128, 0}};
-  const int columns = hx_power(t->points, d - 1), tile_sets = d == 3 && job->physics.terms != HX_MASS ? 2 : 1;
-  for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
-    const int elements = blocks[i].threads > columns ? blocks[i].threads / columns : 1;
-    hx_offer(native, &task,
-             (hx_candidate){HX_SLAB, elements * columns, elements,
-                            tile_sets * elements * HX_TILE_SIZE(d, width) * (int)hx_real_size(precision),
-                            .resident_threads = blocks[i].resident_threads});
-  }
+  offer_candidates(native, &task, job);
   return hx_perform(native, &task);
 }

@@ -14,7 +14,6 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
                                          .out_component = out.component,
                                          .direction = job->point_strides.direction,
                                          .components = job->components,
-                                         .add = job->add,
                                          .in = job->in,
                                          .out = outputs[0]};
   hx_attach_tables(&arguments, sizeof arguments.basis, &job->tensor, task->precision);
@@ -49,11 +48,15 @@ bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_j
   hx_define_tensor(&task.shape, t, sizeof(hx_basis_arguments));
   hx_define(&task.shape, "HX_GRADIENT", job->gradient);
   hx_define(&task.shape, "HX_TRANSPOSE", job->transpose);
+  hx_define(&task.shape, "HX_ADD", job->add);
+  hx_define(&task.shape, "HX_PACKED",
+            job->node_strides.element == hx_power(t->nodes, d) &&
+                job->point_strides.element == hx_power(t->points, d));
 
   // A block takes as many elements as give its threads so many lines each.
   static const struct {
     int threads, lines;
-  } blocks[] = {{128, 1}, {128, 2}, {128, 4}, {64, 1}, {64, 2}, {256, 1}, {256, 2}};
+  } blocks[] = {{128, 1}, {128, 2}, {64, 1}, {64, 2}};
   const int tile_sets = !job->gradient ? 1 : job->transpose ? d : 2;
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
     const int lines = hx_power(width, d - 1), fit = blocks[i].threads * blocks[i].lines / lines,

@@ -30,30 +30,38 @@ static void offer_candidates(const hx_native *native, hx_task *task, int n, int 
   const int size = n * n * n, real = (int)hx_real_size(task->precision);
   const int packed = staged * size * real, tables = 3 * n * n * real;
 
-  // A block takes as many elements as give its threads so many points each.
+  // A block takes as many elements as give its threads so many points each, and evens out its chunks.
   static const struct {
-    int threads, points;
-  } blocks[] = {{256, 1}, {256, 2}, {256, 4}, {128, 2}, {128, 4}, {512, 2}};
+    int threads, points, depth;
+  } blocks[] = {{256, 1, 1}, {256, 2, 2}, {256, 4, 2}, {128, 4, 1},
+                {128, 4, 2}, {512, 2, 2}, {256, 4, 4}, {512, 2, 1}};
+  const int warp = native->target.warp;
   const bool matrix = native->target.matrix[task->precision] && n >= 4 && n <= 12;
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
-    const int threads = blocks[i].threads, elements = at_least_one(threads * blocks[i].points / size);
+    const int elements = at_least_one(blocks[i].threads * blocks[i].points / size);
+    const int chunks = (int)hx_divide_up((int64_t)elements * size, blocks[i].threads);
+    const int threads = (int)hx_divide_up((int64_t)elements * size, (int64_t)chunks * warp) * warp;
+    const int depth = blocks[i].depth < chunks ? blocks[i].depth : chunks;
     hx_offer(native, task,
-             (hx_candidate){HX_POINT, threads, elements, .shared_bytes = elements * packed + tables});
-    if (matrix)
+             (hx_candidate){HX_POINT, threads, elements, elements * packed + tables, .depth = depth});
+    if (matrix && i < 5)
       hx_offer(native, task,
-               (hx_candidate){HX_MATRIX, threads, elements,
-                              .shared_bytes = 3 * staged * elements * HX_TILE_SIZE(3, n) * real});
+               (hx_candidate){HX_MATRIX, threads, elements, 3 * staged * elements * HX_TILE_SIZE(3, n) * real,
+                              .depth = depth});
   }
 
   // A slab's columns and rows must fit in registers.
   if ((staged + 2) * n * real > 640) return;
-  for (int threads = 64; threads <= 256; threads *= 2)
-    for (int resident = 0; resident <= 512; resident += 512) {
-      const int elements = at_least_one(threads / (n * n));
-      hx_offer(native, task,
-               (hx_candidate){HX_SLAB, elements * n * n, elements, elements * packed + tables,
-                              .resident_threads = resident});
-    }
+  static const struct {
+    int threads, resident_threads, depth;
+  } slabs[] = {{128, 0, 2}, {128, 512, 2}, {128, 0, 4}, {128, 384, 3},
+               {256, 0, 2}, {256, 512, 2}, {256, 0, 4}, {128, 384, 1}};
+  for (size_t i = 0; i < sizeof slabs / sizeof *slabs; i++) {
+    const int elements = at_least_one(slabs[i].threads / (n * n));
+    hx_offer(native, task,
+             (hx_candidate){HX_SLAB, elements * n * n, elements, elements * packed + tables,
+                            slabs[i].resident_threads, .depth = slabs[i].depth < n ? slabs[i].depth : n});
+  }
 }
 
 bool hx_native_convection(hx_native *native, hx_precision precision, const hx_convection_job *job) {

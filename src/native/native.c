@@ -22,7 +22,7 @@ static void copy(hx_device *device, hx_direction direction, void *to, const void
 static void close_native(hx_device *device) {
   hx_native *native = (hx_native *)device;
   enter(device);
-  if (native->parts) release(device, native->parts); // which waits for the kernels that are unloaded next
+  if (native->meeting) release(device, native->meeting); // which waits for the kernels unloaded next
   for (int64_t i = 0; i < native->known_count; i++)
     if (native->known[i].kernel) hx_driver_unload(native->driver, native->known[i].kernel);
   leave(device);
@@ -53,6 +53,13 @@ static bool read_tune(hx_report *report) {
   return HX_REQUIRE(report, strcmp(tune, "1") == 0, "HEXACT_TUNE is \"%s\", not 0 or 1", tune);
 }
 
+static void open_meeting(hx_native *native) {
+  const hx_sum_meeting empty = {0};
+  native->meeting =
+      allocate(&native->device, sizeof empty + 2 * (size_t)hx_sum_blocks(native) * sizeof(hx_binned));
+  if (native->meeting) copy(&native->device, HX_TO_DEVICE, native->meeting, &empty, sizeof empty);
+}
+
 static hx_device *open_native(hx_report *report, int ordinal) {
   hx_native *native = hx_allocate(report, 1, sizeof *native);
   if (!native) return NULL;
@@ -66,7 +73,7 @@ static hx_device *open_native(hx_report *report, int ordinal) {
   native->cache = hx_cache_open(&native->target);
   const hx_target offered = native->target;
   enter(&native->device);
-  native->parts = allocate(&native->device, 2 * (size_t)hx_sum_blocks(native) * sizeof(hx_binned));
+  open_meeting(native);
   hx_probe(native);
   leave(&native->device);
   describe(native, &offered);

@@ -20,7 +20,7 @@ typedef struct {
   hx_target target;
   hx_cache cache;
   bool tune;
-  hx_binned *parts; // [2][hx_sum_blocks], on the device
+  hx_sum_meeting *meeting; // on the device, with room for two sums of hx_sum_blocks
   hx_known *known;
   int64_t known_count;
 } hx_native;
@@ -35,7 +35,7 @@ static inline int64_t hx_divide_up(int64_t a, int64_t b) { return (a + b - 1) / 
 
 // ---- Programs
 
-enum { HX_MAX_DEFINES = 14 };
+enum { HX_MAX_DEFINES = 16 };
 
 // A kernel in its exact shape. All members are 8 bytes wide, so that its bytes are its identity.
 typedef struct {
@@ -74,7 +74,7 @@ typedef union {
   char bytes[HX_MAX_ARGUMENT_BYTES];
 } hx_tensor_arguments;
 
-// The defines of kernels/lines.h but HX_ELEMENTS, for arguments of `size` bytes; and their tables.
+// The defines of kernels/tables.h, for arguments of `size` bytes; and their tables.
 void hx_define_tensor(hx_recipe *recipe, const hx_tensor *tensor, size_t size);
 void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
                       hx_precision precision);
@@ -87,10 +87,11 @@ typedef struct {
   hx_strategy strategy;
   int threads, elements; // a block
   int shared_bytes, resident_threads;
+  int depth;  // of its prefetching
   int number; // among those of its strategy; set by hx_offer
 } hx_candidate;
 
-enum { HX_MAX_CANDIDATES = 24 };
+enum { HX_MAX_CANDIDATES = 32 };
 
 // One call of a fused kernel, with every way to run it. The first candidate is the plain one.
 typedef struct hx_task hx_task;

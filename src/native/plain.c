@@ -54,55 +54,39 @@ static void product(hx_device *device, const hx_product_job *job) {
 
 // ---- Vector steps
 
-enum { STEP_THREADS = 256, MERGE_THREADS = 512 };
+enum { STEP_THREADS = 256 };
 
-static hx_recipe step_recipe(const char *name, int threads, int columns, const void *weights,
-                             const void *scale) {
-  return (hx_recipe){
+static void launch_step(hx_device *device, const char *name, int columns, const void *weights,
+                        const void *scale, int64_t length, int64_t most_blocks, const void *argument) {
+  const hx_recipe recipe = {
       "steps",
       name,
       PRECISION,
-      threads,
-      .shared_bytes = threads / 16 * (int64_t)sizeof(hx_binned),
+      STEP_THREADS,
+      .shared_bytes = (STEP_THREADS / 16 + 1) * sizeof(hx_binned),
       .defines = {{"HX_COLUMNS", columns}, {"HX_WEIGHTED", weights != NULL}, {"HX_SCALED", scale != NULL}}};
-}
-
-static int64_t step_blocks(int64_t length, int64_t most) {
-  const int64_t blocks = hx_divide_up(length, (int64_t)STEP_THREADS * HX_STEP_DEPTH);
-  return blocks < most ? blocks : most;
-}
-
-// Runs a step that leaves `sums` sums in parts, and merges those into the tallies.
-static void run_summing(hx_native *native, const hx_recipe *recipe, int64_t length, const void *argument,
-                        int sums, hx_tally first, hx_tally second) {
-  const int blocks = (int)step_blocks(length, hx_sum_blocks(native));
-  hx_launch(native, recipe, blocks, argument);
-  hx_recipe merge = step_recipe("merge", MERGE_THREADS, 1, NULL, NULL);
-  merge.precision = HX_F64; // it has no reals, so one kernel serves both
-  hx_launch(native, &merge, sums, &(hx_merge_arguments){native->parts, blocks, {first, second}});
+  const int64_t blocks = length ? hx_divide_up(length, (int64_t)STEP_THREADS * HX_STEP_DEPTH) : 1;
+  hx_launch((hx_native *)device, &recipe, blocks < most_blocks ? blocks : most_blocks, argument);
 }
 
 static void dot(hx_device *device, const hx_dot_job *job) {
-  hx_native *native = (hx_native *)device;
-  const hx_recipe recipe = step_recipe("dot", STEP_THREADS, job->count, job->weights, NULL);
-  run_summing(native, &recipe, job->length, &(hx_dot_arguments){*job, native->parts}, 1, job->dot, job->dot);
+  const hx_native *native = (hx_native *)device;
+  launch_step(device, "dot", job->count, job->weights, NULL, job->length, hx_sum_blocks(native),
+              &(hx_dot_arguments){*job, native->meeting});
 }
 
 static void residual(hx_device *device, const hx_residual_job *job) {
-  hx_native *native = (hx_native *)device;
-  const hx_recipe recipe = step_recipe("residual", STEP_THREADS, job->count, job->weights, job->scale[0]);
-  run_summing(native, &recipe, job->length, &(hx_residual_arguments){*job, native->parts},
-              job->scale[0] ? 2 : 1, job->rr, job->rz);
+  const hx_native *native = (hx_native *)device;
+  launch_step(device, "residual", job->count, job->weights, job->scale[0], job->length, hx_sum_blocks(native),
+              &(hx_residual_arguments){*job, native->meeting});
 }
 
 static void direction(hx_device *device, const hx_direction_job *job) {
-  const hx_recipe recipe = step_recipe("direction", STEP_THREADS, job->count, NULL, job->scale[0]);
-  hx_launch((hx_native *)device, &recipe, step_blocks(job->length, HX_MAX_BLOCKS), job);
+  launch_step(device, "direction", job->count, NULL, job->scale[0], job->length, HX_MAX_BLOCKS, job);
 }
 
 static void solution(hx_device *device, const hx_solution_job *job) {
-  const hx_recipe recipe = step_recipe("solution", STEP_THREADS, job->directions, NULL, NULL);
-  hx_launch((hx_native *)device, &recipe, step_blocks(job->length, HX_MAX_BLOCKS), job);
+  launch_step(device, "solution", job->directions, NULL, NULL, job->length, HX_MAX_BLOCKS, job);
 }
 
 // ---- Fused kernels

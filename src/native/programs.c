@@ -1,4 +1,5 @@
 // From a recipe to a launch.
+#include "core/device.h"
 #include "native/native.h"
 
 #include <inttypes.h>
@@ -80,7 +81,12 @@ void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const
 
 void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
                      int64_t outputs, const void *job) {
-  const hx_recipe recipe = {"plain", name, precision, 256,
+  // The ordered sum waits on three loads in a row, and needs all the threads that a processor can hold.
+  const hx_recipe recipe = {"plain",
+                            name,
+                            precision,
+                            256,
+                            .resident_threads = strcmp(name, "scatter") ? 0 : 2048,
                             .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
@@ -96,18 +102,34 @@ static bool tables_fit(const hx_tensor *tensor, hx_precision precision, size_t s
          HX_MAX_ARGUMENT_BYTES;
 }
 
-void hx_define_tensor(hx_recipe *recipe, const hx_tensor *tensor, size_t size) {
-  hx_define(recipe, "HX_DIMENSION", tensor->dimension);
-  hx_define(recipe, "HX_NODES", tensor->nodes);
-  hx_define(recipe, "HX_POINTS", tensor->points);
-  hx_define(recipe, "HX_IDENTITY", !tensor->interpolation.device);
-  hx_define(recipe, "HX_COLLOCATED", tensor->collocated);
-  hx_define(recipe, "HX_TABLES_BY_VALUE", tables_fit(tensor, (hx_precision)recipe->precision, size));
+// Whether a table's second half is the first one backwards, bit for bit; if `odd`, negated and apart from the
+// diagonal.
+static bool is_mirrored(const void *table, hx_precision precision, int rows, int columns, bool odd) {
+  const uint64_t sign = odd ? UINT64_C(1) << 63 : 0;
+  for (int i = 0, mirror = rows * columns - 1; table && i < mirror; i++, mirror--) {
+    const uint64_t differ = (uint64_t)(hx_bits_of(hx_host_get(table, precision, i)) ^
+                                       hx_bits_of(hx_host_get(table, precision, mirror)));
+    if (differ != sign && !(odd && i % (columns + 1) == 0)) return false;
+  }
+  return true;
+}
+
+void hx_define_tensor(hx_recipe *recipe, const hx_tensor *t, size_t size) {
+  const hx_precision precision = (hx_precision)recipe->precision;
+  hx_define(recipe, "HX_DIMENSION", t->dimension);
+  hx_define(recipe, "HX_NODES", t->nodes);
+  hx_define(recipe, "HX_POINTS", t->points);
+  hx_define(recipe, "HX_IDENTITY", !t->interpolation.device);
+  hx_define(recipe, "HX_COLLOCATED", t->collocated);
+  hx_define(recipe, "HX_TABLES_BY_VALUE", tables_fit(t, precision, size));
+  hx_define(recipe, "HX_MIRRORED",
+            is_mirrored(t->interpolation.host, precision, t->points, t->nodes, false) &&
+                (!t->collocated || is_mirrored(t->derivative.host, precision, t->points, t->points, true)));
 }
 
 void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
                       hx_precision precision) {
-  arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device};
+  arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device, 0};
   if (!tables_fit(tensor, precision, size)) return;
   const size_t first = table_bytes(tensor, precision, false);
   if (tensor->interpolation.host) memcpy(arguments->bytes + size, tensor->interpolation.host, first);

@@ -13,7 +13,7 @@ HX_INLINE void hx_gather_at(const hx_gather_job *job, int64_t i) {
   }
 }
 
-// The first four contributions, which are all that most nodes have, are fetched side by side.
+// Contributions are fetched four at a time, side by side. Most nodes have no more.
 HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
   enum { AHEAD = 4 };
   const int32_t *slots = job->map.slots + job->map.starts[row];
@@ -22,6 +22,7 @@ HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
   int32_t ahead[AHEAD];
   HX_UNROLL
   for (int n = 0; n < AHEAD; n++) ahead[n] = n < count ? slots[n] : 0;
+  HX_ROLLED
   for (int c = 0; c < job->components; c++) {
     const int64_t node = first_node + c * job->component_stride;
     const real *local = (const real *)job->local + c * job->local_stride;
@@ -37,7 +38,13 @@ HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
     } else {
       HX_UNROLL
       for (int n = 0; n < AHEAD; n++) sum += term[n];
-      for (int n = AHEAD; n < count; n++) sum += local[slots[n]];
+      HX_ROLLED
+      for (int first = AHEAD; first < count; first += AHEAD) {
+        HX_UNROLL
+        for (int n = 0; n < AHEAD; n++) term[n] = first + n < count ? local[slots[first + n]] : nothing;
+        HX_UNROLL
+        for (int n = 0; n < AHEAD; n++) sum += term[n];
+      }
     }
     hx_store(job->out, node, sum);
   }

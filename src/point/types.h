@@ -10,5 +10,8 @@
 #define HX_INLINE static inline
 #define HX_UNROLL
 #endif
+#ifndef HX_ROLLED
+#define HX_ROLLED
+#endif
 
 #endif

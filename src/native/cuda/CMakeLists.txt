@@ -15,7 +15,7 @@ find_library(NVRTC_LIBRARY NAMES nvrtc libnvrtc.so.13 libnvrtc.so.12 NAMES_PER_D
              HINTS ${prefixes} PATHS /usr/local/cuda PATH_SUFFIXES lib64 lib ${toolkit}/lib)
 
 if(NOT NVRTC_INCLUDE_DIR OR NOT CUDA_INCLUDE_DIR OR NOT NVRTC_LIBRARY)
-  hexact_part(cuda OFF "NVRTC and cuda.h from CUDA 11.7 or later (set CUDA_HOME)")
+  hexact_part(cuda OFF "NVRTC and cuda.h from CUDA 11.8 or later (set CUDA_HOME)")
   return()
 endif()
 hexact_part(cuda ON "")

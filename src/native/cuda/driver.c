@@ -13,7 +13,7 @@
   X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute)                              \
   X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent)            \
   X(cuMemAlloc) X(cuMemFree) X(cuMemcpyAsync) X(cuStreamSynchronize)                                         \
-  X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernel)
+  X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernelEx)
 // clang-format on
 #define DECLARE(function) __typeof__(function) *(function);
 #define SYMBOL(function) #function
@@ -23,6 +23,7 @@ struct hx_driver {
   hx_report *report;
   CUdevice device;
   CUcontext context;
+  bool overlaps; // whether kernels wait for their predecessors by themselves: see vendor.h
   CUDA_FUNCTIONS(DECLARE)
 };
 
@@ -75,6 +76,7 @@ static bool describe(hx_driver *driver, hx_target *target) {
                   .shared_bytes = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
                   .matrix[HX_F64] = major >= 8,
                   .measured = true};
+  driver->overlaps = major >= 9;
   int version = 0, nvrtc_major = 0, nvrtc_minor = 0;
   nvrtcVersion(&nvrtc_major, &nvrtc_minor);
   CALL(cuDriverGetVersion, &version);
@@ -162,6 +164,9 @@ void hx_driver_unload(hx_driver *driver, hx_driver_kernel *kernel) {
 void hx_driver_launch(hx_driver *driver, void *stream, hx_driver_kernel *kernel, int64_t blocks,
                       const void *argument) {
   void *arguments[] = {(void *)argument};
-  CALL(cuLaunchKernel, kernel->function, (unsigned)blocks, 1, 1, kernel->threads, 1, 1, kernel->shared_bytes,
-       stream, arguments, NULL);
+  CUlaunchAttribute overlap = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                               .value.programmaticStreamSerializationAllowed = 1};
+  const CUlaunchConfig config = {(unsigned)blocks,     1,      1,        kernel->threads, 1, 1,
+                                 kernel->shared_bytes, stream, &overlap, driver->overlaps};
+  CALL(cuLaunchKernelEx, &config, kernel->function, arguments, NULL);
 }

@@ -13,17 +13,33 @@ typedef unsigned long uint64_t;
 #define HX_UNROLL _Pragma("unroll")
 #define HX_ROLLED _Pragma("unroll 1")
 
+// The built-ins of GCC and Clang that the kernels use.
 #ifdef __CUDACC_RTC__
 #define __builtin_fma __fma_rn
 #define __builtin_fmaf __fmaf_rn
 #define __builtin_sqrt __dsqrt_rn
 #define __builtin_sqrtf __fsqrt_rn
+#define __atomic_fetch_add(counter, step, order) hx_add_acquire_release(counter, step)
+HX_INLINE int hx_add_acquire_release(int *counter, int step) {
+  int old;
+  asm volatile("atom.acq_rel.gpu.add.s32 %0, [%1], %2;" : "=r"(old) : "l"(counter), "r"(step) : "memory");
+  return old;
+}
 #endif
+
+// From sm_90 on, driver.c lets a kernel start while the one before it drains. It must wait here for that
+// one's results, before it touches memory.
+HX_INLINE void hx_follow_previous_kernel() {
+#if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 // __grid_constant__ leaves the argument in the constant bank, where an fma can read a table's entry directly.
 #define HX_KERNEL(name)                                                                                      \
   extern "C" __global__ void __launch_bounds__(HX_THREADS, HX_RESIDENT_BLOCKS)                               \
       hx_##name##_kernel(const __grid_constant__ name##_arguments arguments) {                               \
+    hx_follow_previous_kernel();                                                                             \
     name(arguments);                                                                                         \
   }
 

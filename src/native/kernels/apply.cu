@@ -1,82 +1,42 @@
 // B' D B E for the terms HX_TERMS, in one pass: gather, contract, couple, contract back.
 //
-// A thread owns a column of points along the last direction and marches up it in registers. The other
-// directions go through shared memory, a line at a time. A block takes several elements of one component.
-// Results that need the ordered sum go to `local`; with HX_PRIVATE_INTERIORS, the others go straight out.
-// The factors of D are loaded if HX_STORED, and else recomputed from the element's multilinear map.
-#include "native/kernels/lines.h"
+// A block takes a batch of elements of one component, and a thread marches up a column of points. The factors
+// of D are loaded if HX_STORED, and else recomputed from the element's multilinear map. With an HX_DEPTH of
+// 2, a block takes several batches in turn, and fetches each while it works on the one before.
+#include "native/kernels/element_io.h"
 
 typedef with_tables<hx_apply_arguments> apply_arguments;
 
-constexpr int Z = D - 1; // the direction of the columns
-constexpr int NODE_COLUMNS = power<P, Z>, POINT_COLUMNS = power<Q, Z>;
-constexpr bool GRADIENT = HX_TERMS != HX_MASS;
-constexpr int TILE_SETS = D == 3 && GRADIENT ? 2 : 1;
+constexpr int MAP_SIZE = ((1 << D) - 1) * D, MAP_ROUNDS = HX_STORED ? 0 : (MAP_SIZE + COLUMNS - 1) / COLUMNS;
 
-// A thread's column, of nodes or of points.
-struct column {
-  int64_t element;
-  bool exists; // past the end, the last element stands in and nothing is written
-  int lane;    // within the element
+struct apply_layout {
+  real positions[Q], weights[Q];
+  real maps[MAP_ROUNDS * HX_THREADS + 1];
+  buffer buffers[D == 3 ? 2 : 1];
 };
 
-template <int COLUMNS> HX_INLINE column own_column(const hx_apply_arguments &job) {
-  const int64_t element = (int64_t)(hx_block() / job.components) * HX_ELEMENTS + hx_thread() / COLUMNS;
-  return {element < job.elements ? element : job.elements - 1, element < job.elements, hx_thread() % COLUMNS};
-}
-
-HX_INLINE int component_of(const hx_apply_arguments &job) { return hx_block() % job.components; }
-
-HX_INLINE void gather(const hx_apply_arguments &job, real *u) {
-  const column own = own_column<NODE_COLUMNS>(job);
-  const int32_t *offsets = job.offsets + own.element * power<P, D> + own.lane;
-  const int64_t shift = component_of(job) * job.component_stride;
-  HX_UNROLL
-  for (int k = 0; k < P; k++) {
-    const int64_t node = shift + offsets[k * NODE_COLUMNS];
-    const real value = hx_load(job.in, node);
-    u[k] = HX_MASKED && job.mask[node] ? 0 : value;
-  }
-}
-
-HX_INLINE void deliver(const hx_apply_arguments &job, const real *v) {
-  const column own = own_column<NODE_COLUMNS>(job);
-  if (!own.exists) return;
-  const int slots = HX_PRIVATE_INTERIORS ? hx_surface_nodes(D, P) : power<P, D>;
-  real *local = (real *)job.local + (component_of(job) * job.elements + own.element) * slots;
-  int32_t offset[P];
-  HX_UNROLL
-  for (int k = 1; k < P - 1; k++)
-    if (HX_PRIVATE_INTERIORS)
-      offset[k] = job.offsets[own.element * power<P, D> + k * NODE_COLUMNS + own.lane];
-  HX_UNROLL
-  for (int k = 0; k < P; k++) {
-    int index[3] = {own.lane % P, own.lane / P, 0};
-    index[Z] = k;
-    const int slot = HX_PRIVATE_INTERIORS ? hx_surface_slot(D, P, index) : k * NODE_COLUMNS + own.lane;
-    if (!HX_PRIVATE_INTERIORS || k == 0 || k == P - 1 || slot >= 0) {
-      local[slot] = v[k];
-    } else {
-      const int64_t node = component_of(job) * job.component_stride + offset[k];
-      const real value = HX_MASKED && job.mask[node] ? hx_load(job.in, node) : v[k];
-      hx_store(job.out, node, job.add ? hx_load(job.out, node) + value : value);
-    }
-  }
-}
+// What a thread knows of the batch in hand.
+struct batch {
+  place at;
+  int first; // element
+  interpolation_table interpolation;
+  derivative_table derivative;
+};
 
 // Applies D at each point of the column. value and along hold the value and the derivative along the
-// column; across[r] holds the other derivatives. Each is replaced by its output, where the terms have one.
-HX_INLINE void couple(const hx_apply_arguments &job, real *value, real *along, real *const across[2]) {
-  const column own = own_column<POINT_COLUMNS>(job);
-  const int i = own.lane % Q, j = own.lane / Q;
-  const real *geometry = (const real *)job.geometry;
+// column, and the buffers the other derivatives. Each is replaced by its output, where the terms have one.
+HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *value,
+                      real *along) {
+  const place at = b.at;
+  const real *factors =
+      (const real *)job.geometry + (int64_t)element_in(job, at, b.first) * power<Q, D> + at.j * Q + at.i;
   hx_jacobian_line line;
   real section = 1; // the weight of the column
   if (!HX_STORED) {
-    line = hx_multilinear_line(D, geometry + own.element * hx_multilinear_size(D), hx_load(job.positions, i),
-                               hx_load(job.positions, j));
-    if (D > 1) section = hx_load(job.weights, i);
-    if (D > 2) section *= hx_load(job.weights, j);
+    line = hx_multilinear_line(D, shared.maps + at.element * MAP_SIZE, shared.positions[at.i],
+                               shared.positions[at.j]);
+    if (D > 1) section = shared.weights[at.i];
+    if (D > 2) section *= shared.weights[at.j];
   }
   HX_UNROLL
   for (int k = 0; k < Q; k++) {
@@ -84,118 +44,146 @@ HX_INLINE void couple(const hx_apply_arguments &job, real *value, real *along, r
     if (HX_STORED) {
       HX_UNROLL
       for (int n = 0; n < hx_planes(HX_TERMS, D); n++)
-        factor[n] = geometry[(n * job.elements + own.element) * power<Q, D> + k * POINT_COLUMNS + own.lane];
+        factor[n] = factors[(int64_t)job.elements * power<Q, D> * n + k * COLUMNS];
     } else {
       real jacobian[3][3];
-      hx_jacobian_on_line(D, &line, hx_load(job.positions, k), jacobian);
-      hx_helmholtz_factors(HX_TERMS, D, jacobian, section * hx_load(job.weights, k), (real)job.diffusion,
+      hx_jacobian_on_line(D, &line, shared.positions[k], jacobian);
+      hx_helmholtz_factors(HX_TERMS, D, jacobian, section * shared.weights[k], (real)job.diffusion,
                            (real)job.mass, factor);
     }
+    const auto derivative = [&](int r) -> real & {
+      return r == Z   ? along[k]
+             : r == 0 ? own<SWAP_A>(shared.buffers[0]).start[k * plane_size<SWAP_A>]
+                      : own<SWAP_B>(shared.buffers[D / 3]).start[k * plane_size<SWAP_B>];
+    };
     if (hx_reads_value(HX_TERMS)) in[0] = value[k];
     HX_UNROLL
     for (int r = 0; r < D; r++)
-      if (hx_reads_gradient(HX_TERMS)) in[1 + r] = r == Z ? along[k] : across[r][k * stride<Z>];
+      if (hx_reads_gradient(HX_TERMS)) in[1 + r] = derivative(r);
     hx_couple(HX_TERMS, D, factor, in, out);
     value[k] = out[0];
     HX_UNROLL
     for (int r = 0; r < D; r++)
-      if (hx_writes_gradient(HX_TERMS)) (r == Z ? along[k] : across[r][k * stride<Z>]) = out[1 + r];
+      if (hx_writes_gradient(HX_TERMS)) derivative(r) = out[1 + r];
   }
 }
 
 #if HX_COLLOCATED
 
-// Differentiates shared[0] along x and shared[1] along y, in place.
-template <bool TRANSPOSE> HX_INLINE void differentiate_across(const real *derivative, tiles *shared) {
-  if constexpr (D > 1) {
-    hx_barrier();
-    contract_lines<0, Q, TRANSPOSE>(derivative, shared[0], shared[0]);
-    if constexpr (D > 2)
-      contract_lines<1, Q, TRANSPOSE>(derivative, shared[TILE_SETS - 1], shared[TILE_SETS - 1]);
-    hx_barrier();
-  }
-}
-
-// Replaces a column of values at the points by that of the terms' output, before the transposed
-// interpolation.
-HX_INLINE void act_at_points(const apply_arguments &arguments, tiles *shared, real *value) {
-  const real *derivative = derivative_of(arguments);
-  const int start = lines<Z, Q>::start(hx_thread());
-  real *const across[2] = {shared[0] + start, shared[TILE_SETS - 1] + start};
-  real along[Q];
+// Replaces a column of values at the points by that of the terms' output.
+HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, apply_layout &shared,
+                             real *value) {
+  buffer *buffers = shared.buffers;
+  real along[Q], x[Q], y[Q], z[Q];
   if (hx_reads_gradient(HX_TERMS)) {
-    HX_UNROLL
-    for (int r = 0; r < Z; r++) store_line<Z, Q>(value, across[r]);
-    contract<Q, false>(derivative, value, along);
-    differentiate_across<false>(derivative, shared);
+    if (D > 1) store_line<Q>(value, own<SWAP_A>(buffers[0]));
+    if (D > 2) store_line<Q>(value, own<SWAP_B>(buffers[1]));
+    differentiate_across<false>(b.derivative, buffers);
+    contract<false>(afresh(b.derivative, 1), value, along);
   }
-  couple(arguments.job, value, along, across);
+  couple(job, b, shared, value, along);
   if (!hx_writes_gradient(HX_TERMS)) return;
-  real z[Q];
-  contract<Q, true>(derivative, along, z);
-  differentiate_across<true>(derivative, shared);
+  differentiate_across<true>(afresh(b.derivative, 2), buffers);
+  contract<true>(afresh(b.derivative, 3), along, z);
+  if (D > 1) load_line<Q>(own<SWAP_A>(buffers[0]), x);
+  if (D > 2) load_line<Q>(own<SWAP_B>(buffers[1]), y);
   HX_UNROLL
   for (int k = 0; k < Q; k++) {
-    const int at = k * stride<Z>;
-    const real sum = D == 1 ? z[k] : D == 2 ? across[0][at] + z[k] : (across[0][at] + across[1][at]) + z[k];
+    const real sum = D == 1 ? z[k] : D == 2 ? x[k] + z[k] : (x[k] + y[k]) + z[k];
     value[k] = hx_writes_value(HX_TERMS) ? sum + value[k] : sum;
   }
 }
 
-HX_INLINE void apply(const apply_arguments &arguments) {
-  tiles *shared = hx_shared_as<tiles[TILE_SETS]>();
-  real nodes[P];
-#if HX_IDENTITY
-  gather(arguments.job, nodes);
-  act_at_points(arguments, shared, nodes);
-  deliver(arguments.job, nodes);
-#else
-  const real *interpolation = interpolation_of(arguments);
-  const bool has_nodes = hx_thread() < HX_ELEMENTS * NODE_COLUMNS;
-  real *node_column = shared[0] + lines<Z, P, P>::start(has_nodes ? hx_thread() : 0);
-  real *point_column = shared[0] + lines<Z, Q>::start(hx_thread());
-  if (has_nodes) {
-    gather(arguments.job, nodes);
-    store_line<Z, P>(nodes, node_column);
-  }
-  hx_barrier();
-  sweep<Z, false>(interpolation, NULL, shared[0], shared[0]);
-
+HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *nodes) {
+  if (HX_IDENTITY) return act_at_points(job, b, shared, nodes);
+  constexpr bool LAYOUT_CHANGES = D == 3 && HX_TERMS != HX_MASS;
   real points[Q];
-  load_line<Z, P>(point_column, nodes);
-  contract<P, false>(interpolation, nodes, points);
-  act_at_points(arguments, shared, points);
-  contract<P, true>(interpolation, points, nodes);
-  store_line<Z, P>(nodes, point_column);
-
-  hx_barrier();
-  sweep<Z, true>(interpolation, NULL, shared[0], shared[0]);
-  if (has_nodes) {
-    load_line<Z, P>(node_column, nodes);
-    deliver(arguments.job, nodes);
-  }
-#endif
+  interpolate(b.interpolation, shared.buffers, nodes, points);
+  if (LAYOUT_CHANGES) hx_barrier();
+  act_at_points(job, b, shared, points);
+  if (LAYOUT_CHANGES) hx_barrier();
+  interpolate_transposed(b.interpolation, shared.buffers, points, nodes);
 }
 
 #else
 
 static_assert(D == 1, "the direct gradient is fused only where an element is one column");
 
-HX_INLINE void apply(const apply_arguments &arguments) {
-  real nodes[P], value[Q], along[Q], of_value[P];
-  real *const across[2] = {NULL, NULL};
-  gather(arguments.job, nodes);
-  if (hx_reads_value(HX_TERMS)) contract<P, false>(interpolation_of(arguments), nodes, value);
-  if (hx_reads_gradient(HX_TERMS)) contract<P, false>(derivative_of(arguments), nodes, along);
-  couple(arguments.job, value, along, across);
-  if (hx_writes_gradient(HX_TERMS)) contract<P, true>(derivative_of(arguments), along, nodes);
+HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *nodes) {
+  real value[Q], along[Q], of_value[P];
+  if (hx_reads_value(HX_TERMS)) contract<false>(b.interpolation, nodes, value);
+  if (hx_reads_gradient(HX_TERMS)) contract<false>(b.derivative, nodes, along);
+  couple(job, b, shared, value, along);
+  if (hx_writes_gradient(HX_TERMS)) contract<true>(afresh(b.derivative, 1), along, nodes);
   if (hx_writes_value(HX_TERMS)) {
-    contract<P, true>(interpolation_of(arguments), value, of_value);
+    contract<true>(afresh(b.interpolation, 1), value, of_value);
     HX_UNROLL
     for (int k = 0; k < P; k++)
       nodes[k] = hx_writes_gradient(HX_TERMS) ? nodes[k] + of_value[k] : of_value[k];
   }
-  deliver(arguments.job, nodes);
 }
 
 #endif
+
+// A thread's share of a batch's multilinear maps, on its way to shared memory.
+struct map_share {
+  real of[MAP_ROUNDS + 1];
+};
+
+HX_INLINE map_share load_maps(const hx_apply_arguments &job, int first) {
+  const real *maps = (const real *)job.geometry + (int64_t)first * MAP_SIZE;
+  const int last = (job.elements - first < HX_ELEMENTS ? job.elements - first : HX_ELEMENTS) * MAP_SIZE - 1;
+  map_share share;
+  HX_UNROLL
+  for (int round = 0; round < MAP_ROUNDS; round++) {
+    const int i = round * HX_THREADS + hx_thread();
+    share.of[round] = maps[i < last ? i : last];
+  }
+  return share;
+}
+
+// Wherever threads trade lines, those barriers keep the maps apart from their use.
+HX_INLINE void stage_maps(const map_share &share, apply_layout &shared) {
+  constexpr bool ALONE = !HX_STORED && (D == 1 || (HX_IDENTITY && HX_TERMS == HX_MASS));
+  if (ALONE && HX_DEPTH > 1) hx_barrier();
+  store_line<MAP_ROUNDS>(share.of, strided<HX_THREADS>{shared.maps + hx_thread()});
+  if (ALONE) hx_barrier();
+}
+
+HX_INLINE void apply(const apply_arguments &arguments) {
+  const hx_apply_arguments &job = arguments.job;
+  apply_layout &shared = hx_shared_as<apply_layout>();
+  const place at = own_place(job);
+  const int batches = HX_DEPTH > 1 ? job.batches : 1;
+  int first = (int)((unsigned)hx_block() / job.components) * batches * HX_ELEMENTS;
+
+  column_offsets ahead = load_offsets(job, at, first);
+  map_share maps = load_maps(job, first);
+  const int point = hx_thread() < Q ? hx_thread() : 0;
+  const real position = HX_STORED ? 0 : hx_load(job.positions, point);
+  const real weight = HX_STORED ? 0 : hx_load(job.weights, point);
+  node_column next = gather(job, at, ahead);
+  if (HX_DEPTH > 1) ahead = load_offsets(job, at, first + HX_ELEMENTS);
+  if (!HX_STORED && hx_thread() < Q) {
+    shared.positions[point] = position;
+    shared.weights[point] = weight;
+  }
+
+  HX_ROLLED
+  for (int n = 0;; n++, first += HX_ELEMENTS) {
+    real nodes[P];
+    const unsigned masked = apply_mask(next, nodes);
+    const column_offsets offsets = next.offsets;
+    stage_maps(maps, shared);
+    const bool more = n + 1 < batches && HX_ELEMENTS < job.elements - first;
+    if (more) {
+      maps = load_maps(job, first + HX_ELEMENTS);
+      next = gather(job, at, ahead);
+      ahead = load_offsets(job, at, first + 2 * HX_ELEMENTS);
+    }
+    act(job, {at, first, afresh(interpolation_of(arguments), n), afresh(derivative_of(arguments), n)}, shared,
+        nodes);
+    deliver(job, at, first, offsets, masked, nodes);
+    if (!more) break;
+  }
+}

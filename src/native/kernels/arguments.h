@@ -10,9 +10,15 @@
 #define HX_TILE_SIZE(dimension, width)                                                                       \
   (HX_PITCH(width) * ((dimension) > 1 ? (width) : 1) * ((dimension) > 2 ? (width) : 1))
 
+// The reals in a buffer of kernels/columns.h, whose planes are padded for the same reason.
+enum { HX_PLANE_PADDING = 31 };
+#define HX_BUFFER_SIZE(dimension, points, threads)                                                           \
+  ((dimension) > 1 ? (points) * ((threads) + HX_PLANE_PADDING) : 1)
+
 // With HX_TABLES_BY_VALUE, copies of the two tables follow the arguments that start with this.
 typedef struct {
   const void *interpolation, *derivative;
+  int zero;
 } hx_table_pointers;
 
 typedef struct {
@@ -20,16 +26,14 @@ typedef struct {
   int64_t elements;
   int64_t in_element, in_component, out_element, out_component, direction; // strides
   int components;
-  bool add;
   const void *in;
   void *out;
 } hx_basis_arguments;
 
 typedef struct {
   hx_table_pointers tables;
-  int64_t elements, component_stride;
-  int components;
-  bool add;
+  int64_t component_stride;
+  int elements, components, batches; // of HX_ELEMENTS elements, that a block takes in turn
   double diffusion, mass;
   const int32_t *offsets;
   const bool *mask;
@@ -51,23 +55,21 @@ typedef struct {
   void *du[HX_MAX_COLUMNS];
 } hx_convection_arguments;
 
-// A global sum takes two launches: each block leaves its share in parts[sum][block], and one block for each
-// sum merges them.
+// Where blocks merge their global sums: a count that is 0 between kernels, followed by hx_binned[block][sum].
+typedef struct {
+  int arrived;
+  int64_t padding[7];
+} hx_sum_meeting;
+
 typedef struct {
   hx_dot_job job;
-  hx_binned *parts;
+  hx_sum_meeting *meeting;
 } hx_dot_arguments;
 
 typedef struct {
   hx_residual_job job;
-  hx_binned *parts;
+  hx_sum_meeting *meeting;
 } hx_residual_arguments;
-
-typedef struct {
-  const hx_binned *parts;
-  int blocks;
-  hx_tally tally[2];
-} hx_merge_arguments;
 
 // Entries that a thread of a vector step loads before it uses the first.
 enum { HX_STEP_DEPTH = 4 };

@@ -1,6 +1,8 @@
 // Interpolation, or the gradient if HX_GRADIENT, transposed if HX_TRANSPOSE. HX_IDENTITY skips the
-// interpolation table. A block takes several elements of one component: it copies them to shared memory
-// in the order of their addresses, contracts their lines there, and copies them out in the same way.
+// interpolation table, HX_ADD adds to the output, and HX_PACKED says that there is no gap between elements.
+//
+// A block takes several elements of one component: it copies them to shared memory in the order of their
+// addresses, contracts their lines there, and copies them out in the same way.
 #include "native/kernels/lines.h"
 
 typedef with_tables<hx_basis_arguments> basis_arguments;
@@ -14,14 +16,17 @@ template <int N> struct block_run {
   int64_t element_stride;
   int entries; // fewer in the last block
 
-  HX_INLINE int in_tiles(unsigned entry) {
-    const unsigned within = entry % SIZE;
-    return (int)(entry / SIZE * TILE + within / N % N * stride<1> + within / N / N * stride<2> + within % N);
+  // Each row, plane and element before an entry adds its padding.
+  HX_INLINE unsigned in_tiles(unsigned entry) {
+    unsigned index = entry + entry / N * (stride<1> - N);
+    if (D > 1) index += entry / (N * N) * ((WIDTH - N) * stride<1>);
+    if (D > 2) index += entry / SIZE * ((WIDTH - N) * stride<2>);
+    return index;
   }
 };
 
 template <int N> HX_INLINE real *in_memory(const block_run<N> &run, unsigned entry) {
-  return run.first + entry / run.SIZE * run.element_stride + entry % run.SIZE;
+  return run.first + (HX_PACKED ? entry : entry / run.SIZE * run.element_stride + entry % run.SIZE);
 }
 
 // Copies SETS runs, `apart` entries from one another, with all loads in flight at once.
@@ -46,7 +51,7 @@ template <int SETS, int N> HX_INLINE void copy_in(const block_run<N> &run, int64
 }
 
 // Threads are skewed so that each warp writes whole 128-byte lines, wherever the run starts.
-template <int N> HX_INLINE void copy_out(const real *from, const block_run<N> &run, int64_t shift, bool add) {
+template <int N> HX_INLINE void copy_out(const real *from, const block_run<N> &run, int64_t shift) {
   constexpr int LINE = 128 / sizeof(real);
   const int skew = (int)((uint64_t)(run.first + shift) / sizeof(real) % LINE);
   HX_UNROLL
@@ -55,14 +60,14 @@ template <int N> HX_INLINE void copy_out(const real *from, const block_run<N> &r
     if (entry >= (unsigned)run.entries) continue;
     real *to = in_memory(run, entry) + shift;
     const real value = from[run.in_tiles(entry)];
-    *to = add ? *to + value : value;
+    *to = HX_ADD ? *to + value : value;
   }
 }
 
 // Direction R's own stage of the gradient; see core/compose/basis.c.
-template <int R> HX_INLINE void differentiate(const basis_arguments &arguments, const real *from, real *to) {
-  if constexpr (HX_COLLOCATED) contract_lines<R, Q, HX_TRANSPOSE>(derivative_of(arguments), from, to);
-  else sweep<D, HX_TRANSPOSE, R>(interpolation_of(arguments), derivative_of(arguments), from, to);
+template <int R> HX_INLINE void differentiate(const basis_arguments &arguments, real *from, real *to) {
+  if constexpr (HX_COLLOCATED) contract_lines<R, HX_TRANSPOSE>(derivative_of(arguments), from, to);
+  else sweep<HX_TRANSPOSE, R>(interpolation_of(arguments), derivative_of(arguments), from, to);
 }
 
 template <int R>
@@ -72,7 +77,7 @@ HX_INLINE void gradient_out(const basis_arguments &arguments, tiles *shared, con
     if (R > 0 && R < D - 1) hx_barrier();
     differentiate<R>(arguments, shared[0], to);
     if (HX_COLLOCATED) hx_barrier();
-    copy_out(to, out, R * arguments.job.direction, arguments.job.add);
+    copy_out(to, out, R * arguments.job.direction);
     gradient_out<R + 1>(arguments, shared, out);
   }
 }
@@ -98,8 +103,8 @@ HX_INLINE void gradient_in(const basis_arguments &arguments, tiles *shared) {
 HX_INLINE void basis(const basis_arguments &arguments) {
   const hx_basis_arguments &job = arguments.job;
   tiles *shared = hx_shared_as<tiles[TILE_SETS]>();
-  const int component = hx_block() % job.components;
-  const int64_t first = (int64_t)(hx_block() / job.components) * HX_ELEMENTS;
+  const int component = (unsigned)hx_block() % job.components;
+  const int64_t first = (int64_t)((unsigned)hx_block() / job.components) * HX_ELEMENTS;
   const int count = job.elements - first < HX_ELEMENTS ? (int)(job.elements - first) : HX_ELEMENTS;
 
   typedef block_run<HX_TRANSPOSE ? Q : P> input;
@@ -114,11 +119,11 @@ HX_INLINE void basis(const basis_arguments &arguments) {
   gradient_in(arguments, shared);
 #endif
 #if !HX_IDENTITY && (HX_COLLOCATED || !HX_GRADIENT)
-  sweep<D, HX_TRANSPOSE>(interpolation_of(arguments), NULL, shared[0], shared[0]);
+  sweep<HX_TRANSPOSE>(interpolation_of(arguments), derivative_of(arguments), shared[0], shared[0]);
 #endif
 #if HX_GRADIENT && !HX_TRANSPOSE
   gradient_out<0>(arguments, shared, out);
 #else
-  copy_out(shared[0], out, 0, job.add);
+  copy_out(shared[0], out, 0);
 #endif
 }

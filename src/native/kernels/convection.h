@@ -83,24 +83,42 @@ HX_INLINE void finish_point(const hx_convection_arguments &job, int64_t entry, h
   for (int f = 0; f < HX_FIELDS; f++) hx_store(job.du[f], entry, hx_convect_point(&flow, gradient[f]));
 }
 
+// Calls finish(step, flow) for each of STEPS steps, with load(step) asked for HX_DEPTH steps before. The
+// first loads are in flight while prepare() runs.
+template <int STEPS, typename Load, typename Prepare, typename Finish>
+HX_INLINE void march(Load load, Prepare prepare, Finish finish) {
+  hx_flow flows[HX_DEPTH];
+  HX_UNROLL
+  for (int n = 0; n < HX_DEPTH; n++) flows[n] = load(n);
+  prepare();
+  HX_ROLLED
+  for (int first = 0; first < STEPS; first += HX_DEPTH) {
+    HX_UNROLL
+    for (int n = 0; n < HX_DEPTH; n++) {
+      if (first + n < STEPS) finish(first + n, flows[n]);
+      if (first + n + HX_DEPTH < STEPS) flows[n] = load(first + n + HX_DEPTH);
+    }
+  }
+}
+
 // Walks the block's points in chunks of one a thread. differentiate(entry, i, j, k, gradient) does as it
-// says. The first chunk's flow is asked for before prepare() runs, and each later one a chunk ahead.
+// says.
 template <typename Prepare, typename Differentiate>
 HX_INLINE void walk_points(const hx_convection_arguments &job, block_range range, Prepare prepare,
                            Differentiate differentiate) {
-  hx_flow next = load_flow(job, range.entry + (hx_thread() < range.entries ? hx_thread() : 0));
-  prepare();
-  HX_ROLLED
-  for (int entry = hx_thread(); entry < range.entries; entry += HX_THREADS) {
-    const hx_flow flow = next;
-    if (ROUNDS > 1 && entry + HX_THREADS < range.entries)
-      next = load_flow(job, range.entry + entry + HX_THREADS);
+  const auto load = [&](int round) {
+    const int entry = round * HX_THREADS + hx_thread();
+    return load_flow(job, range.entry + (entry < range.entries ? entry : range.entries - 1));
+  };
+  march<ROUNDS>(load, prepare, [&](int round, const hx_flow &flow) {
+    const unsigned entry = round * HX_THREADS + hx_thread();
+    if (entry >= (unsigned)range.entries) return;
     const int i = entry % N, j = entry / N % N, k = entry / (N * N) % N;
     real gradient[STAGED][3];
     differentiate(entry, i, j, k, gradient);
     finish_point(job, range.entry + entry, flow, column_map(job, range.element + entry / SIZE, i, j), k,
                  gradient);
-  }
+  });
 }
 
 // The staged arrays as they lie in memory, and the derivatives as [r][column][row].
@@ -109,11 +127,23 @@ struct packed_layout {
   real derivative[3][N][N];
 };
 
-HX_INLINE void stage_derivatives(const hx_convection_arguments &job, packed_layout &shared) {
+// Stages the derivatives, with their loads in flight while stage_arrays() runs, and ends with a barrier.
+template <typename Stage>
+HX_INLINE void stage_packed(const hx_convection_arguments &job, packed_layout &shared, Stage stage_arrays) {
+  constexpr int TABLE_ROUNDS = (N * N + HX_THREADS - 1) / HX_THREADS;
+  real loaded[TABLE_ROUNDS][3];
   HX_UNROLL
-  for (int r = 0; r < 3; r++)
-    for (int n = hx_thread(); n < N * N; n += HX_THREADS)
-      shared.derivative[r][n / N][n % N] = derivative_entry(job, r, n % N, n / N);
+  for (int n = 0; n < 3 * TABLE_ROUNDS; n++) {
+    const unsigned entry = (n / 3 * HX_THREADS + hx_thread()) % (N * N);
+    loaded[n / 3][n % 3] = derivative_entry(job, n % 3, entry % N, entry / N);
+  }
+  stage_arrays();
+  HX_UNROLL
+  for (int n = 0; n < 3 * TABLE_ROUNDS; n++) {
+    const unsigned entry = n / 3 * HX_THREADS + hx_thread();
+    if (entry < N * N) shared.derivative[n % 3][entry / N][entry % N] = loaded[n / 3][n % 3];
+  }
+  hx_barrier();
 }
 
 #endif

@@ -7,9 +7,9 @@ HX_INLINE void convection_point(const hx_convection_arguments &job) {
   packed_layout &shared = hx_shared_as<packed_layout>();
   const block_range range = own_range(job);
   const auto prepare = [&] {
-    stage(job, range, [&](int array, int entry, real value) { shared.staged[array][entry] = value; });
-    stage_derivatives(job, shared);
-    hx_barrier();
+    stage_packed(job, shared, [&] {
+      stage(job, range, [&](int array, int entry, real value) { shared.staged[array][entry] = value; });
+    });
   };
   walk_points(job, range, prepare, [&](int entry, int i, int j, int k, real gradient[STAGED][3]) {
     const int index[3] = {i, j, k}, stride[3] = {1, N, N * N};

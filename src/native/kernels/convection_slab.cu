@@ -12,33 +12,25 @@ HX_INLINE void convection_slab(const hx_convection_arguments &job) {
   const bool exists = foot < range.entries;
   const int64_t first = range.entry + (exists ? foot : 0);
 
-  real column[STAGED][N];
+  real column[STAGED][N], dx[N], dy[N];
   HX_UNROLL
-  for (int k = 0; k < N; k++) {
+  for (int n = 0; n < STAGED * N; n++) column[n / N][n % N] = load_staged(job, n / N, first + n % N * N * N);
+  hx_jacobian_line line;
+  const auto prepare = [&] {
+    stage_packed(job, shared, [&] {
+      line = column_map(job, range.element + (exists ? element : 0), i, j);
+      HX_UNROLL
+      for (int n = 0; n < STAGED * N; n++) shared.staged[n / N][foot + n % N * N * N] = column[n / N][n % N];
+    });
     HX_UNROLL
-    for (int a = 0; a < STAGED; a++) column[a][k] = load_staged(job, a, first + k * N * N);
-  }
-  hx_flow next = load_flow(job, first);
-  const hx_jacobian_line line = column_map(job, range.element + (exists ? element : 0), i, j);
-  stage_derivatives(job, shared);
-  HX_UNROLL
-  for (int k = 0; k < N; k++) {
-    HX_UNROLL
-    for (int a = 0; a < STAGED; a++) shared.staged[a][foot + k * N * N] = column[a][k];
-  }
-  hx_barrier();
-  if (!exists) return;
-
-  real dx[N], dy[N];
-  HX_UNROLL
-  for (int l = 0; l < N; l++) {
-    dx[l] = shared.derivative[0][l][i];
-    dy[l] = shared.derivative[1][l][j];
-  }
-  HX_ROLLED
-  for (int k = 0; k < N; k++) {
-    const hx_flow flow = next;
-    if (k + 1 < N) next = load_flow(job, first + (k + 1) * N * N);
+    for (int l = 0; l < N; l++) {
+      dx[l] = shared.derivative[0][l][i];
+      dy[l] = shared.derivative[1][l][j];
+    }
+  };
+  const auto load = [&](int k) { return load_flow(job, first + k * N * N); };
+  march<N>(load, prepare, [&](int k, const hx_flow &flow) {
+    if (!exists) return;
     real gradient[STAGED][3] = {};
     HX_UNROLL
     for (int l = 0; l < N; l++) {
@@ -52,5 +44,5 @@ HX_INLINE void convection_slab(const hx_convection_arguments &job) {
       }
     }
     finish_point(job, first + k * N * N, flow, line, k, gradient);
-  }
+  });
 }

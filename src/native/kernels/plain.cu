@@ -3,6 +3,7 @@
 #include "native/kernels/arguments.h"
 
 template <typename Output> HX_INLINE void for_each(int64_t length, Output output) {
+  HX_ROLLED
   for (int64_t i = hx_grid_thread(); i < length; i += hx_grid_threads()) output(i);
 }
 

@@ -1,8 +1,8 @@
 // The vector steps of conjugate gradients, for HX_COLUMNS columns, with weights if HX_WEIGHTED and with
 // Jacobi's scales if HX_SCALED. They only stream, so each thread issues all its loads before its first store.
-#include "native/kernels/arguments.h"
+#include "native/kernels/sums.h"
 
-enum { DEPTH = HX_STEP_DEPTH, WARPS = HX_THREADS / HX_WARP };
+constexpr int DEPTH = HX_STEP_DEPTH;
 
 // Calls use(i, load(i)) for every i < length.
 template <typename Load, typename Use> HX_INLINE void stream(int64_t length, Load load, Use use) {
@@ -36,52 +36,6 @@ HX_INLINE entries load_entries(const void *const *a, const void *const *b, const
   return at;
 }
 
-// ---- Global sums
-
-HX_INLINE void merge_across_warp(hx_binned *sum) {
-  HX_ROLLED
-  for (int mask = 1; mask < HX_WARP; mask *= 2) {
-    hx_binned other;
-    other.level = hx_shuffle_xor(sum->level, mask);
-    other.special = hx_shuffle_xor(sum->special, mask);
-    HX_UNROLL
-    for (int k = 0; k < HX_FOLDS; k++) {
-      other.primary[k] = hx_shuffle_xor(sum->primary[k], mask);
-      other.carry[k] = hx_shuffle_xor(sum->carry[k], mask);
-    }
-    hx_binned_merge(sum, other);
-  }
-}
-
-// Leaves the block's total in thread 0. Each sum of a kernel has its own `which`.
-HX_INLINE void merge_across_block(hx_binned *sum, int which) {
-  hx_binned *of_warp = hx_shared_as<hx_binned[2][WARPS]>()[which];
-  merge_across_warp(sum);
-  if (hx_thread() % HX_WARP == 0) of_warp[hx_thread() / HX_WARP] = *sum;
-  hx_barrier();
-  if (hx_thread() >= HX_WARP) return;
-  *sum = hx_thread() < WARPS ? of_warp[hx_thread()] : hx_binned{};
-  merge_across_warp(sum);
-}
-
-HX_INLINE void leave_part(hx_partial own, int which, hx_binned *parts) {
-  hx_binned sum = {};
-  hx_binned_absorb(&sum, own);
-  merge_across_block(&sum, which);
-  if (hx_thread() == 0) parts[which * hx_blocks() + hx_block()] = sum;
-}
-
-typedef hx_merge_arguments merge_arguments;
-HX_INLINE void merge(const merge_arguments &arguments) {
-  hx_binned sum = {};
-  for (int part = hx_thread(); part < arguments.blocks; part += HX_THREADS)
-    hx_binned_merge(&sum, arguments.parts[hx_block() * arguments.blocks + part]);
-  merge_across_block(&sum, 0);
-  if (hx_thread() == 0) hx_tally_finish(arguments.tally[hx_block()], sum);
-}
-
-// ---- The steps
-
 typedef hx_dot_arguments dot_arguments;
 HX_INLINE void dot(const dot_arguments &arguments) {
   const hx_dot_job &job = arguments.job;
@@ -92,14 +46,14 @@ HX_INLINE void dot(const dot_arguments &arguments) {
         HX_UNROLL
         for (int c = 0; c < HX_COLUMNS; c++) hx_partial_add(&sum, hx_dot_term(at.a[c], at.b[c], at.weight));
       });
-  leave_part(sum, 0, arguments.parts);
+  finish_sums<1>(arguments.meeting, &sum, &job.dot);
 }
 
 typedef hx_residual_arguments residual_arguments;
 HX_INLINE void residual(const residual_arguments &arguments) {
   const hx_residual_job &job = arguments.job;
   const real alpha = hx_scalar_value(job.alpha);
-  hx_partial rr = {}, rz = {};
+  hx_partial sums[2] = {}; // r.r and r.z
   stream(
       job.length, [&](int64_t i) { return load_entries(job.ap, job.r, job.scale, job.weights, i); },
       [&](int64_t i, const entries &at) {
@@ -107,12 +61,12 @@ HX_INLINE void residual(const residual_arguments &arguments) {
         for (int c = 0; c < HX_COLUMNS; c++) {
           const real r = real_fma(-alpha, at.a[c], at.b[c]);
           hx_store(job.r[c], i, r);
-          hx_partial_add(&rr, hx_dot_term(r, r, at.weight));
-          if (HX_SCALED) hx_partial_add(&rz, hx_dot_term(r, at.scale[c] * r, at.weight));
+          hx_partial_add(&sums[0], hx_dot_term(r, r, at.weight));
+          if (HX_SCALED) hx_partial_add(&sums[1], hx_dot_term(r, at.scale[c] * r, at.weight));
         }
       });
-  leave_part(rr, 0, arguments.parts);
-  if (HX_SCALED) leave_part(rz, 1, arguments.parts);
+  const hx_tally tallies[2] = {job.rr, job.rz};
+  finish_sums<(HX_SCALED ? 2 : 1)>(arguments.meeting, sums, tallies);
 }
 
 typedef hx_direction_job direction_arguments;
