@@ -133,6 +133,8 @@ extern const hx_kernels hx_native_kernels_f64, hx_native_kernels_f32;
 bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_job *job);
 bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job);
 bool hx_native_convection(hx_native *native, hx_precision precision, const hx_convection_job *job);
+bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const hx_tensor_matrices_job *job);
+bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const hx_dense_matrices_job *job);
 
 // Checks the device's arithmetic against the host's. It clears target.matrix where that instruction
 // differs, and reports any other difference as HX_ERROR_BACKEND.

@@ -100,8 +100,30 @@ static bool fused_apply(hx_device *device, const hx_apply_job *job) {
 static bool fused_convection(hx_device *device, const hx_convection_job *job) {
   return hx_native_convection((hx_native *)device, PRECISION, job);
 }
+static bool fused_tensor_matrices(hx_device *device, const hx_tensor_matrices_job *job) {
+  return hx_native_tensor_matrices((hx_native *)device, PRECISION, job);
+}
+static bool fused_dense_matrices(hx_device *device, const hx_dense_matrices_job *job) {
+  return hx_native_dense_matrices((hx_native *)device, PRECISION, job);
+}
 
-const hx_kernels HX_TYPED(hx_native_kernels) = {
-    gather,    scatter,  orient,   reorder,     contract,    map,
-    geometry,  couple,   mix,      convect,     product,     dot,
-    direction, residual, solution, fused_basis, fused_apply, .fused_convection = fused_convection};
+const hx_kernels HX_TYPED(hx_native_kernels) = {.gather = gather,
+                                                .scatter = scatter,
+                                                .orient = orient,
+                                                .reorder = reorder,
+                                                .contract = contract,
+                                                .map = map,
+                                                .geometry = geometry,
+                                                .couple = couple,
+                                                .mix = mix,
+                                                .convect = convect,
+                                                .product = product,
+                                                .dot = dot,
+                                                .direction = direction,
+                                                .residual = residual,
+                                                .solution = solution,
+                                                .fused_basis = fused_basis,
+                                                .fused_apply = fused_apply,
+                                                .fused_convection = fused_convection,
+                                                .fused_tensor_matrices = fused_tensor_matrices,
+                                                .fused_dense_matrices = fused_dense_matrices};
