@@ -18,11 +18,13 @@ static const char help[] =
     "  convect                  3D convection on 15 arrays\n"
     "  convect-space            the same, with the geometry recomputed\n"
     "  dot                      a reproducible dot product\n"
+    "  assemble                 the element matrices of bp3\n"
     "bp1 to bp6 also time an iteration of unpreconditioned CG.\n\n"
     "  --degree P[,P...]        1 to 15 (default 3)\n"
     "  --dofs N                 unknowns, as nearly as whole elements allow, such as 2e7 (default 1e6)\n"
     "  --dim D                  1, 2 or 3 (default 3)\n"
     "  --mesh straight|curved   non-affine multilinear elements (default), or geometry of the degree\n"
+    "  --basis tensor|dense     for assemble: by sum factorisation (default), or from dense tables\n"
     "  --precision f64|f32      (default f64)\n"
     "  --components N           for interp, grad, convect-space and dot (default 1)\n"
     "  --strategy S[,S...]      time each of these native kernels: point, slab or matrix, with :N for\n"
@@ -36,6 +38,7 @@ static const struct option options[] = {
     {"dofs", required_argument, NULL, 'n'},
     {"dim", required_argument, NULL, 'd'},
     {"mesh", required_argument, NULL, 'm'},
+    {"basis", required_argument, NULL, 'b'},
     {"precision", required_argument, NULL, 'P'},
     {"components", required_argument, NULL, 'c'},
     {"strategy", required_argument, NULL, 's'},
@@ -45,6 +48,7 @@ static const struct option options[] = {
 };
 
 static const char *const mesh_names[] = {"straight", "curved", NULL};
+static const char *const basis_names[] = {"tensor", "dense", NULL};
 
 typedef struct {
   bench_case shape; // all that the cases share
@@ -73,6 +77,7 @@ static bench_run parse_run(int argc, char **argv) {
     case 'n': shape->requested_dofs = parse_integer("--dofs", optarg, 1, INT64_C(100000000000)); break;
     case 'd': shape->dimension = (int)parse_integer("--dim", optarg, 1, 3); break;
     case 'm': shape->curved = parse_choice("--mesh", optarg, mesh_names) == 1; break;
+    case 'b': shape->dense = parse_choice("--basis", optarg, basis_names) == 1; break;
     case 'P': shape->precision = parse_precision(optarg); break;
     case 'c': shape->components = (int)parse_integer("--components", optarg, 1, MAX_COMPONENTS); break;
     case 's': strategies = optarg; break;
@@ -85,6 +90,8 @@ static bench_run parse_run(int argc, char **argv) {
   if (shape->components == 0) shape->components = work->components ? work->components : 1;
   if (work->components && shape->components != work->components)
     refuse("%s needs --components %d, not %d", work->name, work->components, shape->components);
+  if (shape->dense && strcmp(work->name, "assemble") != 0)
+    refuse("%s needs --basis tensor, not dense", work->name);
   parse_degrees(&run, degrees);
   if (!work->has_elements) {
     run.degrees[0] = 0;
@@ -130,6 +137,10 @@ static void put_direction(record *out, const char *prefix, const measurement *m,
 
 static double compulsory_bytes(const bench_case *c) { return c->entries * (double)entry_size(c->precision); }
 
+static double gentries(const bench_case *c, const measurement *m) {
+  return 1e-9 * (double)hx_coo_entries(c->assembled, 0, c->elements) / m->seconds;
+}
+
 static void print_json(const bench_run *run, const bench_case *c, const measurement m[2], double cg_seconds) {
   record out = {.json = true};
   put_text(&out, "backend", hx_context_backend(c->context));
@@ -148,6 +159,10 @@ static void print_json(const bench_run *run, const bench_case *c, const measurem
   if (c->op) {
     put_measurement(&out, "apply_gdofs", 1e-9 * (double)c->dofs / m[0].seconds);
     put_measurement(&out, "cg_gdofs", 1e-9 * (double)c->dofs / cg_seconds);
+  }
+  if (c->assembled) {
+    put_text(&out, "basis", basis_names[c->dense]);
+    put_measurement(&out, "gentries", gentries(c, &m[0]));
   }
   put_measurement(&out, "copy_gbytes_per_second", 1e-9 * run->copy_rate);
   end_record(&out);
@@ -170,6 +185,7 @@ static void print_row(const bench_run *run, const bench_case *c, const char *tim
          1e-9 * (double)c->dofs / m->seconds);
   if (with_traffic)
     printf(" %9.4g %7.1f%%  %016" PRIx64, 1e-9 * rate, 100 * rate / run->copy_rate, m->digest);
+  if (c->assembled) printf("  %.4g G entries/s", gentries(c, m));
   end_record(&(record){0});
 }
 
@@ -196,7 +212,8 @@ static bool measure(const bench_run *run, bench_case *c, const char *candidate) 
     print_json(run, c, m, cg.seconds);
     return true;
   }
-  for (int i = 0; i < directions; i++) print_row(run, c, i == 0 ? "apply" : "transposed", &m[i], true);
+  for (int i = 0; i < directions; i++)
+    print_row(run, c, i == 1 ? "transposed" : c->assembled ? "assemble" : "apply", &m[i], true);
   if (c->op) print_row(run, c, "CG step", &cg, false);
   return true;
 }

@@ -26,7 +26,7 @@ struct bench_case {
   const bench_work *work;
   int degree, dimension, components;
   hx_precision precision;
-  bool curved;
+  bool curved, dense;
   int64_t requested_dofs;
 
   // From set_up.
@@ -36,6 +36,7 @@ struct bench_case {
   hx_basis *basis;
   hx_space *space;
   hx_operator *op;
+  hx_operator *assembled; // its matrices pass through out, the first few through spare
   hx_convect_arrays arrays;
   hx_vector *velocity[3];
   hx_vector *factors[2][MAX_COMPONENTS]; // of a dot
@@ -48,6 +49,9 @@ struct bench_case {
 const bench_work *find_work(const char *name);
 uint64_t digest_of(const bench_case *c, const hx_vector *result);
 void release_case(bench_case *c);
+
+// bench_dense.c
+hx_operator *dense_diffusion(const bench_case *c);
 
 // bench_timing.c: medians of wall-clock time, with the device idle before and after.
 double time_call(bench_case *c, bench_call *call); // seconds a call, once it is warm

@@ -86,6 +86,31 @@ static void set_up_operator(bench_case *c) {
 
 static hx_status apply_operator(bench_case *c) { return hx_operator_apply(c->op, c->in, c->out); }
 
+// The element matrices, and the mesh's coordinates or the factors of D. A large result is streamed.
+static void set_up_assembly(bench_case *c) {
+  enum { MOST_ENTRIES = 1 << 26 };
+  const double mesh_nodes = make_space(c, true);
+  const hx_helmholtz_options options = {.diffusion = 1, .precision = c->precision};
+  if (c->dense) c->assembled = dense_diffusion(c);
+  else require(c->context, hx_operator_helmholtz(c->space, &options, &c->assembled));
+  own(c, c->assembled);
+  c->dofs = hx_space_nodes(c->space);
+  const int64_t size = hx_coo_entries(c->assembled, 0, 1);
+  const int64_t factors = hx_space_points(c->space) * c->dimension * (c->dimension + 1) / 2;
+  c->entries = (double)(c->elements * size) + (c->dense ? (double)factors : c->dimension * mesh_nodes);
+  const int64_t range = c->elements < MOST_ENTRIES / size ? c->elements : MOST_ENTRIES / size;
+  c->out = owned_vector(c, range * size);
+  c->spare = owned_vector(c, c->elements % range * size);
+}
+
+static hx_status assemble(bench_case *c) {
+  const int64_t range = hx_vector_length(c->out) / hx_coo_entries(c->assembled, 0, 1);
+  hx_status status = hx_coo_values(c->assembled, 0, c->elements % range, c->spare);
+  for (int64_t first = c->elements % range; first < c->elements && status == HX_SUCCESS; first += range)
+    status = hx_coo_values(c->assembled, first, range, c->out);
+  return status;
+}
+
 // The input and the output, which has `directions` values a point.
 static void set_up_basis(bench_case *c, int directions) {
   const hx_lagrange_options options = {.dimension = c->dimension, .nodes = c->degree + 1};
@@ -206,6 +231,7 @@ static const bench_work works[] = {
     {"convect", set_up_array_convection, convect_on_arrays, CONVECTION, .components = 1},
     {"convect-space", set_up_space_convection, convect_on_space, CONVECTION},
     {"dot", set_up_dot, .forward = dot},
+    {"assemble", set_up_assembly, assemble, .components = 1, .has_elements = true, .has_mesh = true},
 };
 enum { WORK_COUNT = sizeof works / sizeof *works };
 
@@ -219,6 +245,9 @@ uint64_t digest_of(const bench_case *c, const hx_vector *result) {
   uint64_t digest = 0;
   if (c->op) {
     require(c->context, hx_restriction_digest(hx_space_restriction(c->space), result, &digest));
+  } else if (c->assembled) {
+    const int64_t size = hx_coo_entries(c->assembled, 0, 1);
+    require(c->context, hx_vector_digest(result, hx_vector_length(result) / size, size, &digest));
   } else if (c->work->has_elements) {
     const bool at_points = c->basis && result == c->out;
     const double per_element = power(c->degree + (at_points ? 2 : 1), c->dimension);
