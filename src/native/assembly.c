@@ -54,8 +54,7 @@ bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const 
 
   static const struct {
     int threads, resident_threads;
-  } blocks[] = {{128, 0},  {128, 512}, {128, 768}, {64, 0},   {64, 512},
-                {64, 768}, {256, 0},   {256, 512}, {256, 768}};
+  } blocks[] = {{128, 0}, {128, 384}, {128, 512}, {128, 768}, {64, 384}, {64, 512}, {256, 512}, {256, 768}};
   const int real = (int)hx_real_size(precision), sheet_bytes = HX_SHEET_SIZE(count, job->points) * real;
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
     int sheets = blocks[i].threads / width;
