@@ -1,5 +1,5 @@
 # Each example checks its own result, on whatever back end HEXACT_BACKEND names.
-foreach(name poisson basis convection own_mesh cg_callbacks nek_cg)
+foreach(name poisson basis convection own_mesh assembly cg_callbacks nek_cg)
   add_executable(example_${name} ${name}.c)
   target_link_libraries(example_${name} PRIVATE hexact::hexact m)
   set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)

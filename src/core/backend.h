@@ -82,9 +82,10 @@ typedef struct {
   int dimension, points, rows, columns;        // along an axis: Q, and the P of the output and of the input
   int64_t elements, factor_stride, out_stride; // strides between planes, and between elements
   hx_mode_planes planes;
-  const void *pairs;   // [HX_PAIRS][points][rows][columns]
-  const void *factors; // [plane][element][point]
-  void *out;           // [element][rows^d][columns^d]
+  const void *out_tables, *in_tables; // host; B then G: [2][points][rows] and [2][points][columns]
+  const void *pairs;                  // their rounded products, [HX_PAIRS][points][rows][columns]
+  const void *factors;                // [plane][element][point]
+  void *out;                          // [element][rows^d][columns^d]
 } hx_tensor_matrices_job;
 
 // The same for dense tables: D B_in as in hx_mix_job, then one sum over (m, q), cut at HX_MAX_CHAIN.

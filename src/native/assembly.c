@@ -2,6 +2,8 @@
 #include "native/kernels/assemble_arguments.h"
 #include "native/native.h"
 
+#include <string.h>
+
 // What both kinds of task share. A matrix has `size` entries.
 static hx_task task_of(hx_precision precision, const char *kind, int width, int64_t elements, int64_t stride,
                        int64_t size, void *out) {
@@ -16,14 +18,31 @@ static hx_task task_of(hx_precision precision, const char *kind, int width, int6
 
 // ---- Tensor bases. A candidate's elements are sheets.
 
+static size_t table_bytes(const hx_tensor_matrices_job *job, hx_precision precision, int nodes) {
+  return (size_t)(2 * job->points * nodes) * hx_real_size(precision);
+}
+
+static bool tables_fit(const hx_tensor_matrices_job *job, hx_precision precision) {
+  return sizeof(hx_sheet_arguments) + table_bytes(job, precision, job->rows + job->columns) <=
+         HX_MAX_ARGUMENT_BYTES;
+}
+
 static void run_tensor(hx_native *native, const hx_task *task, const hx_candidate *candidate,
                        void *const outputs[]) {
   const hx_tensor_matrices_job *job = task->job;
-  hx_sheet_arguments arguments = {job->elements, job->out_stride, .pairs = job->pairs,
-                                  .factors = job->factors, .out = outputs[0]};
+  struct {
+    hx_sheet_arguments job;
+    char copies[HX_MAX_ARGUMENT_BYTES - sizeof(hx_sheet_arguments)];
+  } arguments = {.job = {job->elements, job->out_stride, .pairs = job->pairs, .factors = job->factors,
+                         .out = outputs[0]}};
   for (int m = 0; m < HX_MAX_MODES; m++)
     for (int n = 0; n < HX_MAX_MODES; n++)
-      arguments.plane_starts[m][n] = job->planes.of[m][n] * job->factor_stride;
+      arguments.job.plane_starts[m][n] = job->planes.of[m][n] * job->factor_stride;
+  if (tables_fit(job, task->precision)) {
+    const size_t first = table_bytes(job, task->precision, job->rows);
+    memcpy(arguments.copies, job->out_tables, first);
+    memcpy(arguments.copies + first, job->in_tables, table_bytes(job, task->precision, job->columns));
+  }
   const int64_t sheets = job->elements * (job->dimension == 3 ? job->rows * job->columns : 1);
   const hx_recipe recipe = hx_recipe_of(task, candidate);
   hx_launch(native, &recipe, hx_divide_up(sheets, candidate->elements), &arguments);
@@ -50,7 +69,8 @@ bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const 
                                        {"HX_COLUMNS", job->columns},
                                        {"HX_DECLARED", declared},
                                        {"HX_DECLARED_COUNT", count},
-                                       {"HX_SYMMETRIC", symmetric}}};
+                                       {"HX_SYMMETRIC", symmetric},
+                                       {"HX_TABLES_BY_VALUE", tables_fit(job, precision)}}};
 
   static const struct {
     int threads, resident_threads;
@@ -75,8 +95,9 @@ bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const 
 static void run_dense(hx_native *native, const hx_task *task, const hx_candidate *candidate,
                       void *const outputs[]) {
   const hx_dense_matrices_job *job = task->job;
-  hx_dense_arguments arguments = {job->elements, job->out_stride, job->out_table,
-                                  job->in_table, job->factors,    .out = outputs[0]};
+  const int64_t run = hx_divide_up(job->elements, candidate->threads / 2 / HX_STRIP);
+  hx_dense_arguments arguments = {job->elements, run,          job->out_stride,  job->out_table,
+                                  job->in_table, job->factors, .out = outputs[0]};
   for (int m = 0; m < job->out_modes; m++)
     for (int n = 0; n < job->in_modes; n++)
       arguments.plane_starts[m][n] = job->host_planes[m * job->in_modes + n] * job->factor_stride;
@@ -84,8 +105,7 @@ static void run_dense(hx_native *native, const hx_task *task, const hx_candidate
   recipe.file = recipe.name =
       candidate->strategy == HX_MATRIX ? "assemble_dense_matrix" : "assemble_dense_point";
   hx_launch(native, &recipe,
-            hx_divide_up(job->elements * job->columns, candidate->threads / 2) *
-                hx_divide_up(job->rows, candidate->elements),
+            hx_divide_up(run * job->columns, HX_STRIP) * hx_divide_up(job->rows, candidate->elements),
             &arguments);
 }
 
@@ -108,7 +128,7 @@ bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const h
   // The rows are shared evenly among as few tiles as hold them, in steps of 16.
   static const struct {
     int threads, rows, resident_threads;
-  } blocks[] = {{128, 64, 0}, {128, 64, 384}, {128, 32, 512}, {256, 64, 0}, {256, 32, 512}, {64, 64, 0}};
+  } blocks[] = {{128, 64, 0}, {128, 64, 384}, {128, 32, 512}, {256, 64, 0}, {256, 32, 512}, {256, 32, 768}};
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
     const int rows = 16 * (int)hx_divide_up(job->rows, 16 * hx_divide_up(job->rows, blocks[i].rows));
     const int entries = HX_SLICE * (HX_SLICE_PITCH(rows) + HX_SLICE_PITCH(blocks[i].threads / 2));

@@ -62,6 +62,7 @@ void hx_form_release(hx_form *form) {
   for (int s = HX_IN; s <= HX_OUT; s++) {
     hx_device_release(device, form->device_planes[s]);
     hx_device_release(device, form->side[s].tables);
+    hx_free(form->side[s].direct);
     hx_release(form->side[s].basis);
     hx_release(form->side[s].restriction);
   }

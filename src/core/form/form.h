@@ -15,7 +15,8 @@ typedef struct {
   hx_basis *basis; // NULL is the identity
   int components;
   unsigned evaluated; // bit m stands for the basis's mode m
-  void *tables;       // [mode][point][node] on the device, made on first use
+  void *direct;       // B then G, [2][Q][P] on the host
+  void *tables;       // [mode][point][node] on the device; each is made on first use
 } hx_form_side;
 
 typedef struct {

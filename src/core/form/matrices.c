@@ -8,17 +8,27 @@ static const hx_basis *common_tensor(const hx_form *form) {
   return in ? in : out;
 }
 
-// [pair][q][i][j] = B_out[q][i] B_in[q][j], with G for B where the pair has a derivative.
+static const void *direct_tables(hx_form *form, int s, int points, int nodes) {
+  hx_form_side *side = &form->side[s];
+  if (side->direct) return side->direct;
+  const int count = 2 * points * nodes;
+  side->direct = hx_allocate(hx_form_device(form)->report, count, hx_real_size(form->precision));
+  for (int n = 0; side->direct && n < count; n++)
+    hx_host_set(side->direct, form->precision, n,
+                hx_direct_entry(side->basis, form->precision, n >= count / 2, n / nodes % points, n % nodes));
+  return side->direct;
+}
+
 static void *make_pairs(const hx_form *form, const hx_tensor_matrices_job *job) {
   hx_device *device = hx_form_device(form);
-  const int64_t count = (int64_t)HX_PAIRS * job->points * job->rows * job->columns;
+  const int Q = job->points, count = HX_PAIRS * Q * job->rows * job->columns;
   void *host = hx_allocate(device->report, count, hx_real_size(form->precision));
   for (int n = 0; host && n < count; n++) {
     const int j = n % job->columns, i = n / job->columns % job->rows, line = n / job->columns / job->rows;
-    const int q = line % job->points, pair = line / job->points;
+    const int q = line % Q, pair = line / Q;
     hx_host_set(host, form->precision, n,
-                hx_direct_entry(form->side[HX_OUT].basis, form->precision, pair / 2, q, i) *
-                    hx_direct_entry(form->side[HX_IN].basis, form->precision, pair % 2, q, j));
+                hx_host_get(job->out_tables, form->precision, (pair / 2 * Q + q) * job->rows + i) *
+                    hx_host_get(job->in_tables, form->precision, (pair % 2 * Q + q) * job->columns + j));
   }
   void *pairs = hx_device_clone(device, host, count, hx_real_size(form->precision));
   hx_free(host);
@@ -46,6 +56,9 @@ static void multiply(hx_workspace *workspace, hx_form *form, int64_t block, hx_b
                                   .planes = hx_form_mode_planes(form, block),
                                   .factors = factors.planes,
                                   .out = out};
+    job.out_tables = direct_tables(form, HX_OUT, job.points, job.rows);
+    job.in_tables = direct_tables(form, HX_IN, job.points, job.columns);
+    if (!job.out_tables || !job.in_tables) return;
     if (!form->pairs) form->pairs = make_pairs(form, &job);
     job.pairs = form->pairs;
     hx_run_tensor_matrices(workspace, form->precision, &job);

@@ -1,8 +1,9 @@
 // Element matrices of dense bases, as one long product: B_out' times all the elements' D B_in side by side.
 //
-// A block takes a tile of HX_ELEMENTS rows, and of half as many columns as it has threads, whatever elements
-// those belong to. It walks down the (mode, point) index a slice at a time, forming D B_in on its way into
-// shared memory. A Product multiplies the slices, and says which OWN entries of the tile a thread holds.
+// A block takes a tile of HX_ELEMENTS rows, and of half as many columns as it has threads. The elements are
+// dealt into equal runs, and the tile has a strip of columns from the same place in each, so that its strips
+// share their entries of B_in. The block walks down the (mode, point) index a slice at a time, forming D B_in
+// on its way into shared memory. A Product multiplies the slices, and says which OWN entries a thread holds.
 #ifndef HX_KERNELS_ASSEMBLE_DENSE_H
 #define HX_KERNELS_ASSEMBLE_DENSE_H
 
@@ -26,9 +27,10 @@ struct long_column {
 };
 
 HX_INLINE long_column column_of(const hx_dense_arguments &job, unsigned local) {
-  const uint64_t first = (uint64_t)(hx_block() / ROW_TILES) * TILE_COLUMNS;
-  const unsigned within = (unsigned)(first % COLUMNS) + local;
-  const int64_t element = (int64_t)(first / COLUMNS + within / COLUMNS);
+  const uint64_t first = (uint64_t)(hx_block() / ROW_TILES) * HX_STRIP;
+  const unsigned within = (unsigned)(first % COLUMNS) + local % HX_STRIP;
+  const int64_t in_run = (int64_t)(first / COLUMNS + within / COLUMNS);
+  const int64_t element = in_run < job.run ? local / HX_STRIP * job.run + in_run : job.elements;
   return {element < job.elements ? element : job.elements - 1, element < job.elements,
           (int)(within % COLUMNS)};
 }

@@ -6,11 +6,15 @@
 // y and x in its registers. Bit HX_MAX_MODES m + n of HX_DECLARED says whether D[m][n] is.
 #include "native/kernels/assemble_arguments.h"
 
-typedef hx_sheet_arguments assemble_tensor_arguments;
-
 constexpr int D = HX_DIMENSION, Q = HX_POINTS, ROWS = HX_ROWS, COLUMNS = HX_COLUMNS, WIDTH = ROWS * COLUMNS;
 constexpr int LAYERS = D == 3 ? Q : 1, SHEETS = D == 3 ? WIDTH : 1; // of an element
 constexpr int MODE_PAIRS = HX_MAX_MODES * HX_MAX_MODES, PITCH = HX_EVEN(Q);
+
+struct with_direct_tables {
+  hx_sheet_arguments job;
+  real copies[HX_TABLES_BY_VALUE ? 2 * Q * (ROWS + COLUMNS) : 1];
+};
+typedef with_direct_tables assemble_tensor_arguments;
 
 union shared_memory {
   real sheets[HX_ELEMENTS][HX_SHEET_SIZE(HX_DECLARED_COUNT, Q)]; // [declared pair][qy][qx]
@@ -104,21 +108,30 @@ HX_INLINE bool is_used_along_x(int table) {
   return used;
 }
 
+// Multiplying two constants costs less than loading their product.
+HX_INLINE real pair_entry(const with_direct_tables &arguments, int table, int q, int row, int column) {
+  if (!HX_TABLES_BY_VALUE)
+    return hx_load(arguments.job.pairs, (table * Q + q) * WIDTH + row * COLUMNS + column);
+  const real *out = arguments.copies, *in = out + (HX_TABLES_BY_VALUE ? 2 * Q * ROWS : 0);
+  return out[(table / 2 * Q + q) * ROWS + row] * in[(table % 2 * Q + q) * COLUMNS + column];
+}
+
 // One x row of the thread's part of the sheet.
-HX_INLINE void contract_x(const hx_sheet_arguments &job, const real sums[HX_PAIRS][Q], int row,
+HX_INLINE void contract_x(const with_direct_tables &arguments, const real sums[HX_PAIRS][Q], int row,
                           real results[COLUMNS]) {
-  const real *tables = (const real *)__builtin_assume_aligned(job.pairs, 16) + row * COLUMNS;
   HX_UNROLL
-  for (int j = 0; j < COLUMNS; j++) {
-    results[j] = (real)-0.0;
+  for (int j = 0; j < COLUMNS; j++) results[j] = (real)-0.0;
+  HX_UNROLL
+  for (int table = 0; table < HX_PAIRS; table++) {
+    if (!is_used_along_x(table)) continue;
+    real chains[COLUMNS] = {};
     HX_UNROLL
-    for (int table = 0; table < HX_PAIRS; table++) {
-      real chain = 0;
-      HX_UNROLL
-      for (int q = 0; q < Q; q++)
-        chain = real_fma(tables[(table * Q + q) * WIDTH + j], sums[table][q], chain);
-      if (is_used_along_x(table)) results[j] += chain;
+    for (int n = 0; n < Q * COLUMNS; n++) {
+      const int q = n / COLUMNS, j = n % COLUMNS;
+      chains[j] = real_fma(pair_entry(arguments, table, q, row, j), sums[table][q], chains[j]);
     }
+    HX_UNROLL
+    for (int j = 0; j < COLUMNS; j++) results[j] += chains[j];
   }
 }
 
@@ -132,7 +145,8 @@ HX_INLINE real *destination(const hx_sheet_arguments &job, unsigned n) {
                   : NULL;
 }
 
-HX_INLINE void assemble_tensor(const hx_sheet_arguments &job) {
+HX_INLINE void assemble_tensor(const with_direct_tables &arguments) {
+  const hx_sheet_arguments &job = arguments.job;
   shared_memory &shared = hx_shared_as<shared_memory>();
   real sums[HX_PAIRS][Q], *out[COLUMNS];
   contract_z(job, shared.sheets[hx_thread() / WIDTH]);
@@ -144,7 +158,7 @@ HX_INLINE void assemble_tensor(const hx_sheet_arguments &job) {
   HX_ROLLED
   for (int row = 0; row < ROWS; row++) {
     real results[COLUMNS], *staged = shared.results[row % 2];
-    contract_x(job, sums, row, results);
+    contract_x(arguments, sums, row, results);
     HX_UNROLL
     for (int j = 0; j < COLUMNS; j++) staged[hx_thread() * HX_PITCH(COLUMNS) + j] = results[j];
     hx_barrier();
