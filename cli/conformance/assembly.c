@@ -29,7 +29,8 @@ static const problem first_problems[] = {
     {HX_F64, 3, 3, SYMMETRIC, true, .in = {TENSOR, 2, 0xE, 3, UNORIENTED}},
     {HX_F32, 3, 2, FULL, false, {TENSOR, 3, 0xF, 1, SIGNED}, {NO_BASIS, 2, 0x1, 2, UNORIENTED}},
     {HX_F64, 2, 3, SPARSE, false, {2, 70, 0x3, 1, UNORIENTED}, {TENSOR, 3, 0x3, 2, TRIDIAGONAL}},
-    {HX_F64, 1, 5, SPARSE, false, .in = {TENSOR, 4, 0x3, 2, SIGNED}}};
+    {HX_F64, 1, 5, SPARSE, false, .in = {TENSOR, 4, 0x3, 2, SIGNED}},
+    {HX_F64, 2, 8, FULL, false, .in = {TENSOR, 16, 0x6, 1, UNORIENTED}}};
 
 static side_shape draw_side_shape(const trial *t, const char *name, const problem *p, bool dense) {
   side_shape side = {.basis = dense ? of_shape(t, name, 1, 7) : TENSOR,

@@ -42,7 +42,7 @@ static void destroy(void *object) {
   for (int precision = HX_F64; precision <= HX_F32; precision++) {
     release_tensor(device, &basis->tensor[precision]);
     hx_device_release(device, basis->element_weights[precision]);
-    hx_device_release(device, basis->dense_tables[precision]);
+    for (int n = 0; n < 2; n++) hx_device_release(device, basis->dense_tables[precision][n]);
   }
   hx_free(basis->storage);
 }

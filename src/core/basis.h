@@ -15,7 +15,7 @@ struct hx_basis {
   // By precision, each made on first use.
   hx_tensor tensor[2];
   void *element_weights[2]; // [Q^d], on the device
-  void *dense_tables[2];
+  void *dense_tables[2][2]; // [precision][by_node]
 };
 
 // A basis with nothing but zeroed storage, or NULL.
@@ -38,9 +38,9 @@ void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_
 // In these two, a NULL basis is the identity. First, B[q][i] or G[q][i], rounded; a missing G is zero.
 double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool derivative, int q, int i);
 
-// A new device array [mode][point][node] of the modes whose bits are set.
+// A new device array of the modes whose bits are set: [mode][point][node], or by node, [node][mode][point].
 void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *basis, unsigned modes,
-                     int nodes);
+                     int nodes, bool by_node);
 
 static inline int hx_basis_element_nodes(const hx_basis *basis) {
   return hx_power(basis->nodes, basis->dimension);

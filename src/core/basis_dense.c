@@ -53,15 +53,16 @@ static double mode_entry(const hx_basis *basis, hx_precision precision, int mode
 }
 
 void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *basis, unsigned modes,
-                     int nodes) {
+                     int nodes, bool by_node) {
   const int points = basis ? hx_basis_element_points(basis) : nodes;
-  const int64_t count = (int64_t)__builtin_popcount(modes) * points * nodes;
+  const int64_t depth = (int64_t)__builtin_popcount(modes) * points, count = depth * nodes;
   void *host = hx_allocate(device->report, count, hx_real_size(precision));
-  int64_t next = 0;
+  int64_t row = 0;
   for (int mode = 0; host && modes >> mode; mode++)
-    for (int point = 0; modes >> mode & 1 && point < points; point++)
+    for (int point = 0; modes >> mode & 1 && point < points; point++, row++)
       for (int node = 0; node < nodes; node++)
-        hx_host_set(host, precision, next++, mode_entry(basis, precision, mode, point, node));
+        hx_host_set(host, precision, by_node ? node * depth + row : row * nodes + node,
+                    mode_entry(basis, precision, mode, point, node));
   void *tables = hx_device_clone(device, host, count, hx_real_size(precision));
   hx_free(host);
   return tables;
@@ -85,9 +86,10 @@ static void move(hx_device *device, hx_precision precision, int modes, int size,
 void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_job *job) {
   hx_workspace *workspace = &basis->object.context->workspace;
   hx_device *device = workspace->device;
-  if (!basis->dense_tables[precision])
-    basis->dense_tables[precision] =
-        hx_mode_tables(device, precision, basis, (1U << basis->dense) - 1, basis->nodes);
+  void **table = &basis->dense_tables[precision][!job->transpose];
+  if (!*table)
+    *table =
+        hx_mode_tables(device, precision, basis, (1U << basis->dense) - 1, basis->nodes, !job->transpose);
   const int depth = basis->dense * basis->points, width = depth > basis->nodes ? depth : basis->nodes;
   const int modes[2] = {1, basis->dense}, size[2] = {basis->nodes, basis->points};
   const hx_strides strides[2] = {job->node_strides, job->point_strides};
@@ -101,8 +103,8 @@ void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_
       void *target = hx_at(job->out, precision, c * strides[to].component + b.first * strides[to].element);
       move(device, precision, modes[from], size[from], strides[from], false,
            (hx_contract_job){b.count, .in = source, .out = in});
-      hx_compose_dense(device, precision, basis->dense_tables[precision], depth, basis->nodes, job->transpose,
-                       b.count, in, out);
+      hx_compose_dense(device, precision, *table, modes[to] * size[to], modes[from] * size[from], b.count, in,
+                       out);
       move(device, precision, modes[to], size[to], strides[to], true,
            (hx_contract_job){b.count, .add = job->add, .in = out, .out = target});
     }

@@ -64,6 +64,13 @@ class Bench(CommandTest):
         self.assert_traffic(result, 8 * 2 * 3000)
         self.assertIn(result["digest"], run("bench", "dot", "--dofs", 3000, "--components", 3).stdout)
 
+    def test_assembly(self):
+        for basis, read in (("tensor", 3 * 4**3), ("dense", 27 * 6 * 4**3)):
+            (result,) = self.bench(f"assemble --degree 2 --dofs {7**3} --basis {basis}")
+            self.assertEqual((result["basis"], result["elements"]), (basis, 27))
+            self.assert_traffic(result, 8 * (27**3 + read))
+            self.assert_close(result["gentries"], 1e-9 * 27**3 / result["seconds"], 1e-3)
+
     def test_strategies_share_one_digest(self):
         listed = self.bench("grad --dofs 1000 --strategy point,slab:1")
         every = self.bench("grad --dofs 1000 --strategy all")
@@ -84,6 +91,7 @@ class Bench(CommandTest):
             ("bp1 --mesh bent", "straight or curved"),
             ("bp1 --components 2", "--components 1"),
             ("bp1 --strategy slab,fastest", "fastest"),
+            ("bp3 --basis dense", "--basis tensor"),
             ("convect --dim 2", "--dim 3"),
         ]:
             self.assert_refused(["bench", *line.split()], cause)

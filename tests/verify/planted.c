@@ -50,6 +50,8 @@ static void map_with_other_nan(hx_device *device, const hx_map_job *job) {
 FUSE(basis, job->out)
 FUSE(apply, job->out)
 FUSE(convection, job->du[0])
+FUSE(tensor_matrices, job->out)
+FUSE(dense_matrices, job->out)
 
 static hx_device *open_planted(hx_report *report, int ordinal) {
   planted = (fault)ordinal;
@@ -60,6 +62,8 @@ static hx_device *open_planted(hx_report *report, int ordinal) {
     kernels.fused_basis = fused_basis;
     kernels.fused_apply = fused_apply;
     kernels.fused_convection = fused_convection;
+    kernels.fused_tensor_matrices = fused_tensor_matrices;
+    kernels.fused_dense_matrices = fused_dense_matrices;
   }
   backend = hx_ref_backend;
   backend.kernels[HX_F64] = &kernels;

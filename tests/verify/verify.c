@@ -54,6 +54,28 @@ static hx_status apply(void *user, int count, hx_vector *const in[], hx_vector *
   return hx_operator_apply(p->op, in[0], out[0]);
 }
 
+// One element of three signed nodes and nine points, with a tensor basis and then a dense one.
+static hx_status assemble(problem *p) {
+  const hx_restriction_options numbering = {1, 3, (const int32_t[]){0, 1, 2},
+                                            .signs = (const bool[]){true, false, true}};
+  hx_operator_options options = {.factors = p->u};
+  hx_vector *values = NULL;
+  hx_status s = hx_restriction_create(p->context, &numbering, &options.in.restriction);
+  if (!s) s = hx_vector_borrow(p->context, HX_F64, 9, HX_HOST, p->values[4], &values);
+  for (int dense = 0; dense < 2 && !s; dense++) {
+    hx_operator *op = NULL;
+    s = dense ? hx_basis_dense(p->context, &(hx_dense_tables){2, 9, 3, p->values[2]}, &options.in.basis)
+              : hx_basis_lagrange(p->context, &(hx_lagrange_options){1, 3, .points = 9}, &options.in.basis);
+    if (!s) s = hx_operator_create(p->context, &options, &op);
+    if (!s) s = hx_coo_values(op, 0, 1, values);
+    hx_release(op);
+    hx_release(options.in.basis);
+  }
+  hx_release(values);
+  hx_release(options.in.restriction);
+  return s;
+}
+
 // Reaches every kernel, and stops at the first failure.
 static hx_status work(problem *p) {
   hx_mesh *mesh = NULL;
@@ -67,6 +89,7 @@ static hx_status work(problem *p) {
   if (!s) s = hx_vector_multiply(p->u, p->du, p->du);
   if (!s) s = hx_operator_helmholtz(p->space, &(hx_helmholtz_options){.diffusion = 1, .mass = 1}, &p->op);
   if (!s) s = hx_cg_solve(&(hx_cg_options){.apply = apply, .user = p, .rtol = 1e-9}, 1, &p->b, &p->x, NULL);
+  if (!s) s = assemble(p);
   return s;
 }
 
@@ -109,6 +132,11 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_direction, "hx_cg_solve: after the kernel direction, p_new[0][5] is "},
                {FAULT_residual, "hx_cg_solve: after the kernel residual, r[0][5] is "},
                {FAULT_solution, "hx_cg_solve: after the kernel solution, x[5] is "},
+               {FAULT_reorder, "hx_operator_create: after the kernel reorder, out[5] is "},
+               {FAULT_orient, "hx_coo_values: after the kernel orient, out[5] is "},
+               {FAULT_mix, "hx_coo_values: after the kernel mix, out[5] is "},
+               {FAULT_fused_tensor_matrices, "after the kernel fused_tensor_matrices, out[5] is "},
+               {FAULT_fused_dense_matrices, "after the kernel fused_dense_matrices, out[5] is "},
                {FAULT_fused_basis, "hx_basis_gradient: after the kernel fused_basis, out[5] is "},
                {FAULT_fused_convection, "hx_space_convect: after the kernel fused_convection, du[0][5] is "},
                {FAULT_fused_apply, "hx_operator_apply: after the kernel fused_apply, out[5] is "}};

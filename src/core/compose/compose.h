@@ -94,9 +94,9 @@ typedef struct {
 
 void hx_compose_pair_sweeps(hx_workspace *workspace, hx_precision precision, const hx_pair_sweeps *job);
 
-// out[element][.] = table in[element][.], or table' in, for a table [depth][nodes].
-void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int depth, int nodes,
-                      bool transpose, int64_t elements, const void *in, void *out);
+// out[element][.] = table in[element][.], for a table [column][row]: neighbouring outputs read neighbours.
+void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int rows, int columns,
+                      int64_t elements, const void *in, void *out);
 
 // Points flow at geometry held as planes: the nine cofactors, then the inverse determinant.
 enum { HX_FLOW_PLANES = 10 };

@@ -85,14 +85,12 @@ static void contract_in_chains(hx_device *device, hx_precision precision, hx_con
   }
 }
 
-void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int depth, int nodes,
-                      bool transpose, int64_t elements, const void *in, void *out) {
-  const int rows = transpose ? nodes : depth, columns = transpose ? depth : nodes;
-  contract_in_chains(
-      device, precision,
-      (hx_contract_job){elements, .in_stride = columns, .out_stride = rows, .outer = 1, .rows = rows,
-                        .columns = columns, .inner = 1, .row_stride = transpose ? 1 : nodes,
-                        .column_stride = transpose ? nodes : 1, .table = table, .in = in, .out = out});
+void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int rows, int columns,
+                      int64_t elements, const void *in, void *out) {
+  contract_in_chains(device, precision,
+                     (hx_contract_job){elements, .in_stride = columns, .out_stride = rows, .outer = 1,
+                                       .rows = rows, .columns = columns, .inner = 1, .row_stride = 1,
+                                       .column_stride = rows, .table = table, .in = in, .out = out});
 }
 
 void hx_compose_dense_matrices(hx_workspace *workspace, hx_precision precision,

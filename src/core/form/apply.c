@@ -41,10 +41,10 @@ static void evaluate(hx_workspace *workspace, hx_form *form, int s, bool transpo
   }
   const void *in = transpose ? modes : nodes;
   void *out = transpose ? nodes : modes;
+  const int size[2] = {hx_side_nodes(side), hx_side_modes(side) * hx_side_points(side)};
   if (side->basis)
-    hx_compose_dense(workspace->device, form->precision, hx_form_tables(form, s),
-                     hx_side_modes(side) * hx_side_points(side), hx_side_nodes(side), transpose, elements, in,
-                     out);
+    hx_compose_dense(workspace->device, form->precision, hx_form_tables(form, s, !transpose),
+                     size[!transpose], size[transpose], elements, in, out);
   else
     HX_RUN(workspace->device, form->precision, map,
            &(hx_map_job){HX_MAP_COPY, elements * hx_side_nodes(side), .a = in, .out = out});

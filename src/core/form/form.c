@@ -61,7 +61,7 @@ void hx_form_release(hx_form *form) {
   hx_free(form->planes);
   for (int s = HX_IN; s <= HX_OUT; s++) {
     hx_device_release(device, form->device_planes[s]);
-    hx_device_release(device, form->side[s].tables);
+    for (int n = 0; n < 2; n++) hx_device_release(device, form->side[s].tables[n]);
     hx_free(form->side[s].direct);
     hx_release(form->side[s].basis);
     hx_release(form->side[s].restriction);
@@ -89,12 +89,12 @@ hx_mode_planes hx_form_mode_planes(const hx_form *form, int64_t block) {
   return planes;
 }
 
-const void *hx_form_tables(hx_form *form, int side) {
+const void *hx_form_tables(hx_form *form, int side, bool by_node) {
   hx_form_side *s = &form->side[side];
-  if (!s->tables)
-    s->tables =
-        hx_mode_tables(hx_form_device(form), form->precision, s->basis, s->evaluated, hx_side_nodes(s));
-  return s->tables;
+  if (!s->tables[by_node])
+    s->tables[by_node] = hx_mode_tables(hx_form_device(form), form->precision, s->basis, s->evaluated,
+                                        hx_side_nodes(s), by_node);
+  return s->tables[by_node];
 }
 
 hx_batch hx_form_batch(const hx_form *form, hx_batch range, int64_t size, int64_t done) {

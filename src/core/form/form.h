@@ -15,8 +15,10 @@ typedef struct {
   hx_basis *basis; // NULL is the identity
   int components;
   unsigned evaluated; // bit m stands for the basis's mode m
-  void *direct;       // B then G, [2][Q][P] on the host
-  void *tables;       // [mode][point][node] on the device; each is made on first use
+
+  // Each is made on first use.
+  void *direct;    // B then G, [2][Q][P], on the host
+  void *tables[2]; // those of hx_mode_tables, by by_node
 } hx_form_side;
 
 typedef struct {
@@ -100,7 +102,7 @@ int64_t hx_form_block(const hx_form *form, int component_out, int component_in);
 // Those planes, for bases that are not dense.
 hx_mode_planes hx_form_mode_planes(const hx_form *form, int64_t block);
 
-const void *hx_form_tables(hx_form *form, int side);
+const void *hx_form_tables(hx_form *form, int side, bool by_node);
 
 // The batch of a range that starts `done` elements into it, for elements of `size` entries.
 hx_batch hx_form_batch(const hx_form *form, hx_batch range, int64_t size, int64_t done);

@@ -73,8 +73,8 @@ static void multiply(hx_workspace *workspace, hx_form *form, int64_t block, hx_b
                                        .out_stride = stride,
                                        .planes = form->device_planes[0] + block,
                                        .host_planes = form->planes + block,
-                                       .out_table = hx_form_tables(form, HX_OUT),
-                                       .in_table = hx_form_tables(form, HX_IN),
+                                       .out_table = hx_form_tables(form, HX_OUT, false),
+                                       .in_table = hx_form_tables(form, HX_IN, false),
                                        .factors = factors.planes,
                                        .out = out};
     hx_run_dense_matrices(workspace, form->precision, &job);
