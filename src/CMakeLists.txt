@@ -5,6 +5,7 @@ target_link_libraries(hexact PRIVATE hexact_internal ${CMAKE_DL_LIBS})
 
 add_subdirectory(core)
 add_subdirectory(cpu/ref)
+add_subdirectory(cpu/simd)
 add_subdirectory(mesh)
 add_subdirectory(solve)
 add_subdirectory(native)

@@ -10,14 +10,19 @@
 #include <string.h>
 #include <unistd.h>
 
-extern const hx_backend hx_ref_backend;
+extern const hx_backend hx_cpu_backend, hx_ref_backend;
 
-// In the order that "auto" tries them.
+// In the order that "auto" tries them. It ends at cpu, which fails only on a bad setting that the user must
+// see.
 static const struct {
   const char *name;
   const hx_backend *built_in; // NULL for a module
   bool automatic;
-} known[] = {{"cuda", NULL, true}, {"hip", NULL, true}, {"omp", NULL, false}, {"ref", &hx_ref_backend, true}};
+} known[] = {{"cuda", NULL, true},
+             {"hip", NULL, true},
+             {"omp", NULL, false},
+             {"cpu", &hx_cpu_backend, true},
+             {"ref", &hx_ref_backend, false}};
 
 enum { KNOWN = sizeof known / sizeof *known, MAX_NAME = 24 };
 

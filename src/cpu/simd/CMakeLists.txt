@@ -1,0 +1,32 @@
+find_package(OpenMP QUIET COMPONENTS C)
+hexact_part(openmp ${OpenMP_C_FOUND} "a compiler with OpenMP; until then cpu runs on one thread")
+
+add_library(hexact_cpu OBJECT cpu.c plan.c threads.c)
+target_link_libraries(hexact_cpu PRIVATE hexact_internal)
+target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
+if(OpenMP_C_FOUND)
+  target_link_libraries(hexact_cpu PRIVATE OpenMP::OpenMP_C)
+  target_link_libraries(hexact PRIVATE ${OpenMP_C_LIBRARIES})
+endif()
+
+# The kernels for targets/NAME.h, in both precisions. Only these objects get its compiler flags.
+function(add_instruction_set name)
+  hexact_add_typed(hexact hexact_${name}
+    SOURCES apply.c basis.c convection.c elements.c factors.c kernels.c matrix.c steps.c tile.c)
+  foreach(objects hexact_${name}_f64 hexact_${name}_f32)
+    # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
+    target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
+    target_compile_definitions(${objects} PRIVATE HX_SIMD_TARGET="cpu/simd/targets/${name}.h"
+      $<$<STREQUAL:${HEXACT_SHAPES},few>:HX_FEW_SHAPES>)
+  endforeach()
+endfunction()
+
+add_instruction_set(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  add_instruction_set(avx2 -mavx2 -mfma)
+  add_instruction_set(avx512 -mavx512f -mfma)
+  target_compile_definitions(hexact_cpu PRIVATE HX_SIMD_X86)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  add_instruction_set(neon)
+  target_compile_definitions(hexact_cpu PRIVATE HX_SIMD_ARM)
+endif()

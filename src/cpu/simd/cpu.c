@@ -1,0 +1,136 @@
+// The device and memory of the tuned back end, and its choice of instruction set.
+#define _GNU_SOURCE // madvise
+#include "cpu/simd/cpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+extern const hx_backend hx_cpu_backend;
+
+// ---- Instruction sets
+
+typedef struct {
+  const char *name;
+  bool present;
+  const hx_kernels *f64, *f32;
+} instruction_set;
+
+extern const hx_kernels hx_kernels_avx512_f64, hx_kernels_avx512_f32, hx_kernels_avx2_f64,
+    hx_kernels_avx2_f32, hx_kernels_neon_f64, hx_kernels_neon_f32, hx_kernels_portable_f64,
+    hx_kernels_portable_f32;
+
+// The widest that the processor has, unless HEXACT_CPU_ISA names another.
+static instruction_set choose_set(hx_report *report) {
+  const instruction_set sets[] = {
+#if defined HX_SIMD_X86
+      {"avx512", __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("fma"), &hx_kernels_avx512_f64,
+       &hx_kernels_avx512_f32},
+      {"avx2", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), &hx_kernels_avx2_f64,
+       &hx_kernels_avx2_f32},
+#elif defined HX_SIMD_ARM
+      {"neon", true, &hx_kernels_neon_f64, &hx_kernels_neon_f32},
+#endif
+      {"portable", true, &hx_kernels_portable_f64, &hx_kernels_portable_f32}};
+  const char *wanted = getenv("HEXACT_CPU_ISA");
+  char present[64] = "";
+  for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
+    if (!sets[i].present) continue;
+    if (!wanted || !*wanted || strcmp(wanted, sets[i].name) == 0) return sets[i];
+    snprintf(present + strlen(present), sizeof present - strlen(present), ", %s", sets[i].name);
+  }
+  hx_fail(report, HX_ERROR_BACKEND, "HEXACT_CPU_ISA is \"%s\", but this processor has %s", wanted,
+          present + 2);
+  return (instruction_set){0};
+}
+
+// ---- The device
+
+static int64_t read_grain(hx_report *report) {
+  enum { DEFAULT_GRAIN = 8192 };
+  const char *text = getenv("HEXACT_CPU_GRAIN");
+  if (!text || !*text) return DEFAULT_GRAIN;
+  char *end = NULL;
+  const int64_t grain = strtoll(text, &end, 10);
+  if (*end || grain < 1)
+    hx_fail(report, HX_ERROR_BACKEND, "HEXACT_CPU_GRAIN is \"%s\", not a positive whole number", text);
+  return grain;
+}
+
+static hx_device *open_cpu(hx_report *report, int ordinal) {
+  if (ordinal != 0) hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the host is device 0", ordinal);
+  const instruction_set set = choose_set(report);
+  const int64_t grain = read_grain(report);
+  const int offered = hx_cpu_threads(), threads = offered ? offered : 1;
+  hx_cpu *cpu = hx_ok(report) ? hx_allocate(report, 1, sizeof *cpu + threads * sizeof *cpu->sums) : NULL;
+  if (!cpu) return NULL;
+  cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads};
+  cpu->backend = hx_cpu_backend;
+  cpu->backend.kernels[HX_F64] = set.f64;
+  cpu->backend.kernels[HX_F32] = set.f32;
+  cpu->grain = grain;
+  snprintf(cpu->device.description, sizeof cpu->device.description, "%s, %d thread%s%s", set.name, threads,
+           threads > 1 ? "s" : "", offered ? "" : " (built without OpenMP)");
+  return &cpu->device;
+}
+
+static void close_cpu(hx_device *device) {
+  hx_cpu_release(device, ((hx_cpu *)device)->scratch);
+  hx_free(device);
+}
+
+bool hx_cpu_note_fused(hx_device *device) {
+  static const char name[] = "fused";
+  memcpy(device->strategy, name, sizeof name);
+  return true;
+}
+
+// ---- Memory
+
+// Large arrays would all start at one place in a page, and a kernel that walks many in step would find them
+// in one set of the cache. So they are staggered. The word before an array points to its block.
+void *hx_cpu_allocate(hx_device *device, size_t bytes) {
+  enum { PAGE = 4096, LARGE = 1 << 17, HUGE_PAGE = 1 << 21, STAGGER = 5 * HX_CACHE_LINE };
+  const size_t alignment = bytes < LARGE ? HX_CACHE_LINE : PAGE;
+  const size_t stagger = bytes < LARGE ? 0 : ((hx_cpu *)device)->arrays++ * STAGGER % PAGE;
+  char *block = hx_allocate(device->report, 1, bytes + alignment + stagger);
+  if (!block) return NULL;
+  char *aligned = block + (alignment - (uintptr_t)block % alignment);
+#ifdef MADV_HUGEPAGE
+  if (bytes >= HUGE_PAGE) madvise(aligned, bytes, MADV_HUGEPAGE); // only advice, so it may fail
+#endif
+  memcpy(aligned + stagger - sizeof block, (void *)&block, sizeof block);
+  return aligned + stagger;
+}
+
+void hx_cpu_release(hx_device *device, void *memory) {
+  (void)device;
+  if (memory) hx_free(((void **)memory)[-1]);
+}
+
+static void synchronize(hx_device *device) { (void)device; }
+
+typedef struct {
+  char *to;
+  const char *from;
+} copy_job;
+
+static void copy_part(const void *argument, hx_part part) {
+  const copy_job *job = argument;
+  memcpy(job->to + part.first, job->from + part.first, (size_t)(part.end - part.first));
+}
+
+static void copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes) {
+  (void)direction;
+  hx_cpu_run(device, (hx_loop){(int64_t)bytes, 1, HX_CACHE_LINE, 0}, copy_part, &(copy_job){to, from});
+}
+
+const hx_backend hx_cpu_backend = {.interface = HX_INTERFACE,
+                                   .memory = HX_HOST,
+                                   .open = open_cpu,
+                                   .close = close_cpu,
+                                   .allocate = hx_cpu_allocate,
+                                   .release = hx_cpu_release,
+                                   .synchronize = synchronize,
+                                   .copy = copy};

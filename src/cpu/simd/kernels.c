@@ -1,0 +1,146 @@
+// The table, and the plain kernels that only set-up and the compositions use. point/jobs.h describes each
+// job.
+#include "cpu/simd/kernels.h"
+#include "cpu/simd/points.h"
+
+// ---- Restriction
+
+static void gather_part(const void *argument, hx_part part) {
+  const hx_gather_job *job = argument;
+  for (int c = 0; c < job->components; c++) {
+    const real *shared = (const real *)job->in + c * job->component_stride;
+    const bool *mask = job->mask ? job->mask + c * job->component_stride : NULL;
+    real *local = (real *)job->out + c * job->entries;
+    for (int64_t i = part.first; i < part.end; i++)
+      local[i] = mask && mask[job->offsets[i]] ? 0 : shared[job->offsets[i]];
+  }
+}
+
+static void gather(hx_device *device, const hx_gather_job *job) {
+  hx_cpu_run(device, hx_entry_loop(job->entries, job->components), gather_part, job);
+}
+
+static void scatter_part(const void *argument, hx_part part) {
+  const hx_scatter_job job = *(const hx_scatter_job *)argument;
+  const real *identity = job.identity;
+  real *shared = job.out;
+  for (int c = 0; c < job.components; c++) {
+    const real *local = (const real *)job.local + c * job.local_stride;
+    for (int64_t row = part.first; row < part.end; row++) {
+      const int64_t node = (job.map.nodes ? job.map.nodes[row] : row) + c * job.component_stride;
+      const int32_t first = job.map.starts[row], end = job.map.starts[row + 1];
+      real sum = job.add ? shared[node] : (real)-0.0; // which changes no sum
+      if (job.mask && job.mask[node]) sum += identity[node];
+      else if (first == end && !job.add) sum = 0;
+      else
+        for (int32_t n = first; n < end; n++) sum += local[job.map.slots[n]];
+      shared[node] = sum;
+    }
+  }
+}
+
+static void scatter(hx_device *device, const hx_scatter_job *job) {
+  hx_cpu_run(device, hx_entry_loop(job->map.rows, 2 * job->components), scatter_part, job);
+}
+
+// ---- Geometry. A vector is consecutive points of one element.
+
+HX_INLINE void write_geometry(const hx_geometry_job *job, int d, hx_value jacobian[3][3], hx_value weight,
+                              int64_t at, int count) {
+  const hx_physics *physics = &job->physics;
+  hx_value planes[9] = {hx_splat(0)}, cofactor[3][3];
+  int plane_count = hx_planes(physics->terms, d);
+  if (job->kind != HX_WANT_FACTORS) {
+    const hx_value determinant = hx_cofactors(d, jacobian, cofactor);
+    HX_UNROLL
+    for (int n = 0; n < d * d; n++) planes[n] = cofactor[n / d][n % d];
+    if (job->kind == HX_WANT_INVERSE_DETERMINANT) planes[0] = 1 / determinant;
+    plane_count = job->kind == HX_WANT_COFACTORS ? d * d : 1;
+  } else if (physics->terms & HX_CONVECTION) {
+    hx_value velocity[3];
+    HX_UNROLL
+    for (int i = 0; i < d; i++) velocity[i] = hx_read(physics->velocity_at[i], at, count);
+    hx_convection_factors(d, jacobian, weight, velocity, planes);
+  } else {
+    hx_helmholtz_factors(physics->terms & (HX_MASS | HX_DIFFUSION), d, jacobian, weight,
+                         hx_read_or(physics->diffusion_at, at, count, physics->diffusion),
+                         hx_read_or(physics->mass_at, at, count, physics->mass), planes);
+  }
+  for (int n = 0; n < plane_count; n++) hx_write(job->out, n * job->out_stride + at, count, planes[n]);
+}
+
+// tables is [4][point]: the weights, then the positions.
+HX_INLINE void evaluate_element(const hx_geometry_job *job, int d, const real *tables, int64_t element) {
+  const int size = hx_power(job->points, d);
+  const real *multilinear = job->multilinear;
+  hx_value a[21] = {hx_splat(0)}, jacobian[3][3];
+  if (multilinear) hx_splat_multilinear(d, multilinear, element, a);
+  HX_EACH_VECTOR (point, count, 0, size) {
+    const int64_t at = element * size + point;
+    if (multilinear) {
+      hx_jacobian_at_points(d, a, tables + size, size, point, count, jacobian);
+    } else {
+      HX_UNROLL
+      for (int n = 0; n < d * d; n++)
+        jacobian[n / d][n % d] = hx_read(job->jacobian, n * job->elements * size + at, count);
+    }
+    write_geometry(job, d, jacobian, hx_read_or(job->weights ? tables : NULL, point, count, 1), at, count);
+  }
+}
+
+static void geometry_part(const void *argument, hx_part part) {
+  const hx_geometry_job *job = argument;
+  const int d = job->dimension;
+  real *tables = part.scratch;
+  if (job->weights) hx_point_weights(d, job->points, job->weights, tables);
+  if (job->multilinear) hx_point_positions(d, job->points, job->positions, tables + hx_power(job->points, d));
+  for (int64_t e = part.first; e < part.end; e++)
+    if (job->dimension == 3) evaluate_element(job, 3, tables, e);
+    else if (job->dimension == 2) evaluate_element(job, 2, tables, e);
+    else evaluate_element(job, 1, tables, e);
+}
+
+static void geometry(hx_device *device, const hx_geometry_job *job) {
+  const int64_t size = hx_power(job->points, job->dimension);
+  hx_cpu_run(device, (hx_loop){job->elements, 4 * size, 1, sizeof(real) * 4 * size}, geometry_part, job);
+}
+
+// ---- D
+
+static void couple_part(const void *argument, hx_part part) {
+  const hx_couple_job *job = argument;
+  const int terms = job->terms, d = job->dimension;
+  HX_EACH_VECTOR (i, count, part.first, part.end) {
+    hx_value factor[HX_MAX_PLANES] = {hx_splat(0)}, in[HX_MAX_MODES] = {hx_splat(0)}, out[HX_MAX_MODES];
+    for (int n = 0; n < hx_planes(terms, d); n++)
+      factor[n] = hx_read(job->factors, n * job->factor_stride + i, count);
+    if (hx_reads_value(terms)) in[0] = hx_read(job->value, i, count);
+    for (int r = 0; hx_reads_gradient(terms) && r < d; r++)
+      in[1 + r] = hx_read(job->gradient, r * job->length + i, count);
+    hx_couple(terms, d, factor, in, out);
+    if (hx_writes_value(terms)) hx_write(job->value, i, count, out[0]);
+    for (int r = 0; hx_writes_gradient(terms) && r < d; r++)
+      hx_write(job->gradient, r * job->length + i, count, out[1 + r]);
+  }
+}
+
+static void couple(hx_device *device, const hx_couple_job *job) {
+  hx_cpu_run(device, hx_entry_loop(job->length, 4), couple_part, job);
+}
+
+const hx_kernels HX_SIMD(hx_kernels) = {.gather = gather,
+                                        .scatter = scatter,
+                                        .contract = HX_SIMD(hx_contract),
+                                        .map = HX_SIMD(hx_map),
+                                        .geometry = geometry,
+                                        .couple = couple,
+                                        .convect = HX_SIMD(hx_convect),
+                                        .product = HX_SIMD(hx_product_step),
+                                        .dot = HX_SIMD(hx_dot),
+                                        .direction = HX_SIMD(hx_direction_step),
+                                        .residual = HX_SIMD(hx_residual),
+                                        .solution = HX_SIMD(hx_solution),
+                                        .fused_basis = HX_SIMD(hx_fused_basis),
+                                        .fused_apply = HX_SIMD(hx_fused_apply),
+                                        .fused_convection = HX_SIMD(hx_fused_convection),
+                                        .plan_apply = HX_SIMD(hx_plan_apply)};

@@ -1,0 +1,111 @@
+// A small matrix times the lines of a tile. Each output is one chain, which stays in a register.
+#include "cpu/simd/tile.h"
+
+enum { MOST_ROWS = 12 }; // at once: with a line's entry and the matrix's, they fit in 16 registers
+
+// Some consecutive rows of a matrix.
+typedef struct {
+  int rows, columns; // rows is a constant
+  int first, all_rows;
+  bool fixed; // whether all four are
+} panel;
+
+HX_INLINE void add_column(int rows, const real *column, hx_value entry, hx_value *sum) {
+  HX_UNROLL
+  for (int q = 0; q < rows; q++) sum[q] = hx_fma(hx_splat(column[q]), entry, sum[q]);
+}
+
+// The entries of a line are `step` apart.
+HX_INLINE void times_line(panel p, const real *restrict entries, int64_t step, bool add,
+                          const hx_value *restrict in, hx_value *restrict out) {
+  hx_value sum[MOST_ROWS];
+  HX_UNROLL
+  for (int q = 0; q < p.rows; q++) sum[q] = hx_splat(0);
+  if (p.fixed) {
+    HX_UNROLL
+    for (int l = 0; l < p.columns; l++, in += step) add_column(p.rows, entries + l * p.all_rows, *in, sum);
+  } else {
+    for (int l = 0; l < p.columns; l++, in += step) add_column(p.rows, entries + l * p.all_rows, *in, sum);
+  }
+  if (add) {
+    const hx_value *old = out;
+    HX_UNROLL
+    for (int q = 0; q < p.rows; q++, old += step) sum[q] += *old;
+  }
+  HX_UNROLL
+  for (int q = 0; q < p.rows; q++, out += step) *out = sum[q];
+}
+
+HX_INLINE void times_panel(const hx_matrix *matrix, panel p, int outer, int inner, bool add,
+                           const hx_value *in, hx_value *out) {
+  // Along x the lines follow each other; along y and z they are interleaved, in `outer` groups.
+  const bool along_x = inner == 1;
+  const int groups = along_x ? 1 : outer, lines = along_x ? outer : inner;
+  const int64_t in_line = along_x ? p.columns : 1, out_line = along_x ? p.all_rows : 1;
+  const int work = p.rows * p.columns;
+  const bool tiny = p.rows <= 3; // then a line is too little work to report
+  if (tiny) hx_look_step(matrix->ahead, outer * inner * work);
+  for (int o = 0; o < groups; o++) {
+    const hx_value *from = in + o * p.columns * inner;
+    hx_value *to = out + (o * p.all_rows + p.first) * inner;
+    for (int n = 0; n < lines; n++, from += in_line, to += out_line) {
+      if (!tiny) hx_look_step(matrix->ahead, work);
+      times_line(p, matrix->entries + p.first, inner, add, from, to);
+    }
+  }
+}
+
+// ---- Any shape, in panels of nearly equal height
+
+#define PANEL_HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)
+#define PANEL_CASE(ROWS)                                                                                     \
+  case ROWS:                                                                                                 \
+    times_panel(matrix, (panel){ROWS, matrix->columns, first, matrix->rows, false}, outer, inner, add, in,   \
+                out);                                                                                        \
+    break;
+
+static void times_any(const hx_matrix *matrix, int outer, int inner, bool add, const hx_value *in,
+                      hx_value *out) {
+  for (int first = 0, panels = (matrix->rows + MOST_ROWS - 1) / MOST_ROWS; panels > 0; panels--) {
+    const int rows = panels == 1 ? matrix->rows - first : (matrix->rows - first) / panels;
+    switch (rows) { PANEL_HEIGHTS(PANEL_CASE) default : break; }
+    first += rows;
+  }
+}
+
+// ---- The shapes of degrees 1 to 9, unrolled: n x n, and n + 1 points on n nodes both ways
+
+#define AROUND(X, N, NEXT) X(N, N) X(NEXT, N) X(N, NEXT)
+#ifdef HX_FEW_SHAPES
+#define SHAPES(X) AROUND(X, 4, 5)
+#else
+#define SHAPES(X)                                                                                            \
+  AROUND(X, 2, 3)                                                                                            \
+  AROUND(X, 3, 4) AROUND(X, 4, 5) AROUND(X, 5, 6) AROUND(X, 6, 7) AROUND(X, 7, 8) AROUND(X, 8, 9)            \
+      AROUND(X, 9, 10) AROUND(X, 10, 11) X(11, 11)
+#endif
+
+#define DEFINE_SHAPE(ROWS, COLUMNS)                                                                          \
+  static void times_##ROWS##_by_##COLUMNS(const hx_matrix *matrix, int outer, int inner, bool add,           \
+                                          const hx_value *in, hx_value *out) {                               \
+    times_panel(matrix, (panel){ROWS, COLUMNS, 0, ROWS, true}, outer, inner, add, in, out);                  \
+  }
+SHAPES(DEFINE_SHAPE)
+
+#define CHOOSE_SHAPE(ROWS, COLUMNS)                                                                          \
+  if (rows == (ROWS) && columns == (COLUMNS)) return times_##ROWS##_by_##COLUMNS;
+
+static hx_product *choose_kernel(int rows, int columns) {
+  SHAPES(CHOOSE_SHAPE)
+  return times_any;
+}
+
+void HX_SIMD(hx_matrix_pack)(hx_matrix *matrix, hx_lookahead *ahead, const real *table, int rows, int columns,
+                             int row_stride, int column_stride) {
+  matrix->times = table ? choose_kernel(rows, columns) : NULL;
+  matrix->ahead = ahead;
+  matrix->rows = rows;
+  matrix->columns = columns;
+  for (int l = 0; table && l < columns; l++)
+    for (int q = 0; q < rows; q++) matrix->entries[l * rows + q] = table[q * row_stride + l * column_stride];
+}
