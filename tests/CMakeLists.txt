@@ -47,6 +47,7 @@ endfunction()
 
 add_subdirectory(mesh)
 add_subdirectory(core)
+add_subdirectory(cpu)
 if(COMMAND hexact_add_native_module)
   add_subdirectory(native)
 endif()

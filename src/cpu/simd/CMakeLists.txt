@@ -11,8 +11,10 @@ endif()
 
 # The kernels for targets/NAME.h, in both precisions. Only these objects get its compiler flags.
 function(add_instruction_set name)
+  set_property(GLOBAL APPEND PROPERTY HEXACT_INSTRUCTION_SETS ${name})
   hexact_add_typed(hexact hexact_${name}
-    SOURCES apply.c basis.c convection.c elements.c factors.c kernels.c matrix.c steps.c tile.c)
+    SOURCES apply.c assembly.c basis.c convection.c dense.c elements.c factors.c kernels.c matrix.c
+      restriction.c steps.c tile.c)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
     target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)

@@ -45,8 +45,12 @@ static void identity_part(const void *argument, hx_part part) {
 }
 
 void HX_SIMD(hx_contract)(hx_device *device, const hx_contract_job *job) {
+  if (job->table && (job->rows > HX_MAX_POINTS || job->columns > HX_MAX_POINTS)) {
+    HX_SIMD(hx_contract_dense)(device, job);
+    return;
+  }
   const int64_t room = hx_tile_room(in_size(job)) + hx_tile_room(out_size(job));
-  hx_cpu_run(device, (hx_loop){job->elements, room, HX_LANES, room * sizeof(hx_value)},
+  hx_cpu_run(device, (hx_loop){job->elements, room, HX_LANES, job->table ? room * sizeof(hx_value) : 0},
              job->table ? contract_part : identity_part, job);
 }
 

@@ -80,7 +80,6 @@ typedef struct {
   real x_transposed[HX_MAX_NODES * HX_MAX_NODES], y[HX_MAX_NODES * HX_MAX_NODES],
       z[HX_MAX_NODES * HX_MAX_NODES];
   const real *sources[SOURCES]; // NULL where there is none
-
 } convection;
 
 // A layer of an element, or as many as fill a vector. So little goes between the reads that memory stays

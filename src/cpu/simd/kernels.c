@@ -1,47 +1,6 @@
-// The table, and the plain kernels that only set-up and the compositions use. point/jobs.h describes each
-// job.
+// The table, and the plain kernels of geometry and D. point/jobs.h describes each job.
 #include "cpu/simd/kernels.h"
 #include "cpu/simd/points.h"
-
-// ---- Restriction
-
-static void gather_part(const void *argument, hx_part part) {
-  const hx_gather_job *job = argument;
-  for (int c = 0; c < job->components; c++) {
-    const real *shared = (const real *)job->in + c * job->component_stride;
-    const bool *mask = job->mask ? job->mask + c * job->component_stride : NULL;
-    real *local = (real *)job->out + c * job->entries;
-    for (int64_t i = part.first; i < part.end; i++)
-      local[i] = mask && mask[job->offsets[i]] ? 0 : shared[job->offsets[i]];
-  }
-}
-
-static void gather(hx_device *device, const hx_gather_job *job) {
-  hx_cpu_run(device, hx_entry_loop(job->entries, job->components), gather_part, job);
-}
-
-static void scatter_part(const void *argument, hx_part part) {
-  const hx_scatter_job job = *(const hx_scatter_job *)argument;
-  const real *identity = job.identity;
-  real *shared = job.out;
-  for (int c = 0; c < job.components; c++) {
-    const real *local = (const real *)job.local + c * job.local_stride;
-    for (int64_t row = part.first; row < part.end; row++) {
-      const int64_t node = (job.map.nodes ? job.map.nodes[row] : row) + c * job.component_stride;
-      const int32_t first = job.map.starts[row], end = job.map.starts[row + 1];
-      real sum = job.add ? shared[node] : (real)-0.0; // which changes no sum
-      if (job.mask && job.mask[node]) sum += identity[node];
-      else if (first == end && !job.add) sum = 0;
-      else
-        for (int32_t n = first; n < end; n++) sum += local[job.map.slots[n]];
-      shared[node] = sum;
-    }
-  }
-}
-
-static void scatter(hx_device *device, const hx_scatter_job *job) {
-  hx_cpu_run(device, hx_entry_loop(job->map.rows, 2 * job->components), scatter_part, job);
-}
 
 // ---- Geometry. A vector is consecutive points of one element.
 
@@ -128,12 +87,15 @@ static void couple(hx_device *device, const hx_couple_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 4), couple_part, job);
 }
 
-const hx_kernels HX_SIMD(hx_kernels) = {.gather = gather,
-                                        .scatter = scatter,
+const hx_kernels HX_SIMD(hx_kernels) = {.gather = HX_SIMD(hx_gather),
+                                        .scatter = HX_SIMD(hx_scatter),
+                                        .orient = HX_SIMD(hx_orient),
+                                        .reorder = HX_SIMD(hx_reorder),
                                         .contract = HX_SIMD(hx_contract),
                                         .map = HX_SIMD(hx_map),
                                         .geometry = geometry,
                                         .couple = couple,
+                                        .mix = HX_SIMD(hx_mix),
                                         .convect = HX_SIMD(hx_convect),
                                         .product = HX_SIMD(hx_product_step),
                                         .dot = HX_SIMD(hx_dot),
@@ -143,4 +105,5 @@ const hx_kernels HX_SIMD(hx_kernels) = {.gather = gather,
                                         .fused_basis = HX_SIMD(hx_fused_basis),
                                         .fused_apply = HX_SIMD(hx_fused_apply),
                                         .fused_convection = HX_SIMD(hx_fused_convection),
+                                        .fused_tensor_matrices = HX_SIMD(hx_fused_tensor_matrices),
                                         .plan_apply = HX_SIMD(hx_plan_apply)};

@@ -8,6 +8,9 @@
 void *HX_SIMD(hx_plan_apply)(hx_device *device, const hx_apply_job *job);
 bool HX_SIMD(hx_fused_apply)(hx_device *device, const hx_apply_job *job);
 
+// assembly.c
+bool HX_SIMD(hx_fused_tensor_matrices)(hx_device *device, const hx_tensor_matrices_job *job);
+
 // basis.c
 void HX_SIMD(hx_contract)(hx_device *device, const hx_contract_job *job);
 bool HX_SIMD(hx_fused_basis)(hx_device *device, const hx_basis_job *job);
@@ -15,6 +18,16 @@ bool HX_SIMD(hx_fused_basis)(hx_device *device, const hx_basis_job *job);
 // convection.c
 void HX_SIMD(hx_convect)(hx_device *device, const hx_convect_job *job);
 bool HX_SIMD(hx_fused_convection)(hx_device *device, const hx_convection_job *job);
+
+// dense.c
+void HX_SIMD(hx_contract_dense)(hx_device *device, const hx_contract_job *job);
+void HX_SIMD(hx_mix)(hx_device *device, const hx_mix_job *job);
+
+// restriction.c
+void HX_SIMD(hx_gather)(hx_device *device, const hx_gather_job *job);
+void HX_SIMD(hx_scatter)(hx_device *device, const hx_scatter_job *job);
+void HX_SIMD(hx_orient)(hx_device *device, const hx_orient_job *job);
+void HX_SIMD(hx_reorder)(hx_device *device, const hx_reorder_job *job);
 
 // steps.c
 void HX_SIMD(hx_map)(hx_device *device, const hx_map_job *job);
