@@ -15,7 +15,11 @@ static const problem first_problems[] = {
     {HX_F64, DIFFUSION, {{3, 8, 8, .quadrature = HX_LOBATTO}, 1, 1, GRID}, HX_APPLY, true},
     {HX_F32, VARIABLE_HELMHOLTZ, {{3, 4, 5, .quadrature = HX_GAUSS}, 2, 3, GRID}, HX_APPLY, true},
     {HX_F64, MASS, {{2, 3, 4, .quadrature = HX_GAUSS}, 1, 2, PERIODIC}, HX_ADD, false},
-    {HX_F64, CONVECTION, {{3, 4, 6, .quadrature = HX_GAUSS}, 1, 1, TANGLED}, HX_TRANSPOSE, false}};
+    {HX_F64, CONVECTION, {{3, 4, 6, .quadrature = HX_GAUSS}, 1, 1, TANGLED}, HX_TRANSPOSE, false},
+    // Small enough for a thread to an element.
+    {HX_F64, MASS, {{3, 3, 4, .quadrature = HX_GAUSS}, 1, 2, GRID}, HX_ADD, true},
+    {HX_F32, HELMHOLTZ, {{3, 2, 3, .quadrature = HX_GAUSS}, 1, 1, PERIODIC}, HX_APPLY, true},
+    {HX_F64, DIFFUSION, {{3, 3, 3, .quadrature = HX_LOBATTO}, 1, 1, TANGLED}, HX_APPLY, false}};
 
 // Four shapes in five walk through every kind, degree and precision in 3D, in an order whose every
 // beginning is a fair sample. The fifth is 1D or 2D.

@@ -1,4 +1,4 @@
-// The host's side of kernels/apply.cu, and the ordered sum that follows it.
+// The host's side of kernels/apply_*.cu, and the ordered sum that follows it.
 #include "native/native.h"
 
 // As many as leave each processor a few rounds of blocks, but two at least, so that small problems run, and
@@ -30,7 +30,8 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
                                          .local = job->local,
                                          .out = outputs[0]};
   hx_attach_tables(&arguments, sizeof arguments.apply, t, task->precision);
-  const hx_recipe recipe = hx_recipe_of(task, candidate);
+  hx_recipe recipe = hx_recipe_of(task, candidate);
+  recipe.file = recipe.name = candidate->strategy == HX_POINT ? "apply_point" : "apply_slab";
   hx_launch(native, &recipe, job->components * hx_divide_up(all_batches, batches), &arguments);
 
   const int slots =
@@ -57,7 +58,7 @@ static const char *kind_of(const hx_apply_job *job) {
                                                                         : 2];
 }
 
-static void offer_candidates(const hx_native *native, hx_task *task, const hx_apply_job *job) {
+static void offer_slabs(const hx_native *native, hx_task *task, const hx_apply_job *job) {
   static const struct {
     int threads, resident_threads;
   } blocks[] = {{128, 512}, {128, 768}, {128, 1024}, {64, 512}, {256, 512}, {256, 768}, {128, 384}};
@@ -77,6 +78,22 @@ static void offer_candidates(const hx_native *native, hx_task *task, const hx_ap
       hx_offer(native, task,
                (hx_candidate){HX_SLAB, threads, elements, reals * real, resident, .depth = depth});
     }
+}
+
+// An element must fit in one thread's registers, three times over if the terms take its gradient.
+static void offer_points(const hx_native *native, hx_task *task, const hx_apply_job *job) {
+  static const struct {
+    int threads, resident_threads;
+  } blocks[] = {{64, 256}, {64, 384}, {64, 512}, {64, 768}, {128, 256}, {128, 512}};
+  const hx_tensor *t = &job->tensor;
+  if (t->dimension < 3 || job->factors || t->points > (job->physics.terms == HX_MASS ? 4 : 3)) return;
+  const int bytes =
+      (HX_PITCH(hx_power(t->nodes, 3)) + hx_multilinear_size(3)) * (int)hx_real_size(task->precision);
+  for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
+    const int threads = blocks[i].threads;
+    hx_offer(native, task,
+             (hx_candidate){HX_POINT, threads, threads, threads * bytes, .resident_threads = blocks[i].resident_threads});
+  }
 }
 
 bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
@@ -101,6 +118,7 @@ bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_j
   hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->private_interiors);
   hx_define(&task.shape, "HX_ADD", job->add && job->private_interiors);
 
-  offer_candidates(native, &task, job);
+  offer_slabs(native, &task, job);
+  offer_points(native, &task, job);
   return hx_perform(native, &task);
 }

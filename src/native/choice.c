@@ -14,6 +14,7 @@ void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate) {
        other++) {
     if (other->strategy != candidate.strategy) continue;
     if (other->threads == candidate.threads && other->elements == candidate.elements &&
+        other->depth == candidate.depth &&
         other->resident_threads / other->threads == candidate.resident_threads / candidate.threads)
       return;
     candidate.number++;
@@ -27,6 +28,7 @@ hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate) {
   recipe.shared_bytes = candidate->shared_bytes;
   recipe.resident_threads = candidate->resident_threads;
   hx_define(&recipe, "HX_ELEMENTS", candidate->elements);
+  hx_define(&recipe, "HX_DEPTH", candidate->depth);
   return recipe;
 }
 

@@ -35,7 +35,7 @@ static inline int64_t hx_divide_up(int64_t a, int64_t b) { return (a + b - 1) / 
 
 // ---- Programs
 
-enum { HX_MAX_DEFINES = 16 };
+enum { HX_MAX_DEFINES = 20 };
 
 // A kernel in its exact shape. All members are 8 bytes wide, so that its bytes are its identity.
 typedef struct {

@@ -129,7 +129,7 @@ void hx_define_tensor(hx_recipe *recipe, const hx_tensor *t, size_t size) {
 
 void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
                       hx_precision precision) {
-  arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device, 0};
+  arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device};
   if (!tables_fit(tensor, precision, size)) return;
   const size_t first = table_bytes(tensor, precision, false);
   if (tensor->interpolation.host) memcpy(arguments->bytes + size, tensor->interpolation.host, first);

@@ -18,12 +18,13 @@ static void a_missing_barrier_changes_the_bits(void **state) {
   static const struct {
     const char *file, *strategy;
     work work;
-  } kernels[] = {{"convection_point.cu", "point", {CONVECT, 5, .elements = 3}},
-                 {"convection_slab.cu", "slab", {CONVECT, 5, .elements = 3}},
+  } kernels[] = {{"convection.h", "point", {CONVECT, 5, .elements = 3}},
+                 {"convection.h", "slab", {CONVECT, 5, .elements = 3}},
                  {"convection_matrix.cu", "matrix", {CONVECT, 5, .elements = 3}},
                  {"basis.cu", "slab", {INTERPOLATE, 4, 5, .elements = 3}},
                  {"lines.h", "slab", {GRADIENT, 4, 5, .elements = 3}},
-                 {"apply.cu", "slab", {HELMHOLTZ, 4, 5, .elements = 3}}};
+                 {"columns.h", "slab", {HELMHOLTZ, 4, 5, .elements = 3}},
+                 {"apply_point.cu", "point", {HELMHOLTZ, 2, 3, .elements = 3}}};
   for (int n = 0; n < COUNT(kernels); n++)
     for (int b = 0; b < COUNT(backends); b++) {
       setenv("HEXACT_STRATEGY", kernels[n].strategy, 1);
@@ -38,7 +39,7 @@ static void a_missing_barrier_changes_the_bits(void **state) {
 
 static void assert_reported(const char *fault, const char *message) {
   setenv("HEXACT_STRATEGY", "point", 1);
-  replace_barrier("convection_point.cu", fault);
+  replace_barrier("convection.h", fault);
   for (int b = 0; b < COUNT(backends); b++) {
     const outcome got = run(backends[b], convect);
     assert_holds(got.message, message);

@@ -18,7 +18,6 @@ enum { HX_PLANE_PADDING = 31 };
 // With HX_TABLES_BY_VALUE, copies of the two tables follow the arguments that start with this.
 typedef struct {
   const void *interpolation, *derivative;
-  int zero;
 } hx_table_pointers;
 
 typedef struct {

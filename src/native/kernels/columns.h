@@ -63,34 +63,34 @@ template <trade TRADE> HX_INLINE strided<layout<TRADE>::STEP> across(real *plane
 // (k, i, j) and (i, j, k).
 HX_INLINE void interpolate(interpolation_table matrix, buffer *shared, const real *nodes, real *points) {
   real column[P];
-  if constexpr (D == 1) return contract<false>(afresh(matrix, 2), nodes, points);
+  if constexpr (D == 1) return contract<false>(matrix, nodes, points);
   store_line<P>(nodes, own<SWAP_A>(shared[0]));
   hx_barrier();
   if constexpr (D == 2) {
-    contract_between<false>(afresh(matrix, 0), across<SWAP_A>(shared[0]), across<SWAP_A>(shared[0]));
+    contract_between<false>(matrix, across<SWAP_A>(shared[0]), across<SWAP_A>(shared[0]));
   } else if constexpr (D == 3) {
-    contract_between<false>(afresh(matrix, 0), across<SWAP_A>(shared[0]), own<SWAP_B>(shared[1]));
+    contract_between<false>(matrix, across<SWAP_A>(shared[0]), own<SWAP_B>(shared[1]));
     hx_barrier();
-    contract_between<false>(afresh(matrix, 1), across<SWAP_B>(shared[1]), across<ROTATE>(shared[0]));
+    contract_between<false>(matrix, across<SWAP_B>(shared[1]), across<ROTATE>(shared[0]));
   }
   hx_barrier();
   load_line<P>(own<(D == 3 ? ROTATE : SWAP_A)>(shared[0]), column);
-  contract<false>(afresh(matrix, 2), column, points);
+  contract<false>(matrix, column, points);
 }
 
 // The same way back.
 HX_INLINE void interpolate_transposed(interpolation_table matrix, buffer *shared, const real *points,
                                       real *nodes) {
-  contract<true>(afresh(matrix, 3), points, nodes);
+  contract<true>(matrix, points, nodes);
   if constexpr (D == 1) return;
   store_line<P>(nodes, own<(D == 3 ? ROTATE : SWAP_A)>(shared[0]));
   hx_barrier();
   if constexpr (D == 2) {
-    contract_between<true>(afresh(matrix, 5), across<SWAP_A>(shared[0]), across<SWAP_A>(shared[0]));
+    contract_between<true>(matrix, across<SWAP_A>(shared[0]), across<SWAP_A>(shared[0]));
   } else if constexpr (D == 3) {
-    contract_between<true>(afresh(matrix, 4), across<ROTATE>(shared[0]), across<SWAP_B>(shared[1]));
+    contract_between<true>(matrix, across<ROTATE>(shared[0]), across<SWAP_B>(shared[1]));
     hx_barrier();
-    contract_between<true>(afresh(matrix, 5), own<SWAP_B>(shared[1]), across<SWAP_A>(shared[0]));
+    contract_between<true>(matrix, own<SWAP_B>(shared[1]), across<SWAP_A>(shared[0]));
   }
   hx_barrier();
   load_line<P>(own<SWAP_A>(shared[0]), nodes);

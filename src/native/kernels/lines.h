@@ -41,7 +41,7 @@ HX_INLINE void contract_lines(Table matrix, real *from, real *to) {
       line[n] = group + n * GROUPS < all::COUNT ? group + n * GROUPS : group; // an odd one out is done twice
       load_line<(TRANSPOSE ? Q : COLUMNS)>(all::in(from, line[n]), in + n * WIDTH);
     }
-    contract<TRANSPOSE, LINES>(afresh(matrix, AXIS), in, out);
+    contract<TRANSPOSE, LINES>(matrix, in, out);
     HX_UNROLL
     for (int n = 0; n < LINES; n++)
       store_line<(TRANSPOSE ? COLUMNS : Q)>(out + n * WIDTH, all::in(to, line[n]));

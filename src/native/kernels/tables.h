@@ -21,7 +21,6 @@ template <typename Job> struct with_tables {
 template <int COLUMN_COUNT, int MIRROR> struct table {
   static constexpr int COLUMNS = COLUMN_COUNT;
   const real *entries;
-  int zero; // which the compiler cannot see
 };
 
 typedef table<P, HX_MIRRORED> interpolation_table;
@@ -29,25 +28,18 @@ typedef table<HX_COLLOCATED ? Q : P, HX_COLLOCATED ? -HX_MIRRORED : 0> derivativ
 
 template <typename Job> HX_INLINE interpolation_table interpolation_of(const with_tables<Job> &arguments) {
   const hx_table_pointers &tables = arguments.job.tables;
-  return {HX_TABLES_BY_VALUE ? arguments.copies : (const real *)tables.interpolation, tables.zero};
+  return {HX_TABLES_BY_VALUE ? arguments.copies : (const real *)tables.interpolation};
 }
 
 template <typename Job> HX_INLINE derivative_table derivative_of(const with_tables<Job> &arguments) {
   const hx_table_pointers &tables = arguments.job.tables;
-  return {HX_TABLES_BY_VALUE ? arguments.copies + Q * P : (const real *)tables.derivative, tables.zero};
+  return {HX_TABLES_BY_VALUE ? arguments.copies + Q * P : (const real *)tables.derivative};
 }
 
 template <int COLUMNS, int MIRROR> HX_INLINE real entry_of(table<COLUMNS, MIRROR> matrix, int q, int l) {
   const int index = q * COLUMNS + l, mirror = Q * COLUMNS - 1 - index;
   if (MIRROR == 0 || index <= mirror || (MIRROR < 0 && q == l)) return matrix.entries[index];
   return MIRROR < 0 ? -matrix.entries[mirror] : matrix.entries[mirror];
-}
-
-// A compiler that sees a large table used twice keeps it in registers, and spills what matters. This gives
-// each use what looks like a table of its own.
-template <typename Table> HX_INLINE Table afresh(Table matrix, int use) {
-  const bool large = Q * Table::COLUMNS * sizeof(real) > 200;
-  return {matrix.entries + (large ? matrix.zero * use : 0), matrix.zero};
 }
 
 // A line in memory.

@@ -5,7 +5,7 @@
 // 2, a block takes several batches in turn, and fetches each while it works on the one before.
 #include "native/kernels/element_io.h"
 
-typedef with_tables<hx_apply_arguments> apply_arguments;
+typedef with_tables<hx_apply_arguments> apply_slab_arguments;
 
 constexpr int MAP_SIZE = ((1 << D) - 1) * D, MAP_ROUNDS = HX_STORED ? 0 : (MAP_SIZE + COLUMNS - 1) / COLUMNS;
 
@@ -79,12 +79,12 @@ HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, appl
     if (D > 1) store_line<Q>(value, own<SWAP_A>(buffers[0]));
     if (D > 2) store_line<Q>(value, own<SWAP_B>(buffers[1]));
     differentiate_across<false>(b.derivative, buffers);
-    contract<false>(afresh(b.derivative, 1), value, along);
+    contract<false>(b.derivative, value, along);
   }
   couple(job, b, shared, value, along);
   if (!hx_writes_gradient(HX_TERMS)) return;
-  differentiate_across<true>(afresh(b.derivative, 2), buffers);
-  contract<true>(afresh(b.derivative, 3), along, z);
+  differentiate_across<true>(b.derivative, buffers);
+  contract<true>(b.derivative, along, z);
   if (D > 1) load_line<Q>(own<SWAP_A>(buffers[0]), x);
   if (D > 2) load_line<Q>(own<SWAP_B>(buffers[1]), y);
   HX_UNROLL
@@ -114,9 +114,9 @@ HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &
   if (hx_reads_value(HX_TERMS)) contract<false>(b.interpolation, nodes, value);
   if (hx_reads_gradient(HX_TERMS)) contract<false>(b.derivative, nodes, along);
   couple(job, b, shared, value, along);
-  if (hx_writes_gradient(HX_TERMS)) contract<true>(afresh(b.derivative, 1), along, nodes);
+  if (hx_writes_gradient(HX_TERMS)) contract<true>(b.derivative, along, nodes);
   if (hx_writes_value(HX_TERMS)) {
-    contract<true>(afresh(b.interpolation, 1), value, of_value);
+    contract<true>(b.interpolation, value, of_value);
     HX_UNROLL
     for (int k = 0; k < P; k++)
       nodes[k] = hx_writes_gradient(HX_TERMS) ? nodes[k] + of_value[k] : of_value[k];
@@ -150,7 +150,7 @@ HX_INLINE void stage_maps(const map_share &share, apply_layout &shared) {
   if (ALONE) hx_barrier();
 }
 
-HX_INLINE void apply(const apply_arguments &arguments) {
+HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
   const hx_apply_arguments &job = arguments.job;
   apply_layout &shared = hx_shared_as<apply_layout>();
   const place at = own_place(job);
@@ -181,7 +181,7 @@ HX_INLINE void apply(const apply_arguments &arguments) {
       next = gather(job, at, ahead);
       ahead = load_offsets(job, at, first + 2 * HX_ELEMENTS);
     }
-    act(job, {at, first, afresh(interpolation_of(arguments), n), afresh(derivative_of(arguments), n)}, shared,
+    act(job, {at, first, interpolation_of(arguments), derivative_of(arguments)}, shared,
         nodes);
     deliver(job, at, first, offsets, masked, nodes);
     if (!more) break;
