@@ -52,10 +52,10 @@ def operator_tables(results: Results) -> Iterator[str]:
         yield summary(f"{name} / {base}", ratios)
     for work in OPERATORS:
         yield heading(f"{work.upper()}, GDOF/s, degree", *DEGREES)
-        yield row("libCEED", *(f"{rate:.1f}" for rate in rates["libCEED", work]))
+        yield row("libCEED", *(f"{rate:#.3g}" for rate in rates["libCEED", work]))
         for series, (name, base) in SERIES.items():
             pairs = zip(rates[series, work], rates[base, work])
-            yield row(name, *(f"**{a:.1f}**" if a < b else f"{a:.1f}" for a, b in pairs))
+            yield row(name, *(f"**{a:#.3g}**" if a < b else f"{a:#.3g}" for a, b in pairs))
 
 
 def basis_tables(results: Results, copy: float) -> Iterator[str]:
