@@ -5,6 +5,7 @@ include(cmake/settings.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
+add_subdirectory(bench)
 
 if(HEXACT_TESTS)
   enable_testing()

@@ -3,18 +3,19 @@
 //
 //     ur_k = U_k Dx'        us_k = Dy U_k        ut = Dz U, with U[k][(j, i)]
 #include "cpu/simd/kernels.h"
+#include "cpu/simd/lookahead.h"
 #include "cpu/simd/points.h"
 
 HX_INLINE void read_velocity(const hx_flow_arrays *arrays, int64_t at, int count, hx_flow *flow) {
   HX_UNROLL
-  for (int i = 0; i < 3; i++) flow->velocity[i] = hx_stream(arrays->velocity[i], at, count);
+  for (int i = 0; i < 3; i++) flow->velocity[i] = hx_read(arrays->velocity[i], at, count);
 }
 
 HX_INLINE void read_geometry(const hx_flow_arrays *arrays, int64_t at, int count, hx_flow *flow) {
   HX_UNROLL
   for (int n = 0; n < 9; n++)
-    flow->cofactor[n / 3][n % 3] = hx_stream(arrays->cofactor[n / 3][n % 3], at, count);
-  flow->inverse_determinant = hx_stream(arrays->inverse_determinant, at, count);
+    flow->cofactor[n / 3][n % 3] = hx_read(arrays->cofactor[n / 3][n % 3], at, count);
+  flow->inverse_determinant = hx_read(arrays->inverse_determinant, at, count);
 }
 
 // ---- From a gradient
@@ -38,7 +39,7 @@ void HX_SIMD(hx_convect)(hx_device *device, const hx_convect_job *job) {
 // ---- Derivatives
 
 // c = a b, with a[n][n] and b[n][width], all row-major. c has room for a vector more.
-typedef void small_product(const real *a, const real *b, int width, real *c);
+typedef void small_product(const real *a, const real *b, int width, real *c, hx_lookahead *ahead);
 
 HX_INLINE void multiply_columns(int n, const real *a, const real *b, int64_t width, int count,
                                 real *restrict c) {
@@ -55,17 +56,20 @@ HX_INLINE void multiply_columns(int n, const real *a, const real *b, int64_t wid
 }
 
 // The last vector of a row overlaps the one before it, and so is whole.
-HX_INLINE void multiply(int n, const real *a, const real *b, int width, real *c) {
+HX_INLINE void multiply(int n, const real *a, const real *b, int width, real *c, hx_lookahead *ahead) {
   const int count = n >= HX_LANES ? HX_LANES : hx_at_most(width, HX_LANES);
   for (int next = 0; next < width; next += HX_LANES) {
     const int i = hx_at_most(next, width - count);
+    hx_look_step(ahead, n * n);
     multiply_columns(n, a, b + i, width, count, c + i);
   }
 }
 
 #define SIZES(X) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16)
 #define DEFINE_SIZE(N)                                                                                       \
-  static void multiply_##N(const real *a, const real *b, int width, real *c) { multiply(N, a, b, width, c); }
+  static void multiply_##N(const real *a, const real *b, int width, real *c, hx_lookahead *ahead) {          \
+    multiply(N, a, b, width, c, ahead);                                                                      \
+  }
 #define LIST_SIZE(N) [N] = multiply_##N,
 SIZES(DEFINE_SIZE)
 static small_product *const products[HX_MAX_NODES + 1] = {SIZES(LIST_SIZE)};
@@ -82,23 +86,23 @@ typedef struct {
   const real *sources[SOURCES]; // NULL where there is none
 } convection;
 
-// A layer of an element, or as many as fill a vector. So little goes between the reads that memory stays
-// busy.
+// A layer of an element, or as many as fill a vector.
 typedef struct {
   int64_t element;
   int first, points;
   real *gradients; // [source][3][room]
   const real *positions;
+  hx_lookahead *ahead;
 } slab;
 
 static void differentiate(const convection *c, slab s, int source) {
   const int n = c->job->n;
   const real *u = c->sources[source] + s.element * c->size;
   real *ur = s.gradients + 3 * source * c->room, *us = ur + c->room, *ut = us + c->room;
-  if (s.first == 0) products[n](c->z, u, n * n, ut);
+  if (s.first == 0) products[n](c->z, u, n * n, ut, s.ahead);
   for (int at = 0; at < s.points; at += n * n) {
-    products[n](u + s.first + at, c->x_transposed, n, ur + at);
-    products[n](c->y, u + s.first + at, n, us + at);
+    products[n](u + s.first + at, c->x_transposed, n, ur + at, s.ahead);
+    products[n](c->y, u + s.first + at, n, us + at, s.ahead);
   }
 }
 
@@ -108,19 +112,21 @@ HX_INLINE void read_gradient(const convection *c, slab s, int source, int64_t po
     gradient[r] = hx_read(s.gradients, (3 * source + r) * c->room + point + (r == 2 ? s.first : 0), HX_LANES);
 }
 
+enum { POINT_WORK = 60 }; // of a vector of points, for the lookahead
+
 typedef enum { FROM_ARRAYS, FROM_MULTILINEAR, FROM_COORDINATES } geometry_source;
 
 HX_INLINE void convect_points(const convection *c, slab s, geometry_source from, const hx_value *multilinear,
                               int64_t point, int count) {
   const hx_convection_job *job = c->job;
   const int64_t at = s.element * c->size + s.first + point;
+  hx_look_step(s.ahead, POINT_WORK);
   hx_value jacobian[3][3], gradient[3];
   if (from == FROM_MULTILINEAR)
     hx_jacobian_at_points(3, multilinear, s.positions, c->size, s.first + point, count, jacobian);
   if (from == FROM_COORDINATES) {
     HX_UNROLL
     for (int i = 0; i < 3; i++) {
-      __builtin_prefetch(c->sources[COORDINATES + i] + at + c->size, 0, 2);
       read_gradient(c, s, COORDINATES + i, point, gradient);
       HX_UNROLL
       for (int r = 0; r < 3; r++) jacobian[r][i] = gradient[r];
@@ -131,9 +137,7 @@ HX_INLINE void convect_points(const convection *c, slab s, geometry_source from,
   else hx_flow_geometry(jacobian, &flow);
   read_velocity(&job->flow, at, count, &flow);
   for (int field = 0; field < job->count; field++) {
-    __builtin_prefetch(c->sources[field] + at + c->size, 0, 2); // Dz takes the next element all at once
     read_gradient(c, s, field, point, gradient);
-    hx_fetch_ahead(job->du[field], at);
     hx_write(job->du[field], at, count, hx_convect_point(&flow, gradient));
   }
 }
@@ -147,21 +151,45 @@ HX_INLINE void convect_slab(const convection *c, slab s, geometry_source from) {
   if (point < s.points) convect_points(c, s, from, multilinear, point, s.points - point);
 }
 
+// Every array of `count` elements, if there are any.
+static void look_ahead(const convection *c, hx_lookahead *ahead, int64_t element, int count) {
+  const hx_convection_job *job = c->job;
+  const void *arrays[SOURCES + HX_MAX_COLUMNS + 13] = {job->flow.inverse_determinant};
+  int used = 1;
+  for (int n = 0; n < SOURCES; n++) arrays[used++] = c->sources[n];
+  for (int n = 0; n < job->count; n++) arrays[used++] = job->du[n];
+  for (int n = 0; n < 3; n++) arrays[used++] = job->flow.velocity[n];
+  for (int n = 0; n < 9; n++) arrays[used++] = job->flow.cofactor[n / 3][n % 3];
+  hx_look_anew(ahead);
+  for (int n = 0; n < used; n++)
+    if (arrays[n]) hx_look_at(ahead, arrays[n], sizeof(real), element * c->size, (int64_t)count * c->size);
+  hx_look_start(ahead);
+}
+
 static void fused_part(const void *argument, hx_part part) {
+  enum { BATCH_BYTES = 8192 }; // of each array, fetched ahead
   const convection *c = argument;
   const hx_convection_job *job = c->job;
   const int layer = job->n * job->n, step = ((HX_LANES - 1) / layer + 1) * layer;
   real *positions = part.scratch;
   if (job->multilinear) hx_point_positions(3, job->n, job->positions, positions);
-  for (int64_t e = part.first; e < part.end; e++)
+  const int batch = (int)(BATCH_BYTES / sizeof(real) / c->size) + 1;
+  hx_lookahead ahead = {0};
+  for (int64_t e = part.first, next = e; e < part.end; e++) {
+    if (e == next) {
+      next += batch;
+      look_ahead(c, &ahead, next, hx_at_most(part.end - next, batch));
+    }
     for (int first = 0; first < c->size; first += step) {
-      const slab s = {e, first, hx_at_most(c->size - first, step), positions + 3 * c->room, positions};
+      const slab s = {e,         first, hx_at_most(c->size - first, step), positions + 3 * c->room,
+                      positions, &ahead};
       for (int source = 0; source < SOURCES; source++)
         if (c->sources[source]) differentiate(c, s, source);
       if (job->multilinear) convect_slab(c, s, FROM_MULTILINEAR);
       else if (job->coordinates) convect_slab(c, s, FROM_COORDINATES);
       else convect_slab(c, s, FROM_ARRAYS);
     }
+  }
 }
 
 bool HX_SIMD(hx_fused_convection)(hx_device *device, const hx_convection_job *job) {

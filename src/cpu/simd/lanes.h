@@ -3,7 +3,7 @@
 // The header that HX_SIMD_TARGET names defines
 //
 //     HX_SIMD(name)                    a symbol for this instruction set and precision
-//     HX_VECTOR_BYTES
+//     HX_VECTOR_BYTES, HX_REGISTERS    the size of a vector register, and their number
 //     hx_value, hx_splat, hx_fma       as point/real.h asks
 //     hx_zip(stage, a, b, out)         one stage of a transpose: it interleaves a and b
 //     hx_read_first, hx_write_first    only with HX_MASKED_MEMORY
@@ -26,7 +26,7 @@
 #include "cpu/simd/cpu.h"
 #include "point/physics.h"
 
-enum { HX_LANES = HX_VECTOR_BYTES / sizeof(real), HX_STREAM_DISTANCE = 4 * HX_CACHE_LINE };
+enum { HX_LANES = HX_VECTOR_BYTES / sizeof(real) };
 
 HX_INLINE int hx_at_most(int64_t count, int most) { return count < most ? (int)count : most; }
 
@@ -57,16 +57,6 @@ HX_INLINE hx_value hx_read(const void *array, int64_t i, int count) {
 HX_INLINE void hx_write(void *array, int64_t i, int count, hx_value a) {
   if (count < HX_LANES) hx_write_first((real *)array + i, count, a);
   else *(hx_unaligned *)((real *)array + i) = a;
-}
-
-// For an array that is walked upwards among many others: asks for the entries a little past i.
-HX_INLINE void hx_fetch_ahead(const void *array, int64_t i) {
-  __builtin_prefetch((const real *)array + i + HX_STREAM_DISTANCE / sizeof(real));
-}
-
-HX_INLINE hx_value hx_stream(const void *array, int64_t i, int count) {
-  hx_fetch_ahead(array, i);
-  return hx_read(array, i, count);
 }
 
 // An array that is NULL is the constant.

@@ -10,30 +10,52 @@ typedef struct {
   bool fixed; // whether all four are
 } panel;
 
-HX_INLINE void add_column(int rows, const real *column, hx_value entry, hx_value *sum) {
+// Lines taken at once share each load of the matrix. A line's entries are `step` apart.
+typedef struct {
+  int count; // a constant: 1 or 2
+  int64_t step, in_apart, out_apart;
+} line_set;
+
+HX_INLINE void add_column(int rows, line_set lines, const real *column, const hx_value *in,
+                          hx_value sum[][MOST_ROWS]) {
+  const hx_value entry[2] = {in[0], in[(lines.count - 1) * lines.in_apart]};
   HX_UNROLL
-  for (int q = 0; q < rows; q++) sum[q] = hx_fma(hx_splat(column[q]), entry, sum[q]);
+  for (int q = 0; q < rows; q++) {
+    const hx_value factor = hx_splat(column[q]);
+    HX_UNROLL
+    for (int n = 0; n < lines.count; n++) sum[n][q] = hx_fma(factor, entry[n], sum[n][q]);
+  }
 }
 
-// The entries of a line are `step` apart.
-HX_INLINE void times_line(panel p, const real *restrict entries, int64_t step, bool add,
-                          const hx_value *restrict in, hx_value *restrict out) {
-  hx_value sum[MOST_ROWS];
+HX_INLINE void times_lines(panel p, line_set lines, const real *restrict entries, bool add,
+                           const hx_value *restrict in, hx_value *restrict out) {
+  // A matrix that the registers cannot hold is hidden, or the compiler would try, and spill it.
+  const bool held = p.fixed && p.rows * (p.columns + lines.count) + lines.count <= HX_REGISTERS;
+  if (!held) __asm__ volatile("" : "+r"(entries));
+  hx_value sum[2][MOST_ROWS];
   HX_UNROLL
-  for (int q = 0; q < p.rows; q++) sum[q] = hx_splat(0);
+  for (int q = 0; q < p.rows; q++) sum[0][q] = sum[1][q] = hx_splat(0);
   if (p.fixed) {
     HX_UNROLL
-    for (int l = 0; l < p.columns; l++, in += step) add_column(p.rows, entries + l * p.all_rows, *in, sum);
+    for (int l = 0; l < p.columns; l++, in += lines.step)
+      add_column(p.rows, lines, entries + l * p.all_rows, in, sum);
   } else {
-    for (int l = 0; l < p.columns; l++, in += step) add_column(p.rows, entries + l * p.all_rows, *in, sum);
+    for (int l = 0; l < p.columns; l++, in += lines.step)
+      add_column(p.rows, lines, entries + l * p.all_rows, in, sum);
   }
   if (add) {
     const hx_value *old = out;
     HX_UNROLL
-    for (int q = 0; q < p.rows; q++, old += step) sum[q] += *old;
+    for (int q = 0; q < p.rows; q++, old += lines.step) {
+      HX_UNROLL
+      for (int n = 0; n < lines.count; n++) sum[n][q] += old[n * lines.out_apart];
+    }
   }
   HX_UNROLL
-  for (int q = 0; q < p.rows; q++, out += step) *out = sum[q];
+  for (int q = 0; q < p.rows; q++, out += lines.step) {
+    HX_UNROLL
+    for (int n = 0; n < lines.count; n++) out[n * lines.out_apart] = sum[n][q];
+  }
 }
 
 HX_INLINE void times_panel(const hx_matrix *matrix, panel p, int outer, int inner, bool add,
@@ -41,16 +63,24 @@ HX_INLINE void times_panel(const hx_matrix *matrix, panel p, int outer, int inne
   // Along x the lines follow each other; along y and z they are interleaved, in `outer` groups.
   const bool along_x = inner == 1;
   const int groups = along_x ? 1 : outer, lines = along_x ? outer : inner;
-  const int64_t in_line = along_x ? p.columns : 1, out_line = along_x ? p.all_rows : 1;
+  const line_set one = {1, inner, along_x ? p.columns : 1, along_x ? p.all_rows : 1};
+  const line_set two = {2, one.step, one.in_apart, one.out_apart};
+  const bool pairs = p.fixed && p.rows > 4 && 2 * p.rows + 3 <= HX_REGISTERS;
   const int work = p.rows * p.columns;
-  const bool tiny = p.rows <= 3; // then a line is too little work to report
+  const bool tiny = p.rows <= 4; // then a line is too little work to report
+  const real *entries = matrix->entries + p.first;
   if (tiny) hx_look_step(matrix->ahead, outer * inner * work);
   for (int o = 0; o < groups; o++) {
     const hx_value *from = in + o * p.columns * inner;
     hx_value *to = out + (o * p.all_rows + p.first) * inner;
-    for (int n = 0; n < lines; n++, from += in_line, to += out_line) {
+    int left = lines;
+    for (; pairs && left > 1; left -= 2, from += 2 * one.in_apart, to += 2 * one.out_apart) {
+      hx_look_step(matrix->ahead, 2 * work);
+      times_lines(p, two, entries, add, from, to);
+    }
+    for (; left > 0; left--, from += one.in_apart, to += one.out_apart) {
       if (!tiny) hx_look_step(matrix->ahead, work);
-      times_line(p, matrix->entries + p.first, inner, add, from, to);
+      times_lines(p, one, entries, add, from, to);
     }
   }
 }
@@ -81,8 +111,9 @@ static void times_any(const hx_matrix *matrix, int outer, int inner, bool add, c
 #else
 #define SHAPES(X)                                                                                            \
   AROUND(X, 2, 3)                                                                                            \
-  AROUND(X, 3, 4) AROUND(X, 4, 5) AROUND(X, 5, 6) AROUND(X, 6, 7) AROUND(X, 7, 8) AROUND(X, 8, 9)            \
-      AROUND(X, 9, 10) AROUND(X, 10, 11) X(11, 11)
+  AROUND(X, 3, 4)                                                                                            \
+  AROUND(X, 4, 5) AROUND(X, 5, 6) AROUND(X, 6, 7) AROUND(X, 7, 8) AROUND(X, 8, 9) AROUND(X, 9, 10)           \
+      AROUND(X, 10, 11) X(11, 11)
 #endif
 
 #define DEFINE_SHAPE(ROWS, COLUMNS)                                                                          \

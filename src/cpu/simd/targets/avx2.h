@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #define HX_SIMD(name) HX_TYPED(name##_avx2)
-enum { HX_VECTOR_BYTES = 32 };
+enum { HX_VECTOR_BYTES = 32, HX_REGISTERS = 16 };
 
 typedef real hx_value __attribute__((vector_size(HX_VECTOR_BYTES)));
 

@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #define HX_SIMD(name) HX_TYPED(name##_avx512)
-enum { HX_VECTOR_BYTES = 64 };
+enum { HX_VECTOR_BYTES = 64, HX_REGISTERS = 32 };
 
 typedef real hx_value __attribute__((vector_size(HX_VECTOR_BYTES)));
 

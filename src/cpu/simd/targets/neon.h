@@ -2,7 +2,7 @@
 #include <arm_neon.h>
 
 #define HX_SIMD(name) HX_TYPED(name##_neon)
-enum { HX_VECTOR_BYTES = 16 };
+enum { HX_VECTOR_BYTES = 16, HX_REGISTERS = 32 };
 
 #if HX_REAL_BITS == 64
 typedef float64x2_t hx_value;
