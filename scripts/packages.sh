@@ -7,7 +7,7 @@ PATH=$PATH:$toolchain/python/bin
 
 # One line a part, with these columns:
 #   set       build (always), nvidia or amd (where there is such a GPU, and for tests), omp (where it is
-#             the back end, and for tests), test, lint
+#             the back end, and for tests), test, arm (CI's cross build), lint
 #   name      for messages
 #   probe     a command that succeeds if the part is there
 #   Debian    its packages
@@ -27,6 +27,9 @@ parts=(
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
   "test   | Python       | has python3                 | python3            | python      |"
+  "test   | Matplotlib   | has_plots                   | python3-matplotlib | matplotlib  |"
+  "arm    | GCC for Arm  | has aarch64-linux-gnu-gcc   | gcc-aarch64-linux-gnu libc6-dev-arm64-cross | |"
+  "arm    | QEMU         | has qemu-aarch64            | qemu-user          |             |"
   "lint   | Git          | has git                     | git                | git         |"
   "lint   | clang-format | has clang-format-19         | clang-format-19    |             |"
   "lint   | clang-tidy   | has run-clang-tidy-19       | clang-tidy-19      |             |"
@@ -71,6 +74,9 @@ has_offload() {
 } 2>/dev/null
 
 has_ptxas_12() { [[ $("$toolchain/cuda12/bin/ptxas" --version; ptxas --version) == *"release 12."* ]]; } 2>/dev/null
+
+# Debian's packages are for Debian's Python, which need not be the first on PATH.
+has_plots() { python3 -c 'import matplotlib' || /usr/bin/python3 -c 'import matplotlib'; } 2>/dev/null
 
 # The sets for the GPUs in this machine.
 gpu_sets() {

@@ -2,7 +2,7 @@
 //
 // Where there is no fma instruction the C library computes it, slowly but exactly.
 #define HX_SIMD(name) HX_TYPED(name##_portable)
-enum { HX_VECTOR_BYTES = 2, HX_REGISTERS = 16 * sizeof(real) };
+enum { HX_VECTOR_BYTES = 2 * sizeof(real), HX_REGISTERS = 16 };
 
 typedef real hx_value __attribute__((vector_size(HX_VECTOR_BYTES)));
 
