@@ -35,7 +35,19 @@ typedef struct {
 } text_list;
 text_list split(char *text, char separator);
 
+// ranks.c, or one_rank.c in a build without MPI
+
+void join_ranks(void); // if a launcher started the command; only the first rank then has standard output
+bool is_first_rank(void);
+hx_status create_context(hx_context **context);
+_Noreturn void end_with_error(int status, const char *message);
+
 // output.c
+
+bool was_launched(void); // by mpirun or the like
+
+// A line on standard error that every rank would print, printed once.
+__attribute__((format(printf, 1, 2))) void remark(const char *format, ...);
 
 // Prints the cause on standard error, and exits with EXIT_BAD_INPUT.
 __attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);

@@ -11,7 +11,7 @@ void *allocate(int64_t count, size_t size) {
 
 hx_context *open_context(void) {
   hx_context *context = NULL;
-  const hx_status status = hx_context_create(NULL, &context);
+  const hx_status status = create_context(&context);
   require(context, status);
   return context;
 }

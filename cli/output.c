@@ -12,7 +12,12 @@
 #include <unistd.h>
 #include <wchar.h>
 
-void refuse(const char *format, ...) {
+bool was_launched(void) {
+  return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMI_SIZE") || getenv("PMIX_RANK");
+}
+
+void remark(const char *format, ...) {
+  if (!is_first_rank()) return;
   clear_progress();
   va_list arguments;
   va_start(arguments, format);
@@ -20,17 +25,24 @@ void refuse(const char *format, ...) {
   vfprintf(stderr, format, arguments);
   fputc('\n', stderr);
   va_end(arguments);
-  exit(EXIT_BAD_INPUT);
+}
+
+void refuse(const char *format, ...) {
+  char message[4096];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  end_with_error(EXIT_BAD_INPUT, message);
 }
 
 void require(const hx_context *context, hx_status status) {
-  if (status == HX_SUCCESS) return;
-  clear_progress();
-  fprintf(stderr, "hexact: %s\n", context ? hx_context_message(context) : hx_status_name(status));
-  exit(status == HX_ERROR_MISMATCH ? EXIT_CHECK_FAILED : EXIT_BAD_INPUT);
+  if (status != HX_SUCCESS)
+    end_with_error(status == HX_ERROR_MISMATCH ? EXIT_CHECK_FAILED : EXIT_BAD_INPUT,
+                   context ? hx_context_message(context) : hx_status_name(status));
 }
 
-bool progress_is_shown(void) { return isatty(STDERR_FILENO); }
+bool progress_is_shown(void) { return is_first_rank() && isatty(STDERR_FILENO); }
 
 void show_progress(const char *format, ...) {
   if (!progress_is_shown()) return;

@@ -4,7 +4,6 @@
 #include "solve.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +12,7 @@ typedef struct {
   hx_mesh *mesh;
   hx_mesh_info info;
   hx_space *space;
+  hx_share share;
   hx_operator *op;
   hx_vector *b, *x;        // [component][node]
   hx_vector *node_volumes; // [node]: M 1, the integral of each basis function
@@ -28,6 +28,26 @@ static void replicate(hx_context *context, hx_vector *vector, int components) {
     hx_release(other);
   }
   hx_release(first);
+}
+
+// Fills a vector with 1 at the nodes that this rank owns and 0 at the others, so that a dot takes each once.
+static void fill_owned(const problem *p, hx_vector *vector, int components) {
+  hx_vector *owned = NULL;
+  require(p->context, hx_vector_borrow(p->context, hx_vector_precision(vector), p->share.owned_nodes,
+                                       hx_vector_memory(vector), hx_vector_data(vector), &owned));
+  require(p->context, hx_vector_fill(vector, 0));
+  require(p->context, hx_vector_fill(owned, 1));
+  replicate(p->context, vector, components);
+  hx_release(owned);
+}
+
+static bool on_any_rank(hx_context *context, bool truth) {
+  hx_vector *flag = new_vector(context, HX_F64, 1);
+  double count = 0;
+  require(context, hx_vector_fill(flag, truth));
+  require(context, hx_step_dot(1, &flag, &flag, NULL, (hx_total){.value = &count}));
+  hx_release(flag);
+  return count > 0;
 }
 
 // Marks the Dirichlet nodes in mask[node], and writes their values in g[node]: the exact[node] if given.
@@ -46,7 +66,7 @@ static void mark_boundary(const problem *p, const solve_request *request, const 
     }
   }
   free(marks);
-  if (!any && request->mass == 0)
+  if (!on_any_rank(p->context, any) && request->mass == 0)
     refuse("the problem is singular, since it has no mass term and no Dirichlet node: give --mass M with "
            "M > 0, or --dirichlet GROUP=VALUE");
 }
@@ -83,6 +103,7 @@ static void build_right_hand_side(problem *p, const solve_request *request, cons
   hx_vector *field = new_vector(context, request->precision, hx_space_nodes(p->space));
   require(context, hx_vector_fill(field, 1));
   require(context, hx_operator_apply(mass, field, p->node_volumes));
+  fill_owned(p, field, 1);
   require(context, hx_step_dot(1, &field, &p->node_volumes, NULL, (hx_total){.value = &p->volume}));
 
   hx_vector *first = borrow_part(context, p->b, 0, request->components);
@@ -110,6 +131,7 @@ static problem set_up(const solve_request *request) {
   show_progress("setting up %" PRId64 " elements", p.info.elements);
   const hx_space_options space = {.degree = request->degree, .quadrature = request->quadrature};
   require(p.context, hx_space_create(p.mesh, &space, &p.space));
+  require(p.context, hx_restriction_get_share(hx_space_restriction(p.space), &p.share));
   const int64_t nodes = hx_space_nodes(p.space);
   p.b = new_vector(p.context, request->precision, request->components * nodes);
   p.x = new_vector(p.context, request->precision, request->components * nodes);
@@ -156,21 +178,22 @@ static bool iterate(problem *p, const solve_request *request, hx_cg_result *resu
   const hx_status status = hx_cg_solve(&options, 1, &p->b, &p->x, result);
   clear_progress();
   if (status == HX_NOT_CONVERGED || status == HX_INDEFINITE || status == HX_NOT_FINITE)
-    fprintf(stderr, "hexact: %s\n", hx_context_message(p->context));
+    remark("%s", hx_context_message(p->context));
   else require(p->context, status);
   require(p->context, hx_context_synchronize(p->context));
   return status == HX_SUCCESS;
 }
 
 // The sum over components of (M 1)' x. It uses up b.
-static double integrate(problem *p) {
+static double integrate(problem *p, int components) {
   double integral = 0;
-  require(p->context, hx_vector_fill(p->b, 1));
+  fill_owned(p, p->b, components);
   require(p->context, hx_step_dot(1, &p->x, &p->b, p->node_volumes, (hx_total){.value = &integral}));
   return integral;
 }
 
 int solve_command(int argc, char **argv) {
+  join_ranks();
   const solve_request request = parse_solve_request(argc, argv);
   const double start = wall_seconds();
   problem p = set_up(&request);
@@ -180,7 +203,7 @@ int solve_command(int argc, char **argv) {
   const double done = wall_seconds();
   hx_release(p.op);
 
-  const double integral = integrate(&p);
+  const double integral = integrate(&p, request.components);
   uint64_t digest = 0;
   require(p.context, hx_restriction_digest(hx_space_restriction(p.space), p.x, &digest));
   const double error = request.manufactured ? manufactured_error(p.context, &request, p.mesh, p.x) : 0;
@@ -191,7 +214,7 @@ int solve_command(int argc, char **argv) {
   put_integer(&out, "degree", request.degree);
   put_text(&out, "precision", precision_name(request.precision));
   put_integer(&out, "elements", p.info.elements);
-  put_integer(&out, "dofs", hx_vector_length(p.x));
+  put_integer(&out, "dofs", request.components * p.share.all_nodes);
   put_real(&out, "volume", p.volume);
   put_integer(&out, "iterations", result.iterations);
   put_truth(&out, "converged", converged);

@@ -31,7 +31,8 @@ static const char help[] =
     "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
     "  --json                    print one JSON object\n\n"
     "It reports the true relative residual, the integral of u (summed over the components) and a digest\n"
-    "of u's bits. All figures but the times are the same on every back end.\n\n"
+    "of u's bits. All figures but the times are the same on every back end and, under mpirun, on any\n"
+    "number of ranks.\n\n"
     "Example: hexact solve box:8x8x8 --degree 5 --dirichlet xmin=0 --dirichlet xmax=1\n";
 
 static const struct option options[] = {

@@ -27,7 +27,7 @@ static const operation operations[] = {
     {"dense", dense_case, {2, 8, 24}, LEVELS},
     {"weights", weights_case, {4, 8, 20}, LEVELS},
     {"geometry", geometry_case, {2, 6, 18}, LEVEL_FULL},
-    {"operator", operator_case, {4, 22, 269}, LEVEL_FULL},
+    {"operator", operator_case, {5, 22, 269}, LEVEL_FULL},
     {"diagonal", diagonal_case, {3, 10, 60}, LEVELS},
     {"own-operator", own_operator_case, {2, 8, 40}, LEVELS},
     {"coo", coo_case, {4, 10, 80}, LEVEL_FULL},

@@ -2,6 +2,10 @@
 //
 // Values are vectors of the operator's precision. Indices are based at 0, and are entries of the operator's
 // output (rows) and input (columns).
+//
+// On restrictions with global numbers, indices are global. A rank's owned entries, [component][node], follow
+// those of the lower ranks. Its CSR matrix is their whole rows, from components * first_node of its hx_share
+// on.
 #ifndef HEXACT_ASSEMBLY_H
 #define HEXACT_ASSEMBLY_H
 
@@ -34,6 +38,7 @@ HX_API hx_status hx_coo_indices(hx_operator *op, int64_t first, int64_t count, h
 // Finds the pattern, on the host.
 HX_API hx_status hx_csr_create(hx_operator *op, hx_csr **csr);
 
+HX_API int64_t hx_csr_rows(const hx_csr *csr);
 HX_API int64_t hx_csr_entries(const hx_csr *csr);
 
 // From the operator's present factors. On device memory, a repeat allocates nothing and does not synchronise.

@@ -38,17 +38,18 @@ HX_BEGIN_DECLARATIONS
 
 typedef enum {
   HX_SUCCESS = 0,
-  HX_ERROR_ARGUMENT, // an argument is missing, out of range or inconsistent with another
-  HX_ERROR_MEMORY,   // host or device memory ran out
-  HX_ERROR_BACKEND,  // the back end is not available
-  HX_ERROR_DEVICE,   // the device, its driver or its compiler failed
-  HX_ERROR_FILE,     // a file cannot be read
-  HX_ERROR_MESH,     // a mesh is malformed, unsupported or tangled
-  HX_ERROR_MISMATCH, // verify:NAME found a bit that differs from ref
-  HX_ERROR_CALLBACK, // for callbacks to return when they have no better status
-  HX_NOT_CONVERGED,  // a solve reached its iteration limit
-  HX_INDEFINITE,     // a solve met an operator or preconditioner that is not positive definite
-  HX_NOT_FINITE      // a solve met Inf or NaN
+  HX_ERROR_ARGUMENT,      // an argument is missing, out of range or inconsistent with another
+  HX_ERROR_MEMORY,        // host or device memory ran out
+  HX_ERROR_BACKEND,       // the back end is not available
+  HX_ERROR_DEVICE,        // the device, its driver or its compiler failed
+  HX_ERROR_FILE,          // a file cannot be read
+  HX_ERROR_MESH,          // a mesh is malformed, unsupported or tangled
+  HX_ERROR_MISMATCH,      // verify:NAME found a bit that differs from ref
+  HX_ERROR_CALLBACK,      // for callbacks to return when they have no better status
+  HX_ERROR_COMMUNICATION, // MPI failed, or a neighbouring rank did
+  HX_NOT_CONVERGED,       // a solve reached its iteration limit
+  HX_INDEFINITE,          // a solve met an operator or preconditioner that is not positive definite
+  HX_NOT_FINITE           // a solve met Inf or NaN
 } hx_status;
 
 typedef enum { HX_F64 = 0, HX_F32 } hx_precision;

@@ -6,7 +6,7 @@
 
 HX_BEGIN_DECLARATIONS
 
-// backend: "ref", "cuda", "hip" or "omp", with ":N" to pick a device; "auto", the fastest present; or
+// backend: "ref", "cpu", "cuda", "hip" or "omp", with ":N" to pick a device; "auto", the fastest present; or
 // "verify:NAME", which checks every bit of NAME against ref. NULL reads HEXACT_BACKEND, whose default is
 // "auto". A back end that is missing is an error, never a fallback.
 //

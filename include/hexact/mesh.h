@@ -1,5 +1,8 @@
 // A mesh of lines, quadrilaterals or hexahedra, of any geometric order. This layer is optional: a code
 // with its own mesh calls hx_space_from_arrays.
+//
+// On a context with a communicator, each rank holds some of the elements, in an order of the library's
+// choosing. hx_restriction_get_share gives their numbers.
 #ifndef HEXACT_MESH_H
 #define HEXACT_MESH_H
 
@@ -30,7 +33,7 @@ static inline hx_status hx_mesh_box(hx_context *context, const hx_box_options *o
 HX_API hx_status hx_mesh_kershaw(hx_context *context, int64_t cells, double epsilon, hx_mesh **mesh);
 
 typedef struct {
-  int64_t elements;
+  int64_t elements; // of all ranks
   int dimension;
   int order;                 // of the geometry
   bool periodic;             // whether any nodes are linked

@@ -7,6 +7,10 @@
 //
 // In E', a shared node starts from its first contribution (from its old value when adding; it is +0 with
 // none) and takes the rest one at a time, by ascending element, then local node.
+//
+// With global numbers, that order is by global element, and E' takes in the elements of all the context's
+// ranks. A rank's vector then holds every node of its own elements: first those that it owns, then its copies
+// of others'. Copies must agree, as they do in every result.
 #ifndef HEXACT_RESTRICTION_H
 #define HEXACT_RESTRICTION_H
 
@@ -26,6 +30,11 @@ typedef struct {
   // [element][node][3], host; copied: the sub-, main and super-diagonal of T by rows. The two corners are
   // ignored.
   const int8_t *tridiagonal;
+  // In place of offsets, length, component_stride and base, which the library then chooses. The numbers may
+  // be any that are not negative, in any order. Elements that touch another rank's are best listed first:
+  // only those after them overlap the messages.
+  const int64_t *global_nodes;    // [element][node], host
+  const int64_t *global_elements; // [element], host; copied
 } hx_restriction_options;
 
 HX_API hx_status hx_restriction_create_sized(hx_context *context, const hx_restriction_options *options,
@@ -43,6 +52,24 @@ HX_API hx_status hx_restriction_scatter(hx_restriction *restriction, const hx_ve
                                         hx_vector *shared); // shared = E' local
 HX_API hx_status hx_restriction_scatter_add(hx_restriction *restriction, const hx_vector *local,
                                             hx_vector *shared); // shared += E' local
+
+// local = E E' local, in place: the direct stiffness sum of a code with element-local storage.
+HX_API hx_status hx_restriction_gather_scatter(hx_restriction *restriction, hx_vector *local);
+
+// This rank's place in the whole. Without global numbers, it owns all that it holds.
+typedef struct {
+  int64_t nodes, owned_nodes; // of one component, here
+  int64_t first_node;         // how many the lower ranks own
+  int64_t all_nodes, all_elements;
+  const int64_t *global_elements;  // [element], host, valid while the restriction lives; or NULL
+  int64_t neighbours, sent_values; // the messages of one E', and their entries for each component
+} hx_share;
+
+HX_API hx_status hx_restriction_get_share_sized(const hx_restriction *restriction, hx_share *share,
+                                                size_t size);
+static inline hx_status hx_restriction_get_share(const hx_restriction *restriction, hx_share *share) {
+  return hx_restriction_get_share_sized(restriction, share, sizeof *share);
+}
 
 HX_API int64_t hx_restriction_length(const hx_restriction *restriction);
 HX_API int64_t hx_restriction_elements(const hx_restriction *restriction);

@@ -38,11 +38,20 @@ typedef struct {
   void *out;
 } hx_basis_job;
 
+// Some entries of an operator's element-local result, which other ranks or another job need apart from the
+// sums.
+typedef struct {
+  int64_t count, stride;
+  const int32_t *slots, *surface_slots; // [count], ascending: as in the job's two maps
+  void *values;                         // [component][stride]
+} hx_exports;
+
 // out (+)= E' B' D B E in at the nodes that some element holds, with masked rows the identity.
 typedef struct {
   hx_tensor tensor;
   int components;
   int64_t elements, component_stride, length; // of in, out and mask
+  int64_t factor_stride;                      // between planes
   bool add;
   const int32_t *offsets;
   const bool *mask;       // may be NULL
@@ -54,6 +63,7 @@ typedef struct {
   const void *multilinear; // the geometry is [element][hx_multilinear_size]
   void *local;             // scratch: [component][element][node], or [component][element][surface slot]
   void *plan;              // from plan_apply; it takes the place of surface and local
+  hx_exports exports; // a fused kernel writes them only if it has a plan; else the core takes them from local
   const void *in;
   void *out;
 } hx_apply_job;
@@ -124,6 +134,8 @@ typedef struct {
   void (*geometry)(hx_device *device, const hx_geometry_job *job);
   void (*couple)(hx_device *device, const hx_couple_job *job);
   void (*mix)(hx_device *device, const hx_mix_job *job);
+  void (*convert)(hx_device *device, const hx_convert_job *job);
+  void (*sparse)(hx_device *device, const hx_sparse_job *job);
   void (*convect)(hx_device *device, const hx_convect_job *job);
   void (*product)(hx_device *device, const hx_product_job *job);
   void (*dot)(hx_device *device, const hx_dot_job *job);
@@ -149,9 +161,13 @@ struct hx_backend {
   const char *interface; // HX_INTERFACE, so that a module of another build is refused
   hx_memory memory;
 
-  // Reports HX_ERROR_BACKEND with the reason, and returns NULL, if the device cannot be used.
+  // Reports HX_ERROR_BACKEND with the reason, and returns NULL, if the device cannot be used. Only a back end
+  // with device memory is given a negative ordinal: see hx_device_number.
   hx_device *(*open)(hx_report *report, int ordinal);
   void (*close)(hx_device *device);
+
+  // Makes room for other ranks on this host. May be NULL.
+  void (*share_host)(hx_device *device, int ranks);
 
   // Make the device current on this thread, and undo that. They nest. Both may be NULL.
   void (*enter)(hx_device *device);
@@ -161,6 +177,10 @@ struct hx_backend {
   void *(*allocate)(hx_device *device, size_t bytes);
   void (*release)(hx_device *device, void *memory);
   void (*synchronize)(hx_device *device);
+
+  // Pinned host memory, for quick copies. Both may be NULL.
+  void *(*allocate_pinned)(hx_device *device, size_t bytes);
+  void (*release_pinned)(hx_device *device, void *memory);
 
   // In stream order. When it returns, the host's side of the copy is finished.
   void (*copy)(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes);
@@ -172,6 +192,11 @@ struct hx_backend {
 
 // The one symbol that the module libhexact_NAME.so exports.
 HX_API extern const hx_backend hx_module_backend;
+
+// The ordinals -1, -2, ... take `count` devices in turn.
+static inline int hx_device_number(int ordinal, int count) {
+  return ordinal >= 0 ? ordinal : count > 0 ? (-1 - ordinal) % count : 0;
+}
 
 static inline size_t hx_real_size(hx_precision precision) {
   return precision == HX_F64 ? sizeof(double) : sizeof(float);

@@ -81,28 +81,35 @@ static void name_failure(hx_report *report, const char *name) {
   hx_fail(report, HX_ERROR_BACKEND, "%s is not available: %s", name, cause.message);
 }
 
-static hx_device *open_named(hx_report *report, const char *name, int ordinal) {
+// A negative ordinal leaves the choice open.
+static hx_device *open_named(hx_report *report, const char *name, int ordinal,
+                             const hx_transport *transport) {
   const int index = find_known(name);
   const hx_backend *backend = index >= 0 ? known[index].built_in : NULL;
   if (!backend) backend = load_module(report, name);
+  if (backend && ordinal < 0)
+    ordinal = transport && backend->memory == HX_DEVICE ? -1 - transport->host_rank : 0;
   hx_device *device = backend ? backend->open(report, ordinal) : NULL;
+  if (device && transport && backend->share_host) backend->share_host(device, transport->host_size);
   if (!device && (backend || index >= 0)) name_failure(report, name);
   return device;
 }
 
-static hx_device *open_fastest(hx_report *report, char *name, size_t name_size) {
+static hx_device *open_fastest(hx_report *report, const hx_transport *transport, char *name,
+                               size_t name_size) {
   hx_device *device = NULL;
   for (int i = 0; i < KNOWN && !device; i++) {
     if (!known[i].automatic) continue;
     *report = (hx_report){0};
-    device = open_named(report, known[i].name, 0);
+    device = open_named(report, known[i].name, -1, transport);
     snprintf(name, name_size, "%s", known[i].name);
   }
   return device;
 }
 
-static hx_device *open_plain(hx_report *report, const char *request, char *name, size_t name_size) {
-  if (strcmp(request, "auto") == 0) return open_fastest(report, name, name_size);
+static hx_device *open_plain(hx_report *report, const char *request, const hx_transport *transport,
+                             char *name, size_t name_size) {
+  if (strcmp(request, "auto") == 0) return open_fastest(report, transport, name, name_size);
   const size_t letters = strspn(request, "abcdefghijklmnopqrstuvwxyz0123456789_");
   const char *rest = request + letters;
   const size_t digits = *rest == ':' ? strspn(rest + 1, "0123456789") : 0;
@@ -111,14 +118,15 @@ static hx_device *open_plain(hx_report *report, const char *request, char *name,
     return NULL;
   }
   snprintf(name, name_size, "%.*s", (int)letters, request);
-  return open_named(report, name, digits ? (int)strtol(rest + 1, NULL, 10) : 0);
+  return open_named(report, name, digits ? (int)strtol(rest + 1, NULL, 10) : -1, transport);
 }
 
-hx_device *hx_device_open(hx_report *report, const char *request, char *name, size_t name_size) {
+hx_device *hx_device_open(hx_report *report, const char *request, const hx_transport *transport, char *name,
+                          size_t name_size) {
   static const char prefix[] = "verify:";
   const size_t length = sizeof prefix - 1;
-  if (strncmp(request, prefix, length) != 0) return open_plain(report, request, name, name_size);
+  if (strncmp(request, prefix, length) != 0) return open_plain(report, request, transport, name, name_size);
   snprintf(name, name_size, "%s", prefix);
-  hx_device *checked = open_plain(report, request + length, name + length, name_size - length);
+  hx_device *checked = open_plain(report, request + length, transport, name + length, name_size - length);
   return checked ? hx_verify_open(checked, &hx_ref_backend) : NULL;
 }

@@ -1,5 +1,5 @@
 // What every public call does on its way in and out.
-#include "core/context.h"
+#include "core/ranks/collectives.h"
 
 #include <string.h>
 
@@ -25,6 +25,12 @@ bool hx_begin(hx_call *call, const void *object, const char *name) {
   fesetenv(FE_DFL_ENV);
   enter_device(context->device);
   return true;
+}
+
+bool hx_begin_together(hx_call *call, const void *object, const char *name) {
+  const bool begun = hx_begin(call, object, name);
+  call->ends_together = true;
+  return begun;
 }
 
 // Temporaries are a linked list, through a header that keeps what follows it aligned.
@@ -56,6 +62,7 @@ hx_status hx_end(hx_call *call) {
   hx_context *context = call->context;
   if (!context) return HX_ERROR_ARGUMENT;
   if (!context->device) return context->report.status;
+  if (call->ends_together) hx_agree(call);
   hx_unstage(call);
   for (temporary *header = call->temporaries, *next; header; header = next) {
     next = header->next;

@@ -1,4 +1,4 @@
-#include "core/context.h"
+#include "core/ranks/collectives.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +18,7 @@ const char *hx_status_name(hx_status status) {
   case HX_ERROR_MESH: return "bad mesh";
   case HX_ERROR_MISMATCH: return "bits differ from ref";
   case HX_ERROR_CALLBACK: return "callback failure";
+  case HX_ERROR_COMMUNICATION: return "communication failure";
   case HX_NOT_CONVERGED: return "not converged";
   case HX_INDEFINITE: return "not positive definite";
   case HX_NOT_FINITE: return "not finite";
@@ -55,25 +56,54 @@ static void close_device(void *object) {
   context->device = NULL;
 }
 
-hx_status hx_context_create(const char *backend, hx_context **context) {
-  if (!context) return HX_ERROR_ARGUMENT;
-  hx_report unheard = {0};
-  hx_context *made = *context = hx_allocate(&unheard, 1, sizeof *made);
-  if (!made) return HX_ERROR_MEMORY;
-  made->object = (hx_object){.references = 1, .context = made, .destroy = close_device};
+static void destroy(void *object) {
+  hx_context *context = object;
+  close_device(context);
+  if (context->transport) context->transport->close(context->transport);
+}
+
+static void open_device(hx_context *context, const char *backend) {
   if (!backend) backend = getenv("HEXACT_BACKEND");
   if (!backend || !*backend) backend = "auto";
 
   fenv_t callers_mode; // the probes compute
   fegetenv(&callers_mode);
   fesetenv(FE_DFL_ENV);
-  made->device = hx_device_open(&made->report, backend, made->backend, sizeof made->backend);
+  context->device = hx_device_open(&context->report, backend, context->transport, context->backend,
+                                   sizeof context->backend);
   fesetenv(&callers_mode);
 
-  made->workspace.device = made->device;
-  if (made->device) pin_strategy(made->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
-  if (!hx_ok(&made->report)) close_device(made);
+  context->workspace.device = context->device;
+  if (context->device) pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
+}
+
+// With nowhere to put a context, one on the stack still tells the other ranks.
+hx_status hx_context_create_on(const char *backend, hx_transport *transport, const hx_report *opening,
+                               hx_context **context) {
+  hx_context stand_in = {.report = *opening};
+  hx_report *report = &stand_in.report;
+  hx_context *made =
+      HX_REQUIRE(report, context, "context is NULL") ? hx_allocate(report, 1, sizeof *made) : NULL;
+  if (context) *context = made;
+  if (made)
+    *made = (hx_context){{.references = 1, .context = made, .destroy = destroy}, .report = stand_in.report};
+  else made = &stand_in;
+
+  made->transport = transport;
+  if (transport) {
+    transport->report = &made->report;
+    if (strcmp(transport->interface, HX_VERSION) != 0)
+      hx_fail(&made->report, HX_ERROR_BACKEND, "hexact_mpi is version %s, not " HX_VERSION,
+              transport->interface);
+  }
+  if (hx_ok(&made->report)) open_device(made, backend);
+  if (!hx_agree(&(hx_call){.context = made, .report = &made->report})) close_device(made);
+  if (made == &stand_in) destroy(made);
   return made->report.status;
+}
+
+hx_status hx_context_create(const char *backend, hx_context **context) {
+  return hx_context_create_on(backend, NULL, &(hx_report){0}, context);
 }
 
 static const hx_device *device_of(const hx_context *context) { return context ? context->device : NULL; }

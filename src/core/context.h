@@ -34,12 +34,18 @@ typedef struct hx_call {
   fenv_t callers_mode;
   hx_staged *staged;
   void *temporaries; // see hx_call_allocate
+
+  // Across ranks.
+  bool ends_together;           // with an agreement
+  hx_report *outcome;           // a solver's, which travels as a failure does; may be NULL
+  bool all_failed, all_stopped; // whether every rank knows of a failure, and of the outcome
 } hx_call;
 
 struct hx_context {
   hx_object object;
   hx_report report;
-  hx_device *device; // NULL if the back end did not open
+  hx_device *device;       // NULL if the back end did not open
+  hx_transport *transport; // NULL for one rank
   char backend[64];
   hx_call *call;
   hx_workspace workspace; // for calls whose object has none
@@ -47,6 +53,9 @@ struct hx_context {
 
 // Sets the default floating-point mode and makes the device current. False if there is nothing to work on.
 bool hx_begin(hx_call *call, const void *object, const char *name);
+
+// The same for a collective call: a failure on any rank is then returned on all.
+bool hx_begin_together(hx_call *call, const void *object, const char *name);
 
 // Zeroed host memory that lasts until the call ends, or NULL.
 void *hx_call_allocate(hx_call *call, int64_t count, size_t size);

@@ -87,8 +87,8 @@ static void write_indices(const hx_form *form, int64_t element, hx_index_writer 
     for (int a = 0; a < out->components; a++)
       for (int i = 0; i < M; i++)
         for (int j = 0; j < N; j++) {
-          hx_put_index(rows, hx_side_entry(out, a, element * M + i));
-          hx_put_index(columns, hx_side_entry(in, b, element * N + j));
+          hx_put_index(rows, hx_side_global_entry(out, a, element * M + i));
+          hx_put_index(columns, hx_side_global_entry(in, b, element * N + j));
         }
 }
 
@@ -96,8 +96,10 @@ hx_status hx_coo_indices(hx_operator *op, int64_t first, int64_t count, hx_index
                          void *rows, void *columns) {
   hx_call call;
   if (hx_begin(&call, op, __func__) && check_range(call.report, op, first, count) &&
-      hx_check_indices(call.context, type, memory, "rows", rows, count, op->rows - 1) &&
-      hx_check_indices(call.context, type, memory, "columns", columns, count, op->columns - 1)) {
+      hx_check_indices(call.context, type, memory, "rows", rows, count,
+                       hx_side_global_length(&op->terms[0]->form.side[HX_OUT]) - 1) &&
+      hx_check_indices(call.context, type, memory, "columns", columns, count,
+                       hx_side_global_length(&op->terms[0]->form.side[HX_IN]) - 1)) {
     hx_index_writer to_rows = hx_open_indices(&call, type, memory, rows);
     hx_index_writer to_columns = hx_open_indices(&call, type, memory, columns);
     hx_batch range = {first, count};

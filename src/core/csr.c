@@ -7,6 +7,7 @@ static void destroy(void *object) {
   hx_csr *csr = object;
   hx_device *device = csr->object.context->device;
   for (int64_t n = 0; n < csr->sum_count; n++) hx_node_map_release(device, &csr->sums[n].map);
+  hx_exchange_release(&csr->exchange, device);
   hx_device_release(device, csr->ones);
   hx_free(csr->sums);
   hx_free(csr->columns);
@@ -17,28 +18,36 @@ static void destroy(void *object) {
 static void mark_ones(hx_csr *csr, const bool *mask) {
   hx_device *device = csr->object.context->device;
   bool *ones = hx_allocate(device->report, csr->entries, sizeof *ones);
-  for (int64_t row = 0; ones && row < csr->op->rows; row++)
+  for (int64_t row = 0; ones && row < csr->rows; row++)
     if (mask[row]) ones[csr->starts[row]] = true;
   csr->ones = hx_device_clone(device, ones, csr->entries, sizeof *ones);
   hx_free(ones);
 }
 
+static bool is_shared(const hx_csr *csr) { return csr->op->terms[0]->form.side->restriction->sharing; }
+
 hx_status hx_csr_create(hx_operator *op, hx_csr **csr) {
   hx_call call;
-  hx_csr *made = hx_begin(&call, op, __func__) && HX_REQUIRE(call.report, csr, "csr is NULL")
+  hx_csr *made = hx_begin_together(&call, op, __func__) && HX_REQUIRE(call.report, csr, "csr is NULL")
                      ? hx_object_create(call.context, sizeof *made, destroy)
                      : NULL;
   if (made) {
     hx_retain(made->op = op);
     const bool *mask = hx_operator_host_mask(op);
-    hx_csr_find_pattern(made, mask);
-    if (hx_ok(call.report)) hx_csr_plan_sums(made, mask);
+    if (is_shared(made)) {
+      mask = hx_csr_plan_shared(&call, made, mask);
+    } else {
+      made->rows = op->rows;
+      hx_csr_find_pattern(made, mask);
+      if (hx_ok(call.report)) hx_csr_plan_sums(made, mask);
+    }
     if (hx_ok(call.report) && mask) mark_ones(made, mask);
-    if (hx_object_finish(made)) *csr = made;
+    if (hx_object_finish_together(&call, made)) *csr = made;
   }
   return hx_end(&call);
 }
 
+int64_t hx_csr_rows(const hx_csr *csr) { return csr ? csr->rows : 0; }
 int64_t hx_csr_entries(const hx_csr *csr) { return csr ? csr->entries : 0; }
 
 static bool have_one_source(const hx_csr_sum *a, const hx_csr_sum *b) {
@@ -61,16 +70,19 @@ static void fill(hx_csr *csr, void *values) {
            &(hx_scatter_job){sum->map, .components = 1, .add = true, .local = matrices,
                              .out = hx_at(values, precision, sum->base)});
   }
-  if (csr->ones)
-    HX_RUN(workspace->device, precision, map,
-           &(hx_map_job){HX_MAP_SELECT, csr->entries, 1, csr->ones, NULL, values, values});
 }
 
 hx_status hx_csr_values(hx_csr *csr, hx_vector *values) {
   hx_call call;
-  if (hx_begin(&call, csr, __func__) &&
-      hx_check_vector(call.context, values, "values", csr->op->precision, csr->entries))
-    fill(csr, hx_output(values));
+  if (hx_begin_together(&call, csr, __func__) &&
+      hx_check_vector(call.context, values, "values", csr->op->precision, csr->entries) && hx_agree(&call)) {
+    void *out = hx_output(values);
+    if (is_shared(csr)) hx_csr_fill_shared(&call, csr, out);
+    else fill(csr, out);
+    if (csr->ones)
+      HX_RUN(call.context->device, csr->op->precision, map,
+             &(hx_map_job){HX_MAP_SELECT, csr->entries, 1, csr->ones, NULL, out, out});
+  }
   return hx_end(&call);
 }
 
@@ -82,13 +94,13 @@ static void write_all(hx_index_writer *writer, const int64_t *indices, int64_t c
 hx_status hx_csr_indices(hx_csr *csr, hx_index_type type, hx_memory memory, void *row_starts, void *columns) {
   hx_call call;
   if (hx_begin(&call, csr, __func__) &&
-      hx_check_indices(call.context, type, memory, "row_starts", row_starts, csr->op->rows + 1,
-                       csr->entries) &&
-      hx_check_indices(call.context, type, memory, "columns", columns, csr->entries, csr->op->columns - 1)) {
+      hx_check_indices(call.context, type, memory, "row_starts", row_starts, csr->rows + 1, csr->entries) &&
+      hx_check_indices(call.context, type, memory, "columns", columns, csr->entries,
+                       hx_side_global_length(&csr->op->terms[0]->form.side[HX_IN]) - 1)) {
     hx_index_writer to_starts = hx_open_indices(&call, type, memory, row_starts);
     hx_index_writer to_columns = hx_open_indices(&call, type, memory, columns);
     if (to_starts.buffer && to_columns.buffer) {
-      write_all(&to_starts, csr->starts, csr->op->rows + 1);
+      write_all(&to_starts, csr->starts, csr->rows + 1);
       write_all(&to_columns, csr->columns, csr->entries);
     }
   }

@@ -17,15 +17,20 @@ typedef struct {
 struct hx_csr {
   hx_object object;
   hx_operator *op;
-  int64_t entries;
+  int64_t rows, entries;
   int64_t *starts, *columns; // host
   const bool *ones;          // [entries] on the device: the diagonals of masked rows; NULL with no mask
   int64_t sum_count;
-  hx_csr_sum *sums; // in COO order
+  hx_csr_sum *sums;     // in COO order
+  hx_exchange exchange; // in their place, on restrictions with global numbers
 };
 
 // These take the operator's mask on the host, or NULL.
 void hx_csr_find_pattern(hx_csr *csr, const bool *mask);
 void hx_csr_plan_sums(hx_csr *csr, const bool *mask);
+
+// Both in one, for restrictions with global numbers. Collective. It returns the mask of this rank's rows.
+const bool *hx_csr_plan_shared(hx_call *call, hx_csr *csr, const bool *mask);
+void hx_csr_fill_shared(hx_call *call, hx_csr *csr, void *values); // all but the ones
 
 #endif

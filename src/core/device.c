@@ -32,7 +32,28 @@ void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, s
   return workspace->memory[slot];
 }
 
+static void release_staging(hx_workspace *workspace) {
+  hx_device *device = workspace->device;
+  if (workspace->staging && device->backend->release_pinned)
+    device->backend->release_pinned(device, workspace->staging);
+  else hx_free(workspace->staging);
+  workspace->staging = NULL;
+}
+
+void *hx_staging(hx_workspace *workspace, int64_t bytes) {
+  hx_device *device = workspace->device;
+  if (hx_ok(device->report) && (!workspace->staging || workspace->staging_bytes < bytes)) {
+    release_staging(workspace);
+    workspace->staging = device->backend->allocate_pinned
+                             ? device->backend->allocate_pinned(device, (size_t)bytes)
+                             : hx_allocate(device->report, bytes, 1);
+    workspace->staging_bytes = bytes;
+  }
+  return workspace->staging;
+}
+
 void hx_workspace_clear(hx_workspace *workspace) {
+  release_staging(workspace);
   for (int slot = 0; slot < HX_SCRATCH_SLOTS; slot++) {
     hx_device_release(workspace->device, workspace->memory[slot]);
     workspace->memory[slot] = NULL;

@@ -3,9 +3,12 @@
 #define HX_CORE_DEVICE_H
 
 #include "core/backend.h"
+#include "core/ranks/transport.h"
 
-// Opens the back end that hx_context_create was given, and writes the name it goes by.
-hx_device *hx_device_open(hx_report *report, const char *request, char *name, size_t name_size);
+// Opens the back end that hx_context_create was given, and writes the name it goes by. The transport may be
+// NULL.
+hx_device *hx_device_open(hx_report *report, const char *request, const hx_transport *transport, char *name,
+                          size_t name_size);
 
 void *hx_device_allocate(hx_device *device, int64_t count, size_t size); // not zeroed
 void hx_device_release(hx_device *device, const void *memory);           // ignores NULL
@@ -56,6 +59,10 @@ typedef enum {
   HX_SCRATCH_MATRICES, // of a batch, before they are summed
   HX_SCRATCH_MASKED,   // the input of a sum's later terms
   HX_SCRATCH_TALLY,
+  HX_SCRATCH_SHARED, // of a gather-scatter
+  HX_SCRATCH_TERMS,  // these three belong to a sum across ranks
+  HX_SCRATCH_WIRE,
+  HX_SCRATCH_OLD,
   HX_SCRATCH_SLOTS
 } hx_scratch_slot;
 
@@ -63,9 +70,12 @@ typedef struct {
   hx_device *device;
   void *memory[HX_SCRATCH_SLOTS];
   int64_t bytes[HX_SCRATCH_SLOTS];
+  void *staging;
+  int64_t staging_bytes;
 } hx_workspace;
 
 void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, size_t size);
+void *hx_staging(hx_workspace *workspace, int64_t bytes); // on the host, and pinned if the back end can
 void hx_workspace_clear(hx_workspace *workspace);
 
 #endif

@@ -9,8 +9,13 @@
 // The keys of a vector, and where each one's entry is.
 typedef struct {
   int64_t elements, nodes, components, component_stride;
-  const int32_t *offsets; // NULL for an element-local vector
+  const int32_t *offsets;    // NULL for an element-local vector
+  const hx_sharing *sharing; // may be NULL
 } keyed;
+
+static int64_t number_of(const keyed *keys, int64_t element) {
+  return keys->sharing ? keys->sharing->global_elements[element] : element;
+}
 
 static int64_t entry_of(const keyed *keys, int64_t element, int64_t node, int64_t component) {
   const int64_t local = element * keys->nodes + node;
@@ -37,14 +42,19 @@ static void digest_entries(const hx_vector *vector, const keyed *keys, uint64_t 
     for (int64_t c = 0; c < keys->components; c++)
       for (int64_t e = 0; e < keys->elements; e++)
         for (int64_t l = 0; l < keys->nodes; l++)
-          sum +=
-              hash(e, l, c, canonical_bits(hx_host_get(values, vector->precision, entry_of(keys, e, l, c))));
-    *digest = sum;
+          sum += hash(number_of(keys, e), l, c,
+                      canonical_bits(hx_host_get(values, vector->precision, entry_of(keys, e, l, c))));
+    if (keys->sharing) sum = hx_count_together(vector->object.context->call, sum);
+    if (hx_ok(report)) *digest = sum;
   }
   hx_free(fetched);
 }
 
-// Walks the keys downwards, so that the lowest key of a shared node writes last.
+static double test_value(int64_t element, int64_t node, int64_t component, uint64_t seed) {
+  return (double)(int64_t)(hash(element, node, component, seed) >> 11) * 0x1p-53 - 0.5;
+}
+
+// Walks the keys downwards, so that the lowest key of a shared node writes last. A joint's may be elsewhere.
 static void randomize_entries(hx_vector *vector, const keyed *keys, uint64_t seed) {
   void *values =
       hx_allocate(&vector->object.context->report, vector->length, hx_real_size(vector->precision));
@@ -52,15 +62,23 @@ static void randomize_entries(hx_vector *vector, const keyed *keys, uint64_t see
     for (int64_t e = keys->elements - 1; e >= 0; e--)
       for (int64_t l = keys->nodes - 1; l >= 0; l--)
         hx_host_set(values, vector->precision, entry_of(keys, e, l, c),
-                    (double)(int64_t)(hash(e, l, c, seed) >> 11) * 0x1p-53 - 0.5);
+                    test_value(number_of(keys, e), l, c, seed));
+  const hx_sharing *s = keys->sharing;
+  for (int64_t c = 0; values && s && c < keys->components; c++)
+    for (int64_t row = 0; row < s->exchange.map.rows; row++)
+      hx_host_set(values, vector->precision, s->joints[row] + c * keys->component_stride,
+                  test_value(s->first_keys[row].element, s->first_keys[row].node, c, seed));
   hx_vector_put(vector, values);
   hx_free(values);
 }
 
 static bool shared_keys(const hx_restriction *restriction, const hx_vector *shared, keyed *keys) {
-  *keys = (keyed){restriction->elements, restriction->element_nodes,
-                  hx_restriction_components(restriction, shared, "shared"), restriction->component_stride,
-                  restriction->offsets};
+  *keys = (keyed){restriction->elements,
+                  restriction->element_nodes,
+                  hx_restriction_components(restriction, shared, "shared"),
+                  restriction->component_stride,
+                  restriction->offsets,
+                  restriction->sharing};
   return keys->components > 0;
 }
 
@@ -73,7 +91,7 @@ static bool local_keys(const hx_vector *local, int64_t elements, int64_t nodes, 
                   " nodes",
                   local->length, elements, nodes))
     return false;
-  *keys = (keyed){elements, nodes, size ? local->length / size : 0, size, NULL};
+  *keys = (keyed){elements, nodes, size ? local->length / size : 0, size, NULL, NULL};
   return true;
 }
 
@@ -81,7 +99,7 @@ hx_status hx_restriction_digest(const hx_restriction *restriction, const hx_vect
                                 uint64_t *digest) {
   hx_call call;
   keyed keys;
-  if (hx_begin(&call, restriction, __func__) && shared_keys(restriction, shared, &keys))
+  if (hx_begin_together(&call, restriction, __func__) && shared_keys(restriction, shared, &keys))
     digest_entries(shared, &keys, digest);
   return hx_end(&call);
 }

@@ -50,8 +50,8 @@ bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument 
     for (int64_t i = 0; unit && i < out->count; i++)
       if (!hx_check_apart(out->vectors[i], out->name, unit, unit_name)) return false;
   }
-  *fields =
-      (hx_fields){context->device, model->precision, count, model->length, (unit ? unit : model)->length};
+  *fields = (hx_fields){context->device, model->precision, count, model->length,
+                        .column = (unit ? unit : model)->length};
   return true;
 }
 

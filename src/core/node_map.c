@@ -109,6 +109,14 @@ void hx_map_all_nodes(hx_restriction *restriction) {
   hx_free(count);
 }
 
+hx_node_map hx_map_held_nodes(const hx_restriction *restriction) {
+  const selection all = {NULL, restriction->element_nodes};
+  int32_t *count = count_nodes(restriction, all);
+  const hx_node_map map = count ? sort_rows(restriction, all, count, NULL) : (hx_node_map){0};
+  hx_free(count);
+  return map;
+}
+
 bool hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface) {
   if (nodes < 3) return false;
   hx_report *report = &restriction->object.context->report;

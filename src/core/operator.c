@@ -1,6 +1,5 @@
 // What all operators share: the object, its action and its diagonal.
 #include "core/operator.h"
-#include "core/node_map.h"
 #include "core/vector.h"
 
 #include <inttypes.h>
@@ -11,8 +10,8 @@ static void destroy(void *object) {
   hx_operator *op = object;
   hx_device *device = op->object.context->device;
   hx_workspace_clear(&op->workspace);
-  hx_node_map_release(device, &op->job.surface);
-  hx_device_release(device, op->job.plan);
+  for (int n = 0; op->schedules && n < op->count; n++) hx_schedule_release(&op->schedules[n]);
+  hx_free(op->schedules);
   hx_device_release(device, op->mask);
   hx_device_release(device, op->form.factors);
   hx_form_release(&op->form);
@@ -58,17 +57,27 @@ void hx_operator_set_up_job(hx_operator *op, int terms) {
                         .elements = restriction->elements,
                         .component_stride = restriction->component_stride,
                         .length = op->rows,
+                        .factor_stride = restriction->elements * hx_side_points(side),
                         .offsets = restriction->device_offsets,
                         .mask = op->mask,
                         .all = restriction->all,
                         .physics.terms = terms};
-  hx_device *device = op->workspace.device;
-  const hx_kernels *kernels = device->backend->kernels[op->precision];
-  if (kernels->plan_apply) job->plan = kernels->plan_apply(device, job);
-  else if (kernels->fused_apply)
-    job->private_interiors =
-        hx_map_surface_nodes(restriction, tensor->dimension, tensor->nodes, &job->surface);
+  op->schedules = hx_allocate(op->workspace.device->report, 1, sizeof *op->schedules);
+  if (op->schedules) hx_schedule_make(op->schedules, restriction, op->precision, job);
   op->form.job = job;
+}
+
+void hx_operator_schedule_sum(hx_operator *sum) {
+  hx_device *device = sum->workspace.device;
+  if (!sum->mask || !device->backend->kernels[sum->precision]->plan_apply) return;
+  sum->schedules = hx_allocate(device->report, sum->count, sizeof *sum->schedules);
+  for (int n = 0; sum->schedules && n < sum->count; n++) {
+    const hx_form *form = &sum->terms[n]->form;
+    if (!form->job) continue;
+    hx_apply_job job = *form->job;
+    job.mask = sum->mask;
+    hx_schedule_make(&sum->schedules[n], form->side->restriction, sum->precision, &job);
+  }
 }
 
 const bool *hx_operator_host_mask(const hx_operator *op) {
@@ -93,8 +102,9 @@ static int transposed(int terms) {
                                              : terms;
 }
 
-static void run_form(hx_workspace *workspace, hx_form *form, hx_action action, const bool *mask,
-                     const void *in, void *out) {
+static void run_term(hx_operator *op, int n, hx_action action, const bool *mask, const void *in, void *out) {
+  hx_workspace *workspace = &op->workspace;
+  hx_form *form = &op->terms[n]->form;
   if (form->job) {
     hx_apply_job job = *form->job;
     if (hx_transposes(action)) job.physics.terms = transposed(job.physics.terms);
@@ -102,7 +112,8 @@ static void run_form(hx_workspace *workspace, hx_form *form, hx_action action, c
     job.add = hx_adds(action);
     job.in = in;
     job.out = out;
-    hx_run_apply(workspace, form->precision, &job);
+    hx_schedule_run(workspace, op->schedules ? &op->schedules[n] : op->terms[n]->schedules, form->precision,
+                    &job);
   } else {
     hx_form_apply(workspace, form, action, mask, in, out);
   }
@@ -118,7 +129,7 @@ static void run_form(hx_workspace *workspace, hx_form *form, hx_action action, c
 
 void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out) {
   const bool *mask = masked ? op->mask : NULL;
-  run_form(&op->workspace, &op->terms[0]->form, action, mask, in, out);
+  run_term(op, 0, action, mask, in, out);
   if (mask && op->count > 1) { // a masked row takes its input once: the later terms add -0
     void *rest = hx_scratch(&op->workspace, HX_SCRATCH_MASKED, op->rows, hx_real_size(op->precision));
     HX_RUN(op->workspace.device, op->precision, map,
@@ -126,8 +137,7 @@ void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void 
     in = rest;
   }
   for (int n = 1; n < op->count; n++)
-    run_form(&op->workspace, &op->terms[n]->form, hx_transposes(action) ? HX_TRANSPOSE_ADD : HX_ADD, mask, in,
-             out);
+    run_term(op, n, hx_transposes(action) ? HX_TRANSPOSE_ADD : HX_ADD, mask, in, out);
 }
 
 void hx_operator_run_diagonal(hx_operator *op, void *out) {
@@ -148,10 +158,10 @@ static bool is_self_adjoint(const hx_operator *op) {
 
 hx_status hx_operator_prepare(hx_operator *op) {
   hx_call call;
-  if (hx_begin(&call, op, __func__)) {
+  if (hx_begin_together(&call, op, __func__)) {
     hx_vector *in = hx_vector_make(call.context, op->precision, op->columns);
     hx_vector *out = hx_vector_make(call.context, op->precision, op->rows);
-    if (in && out) {
+    if (hx_agree(&call) && in && out) {
       if (!is_self_adjoint(op)) hx_operator_run(op, HX_TRANSPOSE, true, out->data, in->data);
       hx_operator_run(op, HX_APPLY, true, in->data, out->data);
     }
@@ -164,13 +174,16 @@ hx_status hx_operator_prepare(hx_operator *op) {
 static hx_status act(hx_operator *op, hx_action action, const hx_vector *in, hx_vector *out,
                      const char *name) {
   hx_call call;
-  if (hx_begin(&call, op, name) && hx_check_action(call.report, action) &&
+  if (!hx_begin(&call, op, name)) return hx_end(&call);
+  if (hx_check_action(call.report, action) &&
       hx_check_vector(call.context, in, "in", op->precision,
                       hx_transposes(action) ? op->rows : op->columns) &&
       hx_check_vector(call.context, out, "out", op->precision,
                       hx_transposes(action) ? op->columns : op->rows) &&
       hx_check_apart(out, "out", in, "in"))
     hx_operator_run(op, action, true, hx_input(in), hx_adds(action) ? hx_update(out) : hx_output(out));
+  else if (call.context->transport) // no kernel runs, but the neighbours hear of the refusal
+    hx_operator_run(op, hx_transposes(action) ? HX_TRANSPOSE : HX_APPLY, true, NULL, NULL);
   return hx_end(&call);
 }
 
@@ -184,8 +197,8 @@ hx_status hx_operator_apply(hx_operator *op, const hx_vector *in, hx_vector *out
 
 hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal) {
   hx_call call;
-  if (hx_begin(&call, op, __func__) && hx_check_square(op) &&
-      hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows))
+  if (hx_begin_together(&call, op, __func__) && hx_check_square(op) &&
+      hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows) && hx_agree(&call))
     hx_operator_run_diagonal(op, hx_output(diagonal));
   return hx_end(&call);
 }

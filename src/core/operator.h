@@ -3,6 +3,7 @@
 #define HX_CORE_OPERATOR_H
 
 #include "core/form/form.h"
+#include "core/schedule.h"
 #include "core/space.h"
 #include "hexact/operator.h"
 
@@ -19,12 +20,13 @@ struct hx_operator {
   int64_t rows, columns;
   const bool *mask; // on the device; may be NULL
   int count;
-  hx_operator **terms; // [count]: references to a sum's, or else the operator itself
+  hx_operator **terms;    // [count]: references to a sum's, or else the operator itself
+  hx_schedule *schedules; // [count]: for the terms that have a job; NULL in a sum that can use theirs
   hx_workspace workspace;
 
   // A sum has none of these.
   hx_form form;            // the operator owns its factors
-  hx_apply_job job;        // that of the form: all but the action and the vectors; it owns surface and plan
+  hx_apply_job job;        // that of the form: all but the action, the vectors and a schedule's part
   hx_space *space;         // of a built-in operator
   hx_factor_layout layout; // of the caller's own D
 };
@@ -40,6 +42,9 @@ hx_operator *hx_operator_open(const hx_form *form, const bool *mask);
 
 // Gives a form that amounts to built-in terms its job, all but the factors.
 void hx_operator_set_up_job(hx_operator *op, int terms);
+
+// Gives a sum with a mask its own schedules, where they depend on it.
+void hx_operator_schedule_sum(hx_operator *sum);
 
 // ---- For callers inside a call
 

@@ -71,6 +71,8 @@ static bool read_sides(hx_context *context, hx_operator_options *o, hx_form *for
     o->out = o->in;
   return read_side(context, "in", &o->in, &form->side[HX_IN]) &&
          read_side(context, "out", &o->out, &form->side[HX_OUT]) &&
+         HX_REQUIRE(report, !in->restriction->sharing == !out->restriction->sharing,
+                    "only one of the restrictions has global numbers") &&
          HX_REQUIRE(report, in->restriction->elements == out->restriction->elements,
                     "in has %" PRId64 " elements, but out has %" PRId64, in->restriction->elements,
                     out->restriction->elements) &&
@@ -226,14 +228,14 @@ static void create(const hx_operator_options *o, const hx_form *form, const hx_f
       op->workspace.device, op->layout.kept * hx_form_elements(form) * hx_side_points(form->side),
       hx_real_size(op->precision));
   copy_factors(op, o->factors);
-  if (hx_object_finish(op)) *result = op;
+  if (hx_object_finish_together(op->object.context->call, op)) *result = op;
 }
 
 hx_status hx_operator_create_sized(hx_context *context, const hx_operator_options *options, size_t size,
                                    hx_operator **op) {
   hx_call call;
   hx_operator_options o;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
       hx_read_options(call.report, &o, sizeof o, options, size)) {
     hx_form form = {hx_vector_precision(o.factors), .shared = o.shared};
     hx_factor_layout layout = {0};

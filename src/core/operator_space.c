@@ -57,7 +57,7 @@ static void create(hx_space *space, hx_precision precision, int components, cons
   hx_form_finish(&op->form);
   if (!hx_restriction_is_oriented(space->restriction)) hx_operator_set_up_job(op, terms);
   settle_factors(op, physics);
-  if (hx_object_finish(op)) *result = op;
+  if (hx_object_finish_together(space->object.context->call, op)) *result = op;
 }
 
 static bool check_coefficient(const hx_space *space, hx_precision precision, const char *name,
@@ -74,7 +74,7 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
                                       hx_operator **op) {
   hx_call call;
   hx_helmholtz_options o;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
       hx_read_options(call.report, &o, sizeof o, options, size) &&
       hx_check_precision(call.report, o.precision) && check_components(space, &o.components) &&
       check_coefficient(space, o.precision, "diffusion", o.diffusion, "diffusion_at_points",
@@ -115,7 +115,7 @@ hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_opti
                                        hx_operator **op) {
   hx_call call;
   hx_convection_options o;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
       hx_read_options(call.report, &o, sizeof o, options, size) && check_components(space, &o.components) &&
       check_derivative(space) &&
       HX_REQUIRE(call.report, !o.velocity != !o.velocity_at_points,

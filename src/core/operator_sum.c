@@ -39,13 +39,14 @@ static void create(int count, hx_operator *const terms[], int total, hx_operator
   for (int n = 0; n < count; n++)
     for (int k = 0; k < terms[n]->count; k++) hx_retain(sum->terms[sum->count++] = terms[n]->terms[k]);
   join_masks(sum, count, terms);
-  if (hx_object_finish(sum)) *result = sum;
+  hx_operator_schedule_sum(sum);
+  if (hx_object_finish_together(sum->object.context->call, sum)) *result = sum;
 }
 
 hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[], hx_operator **op) {
   hx_call call;
   int64_t total = 0;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
       HX_REQUIRE(call.report, count >= 1, "count is %d", count) &&
       HX_REQUIRE(call.report, terms, "terms is NULL") && check_terms(context, count, terms, &total))
     create(count, terms, (int)total, op);

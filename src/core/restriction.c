@@ -13,6 +13,7 @@ static void destroy(void *object) {
     hx_device_release(device, restriction->device_offsets);
   hx_device_release(device, restriction->signs);
   hx_device_release(device, restriction->tridiagonal);
+  hx_sharing_release(restriction->sharing, device);
   hx_free(restriction->offsets);
 }
 
@@ -22,7 +23,7 @@ static bool check_options(hx_report *report, const hx_restriction_options *o) {
          HX_REQUIRE(report, o->elements <= INT32_MAX / o->element_nodes,
                     "%" PRId64 " elements of %" PRId64 " nodes pass the limit of 2^31 - 1 offsets",
                     o->elements, o->element_nodes) &&
-         HX_REQUIRE(report, o->offsets || o->elements == 0, "offsets is NULL") &&
+         HX_REQUIRE(report, o->offsets || o->global_nodes || o->elements == 0, "offsets is NULL") &&
          HX_REQUIRE(report, o->components >= 0, "components is %d", o->components) &&
          HX_REQUIRE(report, o->base == 0 || o->base == 1, "base is %d, not 0 or 1", o->base) &&
          HX_REQUIRE(report, o->length >= 0 && o->length <= INT64_MAX / 16, "length is %" PRId64, o->length) &&
@@ -84,9 +85,13 @@ hx_status hx_restriction_create_sized(hx_context *context, const hx_restriction_
                                       hx_restriction **restriction) {
   hx_call call;
   hx_restriction_options own;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, restriction, "restriction is NULL") &&
-      hx_read_options(call.report, &own, sizeof own, options, size)) {
-    hx_restriction *made = hx_restriction_make(context, &own);
+  if (hx_begin_together(&call, context, __func__) &&
+      HX_REQUIRE(call.report, restriction, "restriction is NULL") &&
+      hx_read_options(call.report, &own, sizeof own, options, size) && check_options(call.report, &own)) {
+    // A rank with no elements need give no arrays, so it follows the others.
+    const bool global = hx_count_together(&call, own.global_nodes || own.global_elements);
+    hx_restriction *made = hx_object_finish_together(&call, global ? hx_restriction_make_global(&call, &own)
+                                                                   : hx_restriction_make(context, &own));
     if (made) *restriction = made;
   }
   return hx_end(&call);
@@ -124,6 +129,25 @@ hx_scatter_job hx_restriction_scatter_job(const hx_restriction *restriction, int
                           .component_stride = restriction->component_stride,
                           .local_stride = hx_restriction_entries(restriction),
                           .components = components};
+}
+
+void hx_restriction_run_scatter(const hx_restriction *restriction, hx_workspace *workspace,
+                                hx_precision precision, const hx_scatter_job *job) {
+  const hx_sharing *sharing = restriction->sharing;
+  if (!sharing) {
+    HX_RUN(workspace->device, precision, scatter, job);
+    return;
+  }
+  const hx_transfer transfer =
+      hx_joints_open(restriction->object.context->call, workspace, sharing, precision, job);
+  for (int c = 0; c < job->components; c++)
+    HX_RUN(workspace->device, precision, gather,
+           &(hx_gather_job){sharing->exchange.own, .components = 1, .offsets = sharing->device_exports,
+                            .in = hx_at(job->local, precision, c * job->local_stride),
+                            .out = hx_at(transfer.values, precision, c * transfer.stride)});
+  hx_transfer_send(&transfer);
+  HX_RUN(workspace->device, precision, scatter, job);
+  hx_joints_finish(&transfer, sharing, job);
 }
 
 void hx_restriction_fill_gaps(const hx_restriction *restriction, hx_precision precision, hx_scatter_job job) {
@@ -194,22 +218,30 @@ hx_status hx_restriction_gather(hx_restriction *restriction, const hx_vector *sh
   return hx_end(&call);
 }
 
+// After a refusal it still runs, with no components, so that the neighbours do not wait for ever.
+static void run_transposed(const hx_restriction *restriction, hx_precision precision, int components,
+                           bool add, const void *local, void *shared) {
+  hx_scatter_job job = hx_restriction_scatter_job(restriction, components);
+  job.add = add;
+  job.local = local;
+  if (hx_restriction_is_oriented(restriction)) {
+    void *plain = unoriented(restriction, precision, components);
+    orient_components(restriction, precision, components, true, local, plain);
+    job.local = plain;
+  }
+  job.out = shared;
+  hx_restriction_run_scatter(restriction, &restriction->object.context->workspace, precision, &job);
+  hx_restriction_fill_gaps(restriction, precision, job);
+}
+
 static hx_status scatter(hx_restriction *restriction, const hx_vector *local, hx_vector *shared, bool add,
                          const char *name) {
   hx_call call;
-  const int components = hx_begin(&call, restriction, name) ? check_pair(restriction, shared, local) : 0;
-  if (components) {
-    hx_scatter_job job = hx_restriction_scatter_job(restriction, components);
-    job.add = add;
-    job.local = hx_input(local);
-    if (hx_restriction_is_oriented(restriction)) {
-      void *plain = unoriented(restriction, shared->precision, components);
-      orient_components(restriction, shared->precision, components, true, job.local, plain);
-      job.local = plain;
-    }
-    job.out = add ? hx_update(shared) : hx_output(shared);
-    HX_RUN(call.context->device, shared->precision, scatter, &job);
-    hx_restriction_fill_gaps(restriction, shared->precision, job);
+  if (hx_begin(&call, restriction, name)) {
+    const int components = check_pair(restriction, shared, local);
+    const void *in = components ? hx_input(local) : NULL;
+    void *out = !components ? NULL : add ? hx_update(shared) : hx_output(shared);
+    run_transposed(restriction, hx_vector_precision(shared), components, add, in, out);
   }
   return hx_end(&call);
 }
@@ -220,4 +252,34 @@ hx_status hx_restriction_scatter(hx_restriction *restriction, const hx_vector *l
 
 hx_status hx_restriction_scatter_add(hx_restriction *restriction, const hx_vector *local, hx_vector *shared) {
   return scatter(restriction, local, shared, true, __func__);
+}
+
+// The components of a local vector, or 0 if it is refused.
+static int check_local(const hx_restriction *restriction, const hx_vector *local) {
+  hx_context *context = restriction->object.context;
+  if (!hx_check_given(context, local, "local")) return 0;
+  const int64_t entries = hx_restriction_entries(restriction);
+  const int64_t components =
+      restriction->components == 1 && entries ? local->length / entries : restriction->components;
+  return HX_REQUIRE(&context->report,
+                    components >= 1 && components <= INT32_MAX && components * entries == local->length,
+                    "local has length %" PRId64 ", but a component has %" PRId64, local->length, entries)
+             ? (int)components
+             : 0;
+}
+
+hx_status hx_restriction_gather_scatter(hx_restriction *restriction, hx_vector *local) {
+  hx_call call;
+  if (hx_begin(&call, restriction, __func__)) {
+    const int components = check_local(restriction, local);
+    const hx_precision precision = hx_vector_precision(local);
+    void *values = components ? hx_update(local) : NULL;
+    void *shared =
+        hx_scratch(&call.context->workspace, HX_SCRATCH_SHARED,
+                   components / restriction->components * restriction->length, hx_real_size(precision));
+    run_transposed(restriction, precision, components, false, values, shared);
+    hx_restriction_run_gather(restriction, precision, components, restriction->component_stride, shared,
+                              values);
+  }
+  return hx_end(&call);
 }

@@ -61,7 +61,7 @@ hx_status hx_space_from_arrays_sized(hx_restriction *restriction, hx_basis *basi
                                      const hx_geometry_options *geometry, size_t size, hx_space **space) {
   hx_call call;
   hx_geometry_options own;
-  if (hx_begin(&call, restriction, __func__) && HX_REQUIRE(call.report, space, "space is NULL") &&
+  if (hx_begin_together(&call, restriction, __func__) && HX_REQUIRE(call.report, space, "space is NULL") &&
       hx_read_options(call.report, &own, sizeof own, geometry, size) &&
       check_parts(call.report, restriction, basis, &own)) {
     const int order = own.order ? own.order : 1;
@@ -69,7 +69,8 @@ hx_status hx_space_from_arrays_sized(hx_restriction *restriction, hx_basis *basi
     double *coordinates = hx_allocate(call.report, count, sizeof *coordinates);
     if (coordinates && own.coordinates)
       memcpy(coordinates, own.coordinates, (size_t)count * sizeof *coordinates);
-    hx_space *made = hx_space_adopt(restriction, basis, order, own.spacing, coordinates);
+    hx_space *made =
+        hx_object_finish_together(&call, hx_space_adopt(restriction, basis, order, own.spacing, coordinates));
     if (made) *space = made;
   }
   return hx_end(&call);
@@ -184,6 +185,24 @@ static void interpolate_coordinate(const hx_space *space, const hx_tensor *shape
                  (size_t)job.point_strides.component * sizeof *x);
 }
 
+// Gives each joint the value of its first contribution, to which the others add -0.
+static void settle_joints(hx_call *call, const hx_restriction *restriction, double *exported,
+                          hx_precision precision, void *host) {
+  const hx_sharing *s = restriction->sharing;
+  int32_t *row_of = hx_call_allocate(call, s->nodes, sizeof *row_of);
+  if (!row_of) return;
+  for (int32_t row = 0; row < s->exchange.map.rows; row++) row_of[s->joints[row]] = row;
+  for (int64_t i = 0; i < s->exchange.own; i++) {
+    const hx_key first = s->first_keys[row_of[restriction->offsets[s->exports[i]]]];
+    if (first.element != s->global_elements[s->exports[i] / restriction->element_nodes] ||
+        first.node != s->exports[i] % restriction->element_nodes)
+      exported[i] = -0.0;
+  }
+  const double *sums = hx_joints_sum(call, s, exported);
+  for (int64_t row = 0; sums && row < s->exchange.map.rows; row++)
+    hx_host_set(host, precision, s->joints[row], sums[row]);
+}
+
 // The coordinates at the points of `shape`: element-local, or at the first holder of each of the offsets.
 static void write_coordinates(const hx_space *space, hx_basis *shape, const int32_t *offsets,
                               hx_vector *out) {
@@ -197,16 +216,25 @@ static void write_coordinates(const hx_space *space, hx_basis *shape, const int3
       hx_call_allocate(call, hx_tensor_batch(device, tensor, elements, 0).count * size, sizeof *values);
   void *host = hx_call_allocate(call, out->length, hx_real_size(out->precision));
   bool *written = hx_call_allocate(call, out->length, sizeof *written);
-  if (!values || !host || !written) return;
-  for (int i = 0; i < tensor->dimension; i++)
+  const hx_sharing *sharing = offsets ? space->restriction->sharing : NULL;
+  const int64_t exports = sharing ? sharing->exchange.own : 0;
+  double *exported = hx_call_allocate(call, exports, sizeof *exported);
+  if (!values || !host || !written || !exported) return;
+  for (int i = 0; i < tensor->dimension; i++) {
+    int64_t next = 0;
     for (hx_batch b = {0}; (b = hx_tensor_batch(device, tensor, elements, b.first + b.count)).count;) {
       interpolate_coordinate(space, tensor, i, b, values);
       for (int64_t n = 0; n < b.count * size; n++) {
         const int64_t local = b.first * size + n, entry = i * length + (offsets ? offsets[local] : local);
         if (!written[entry]) hx_host_set(host, out->precision, entry, values[n]);
         written[entry] = true;
+        if (next < exports && sharing->exports[next] == local) exported[next++] = values[n];
       }
     }
+    if (sharing)
+      settle_joints(call, space->restriction, exported, out->precision,
+                    hx_at(host, out->precision, i * length));
+  }
   hx_vector_put(out, host);
 }
 
@@ -232,7 +260,7 @@ static int64_t quantity_length(const hx_space *space, hx_quantity quantity) {
 
 hx_status hx_space_geometry(hx_space *space, hx_quantity quantity, hx_vector *out) {
   hx_call call;
-  if (hx_begin(&call, space, __func__) &&
+  if (hx_begin_together(&call, space, __func__) &&
       HX_REQUIRE(call.report, (unsigned)quantity <= HX_INVERSE_DETERMINANT,
                  "quantity is %d, which is no hx_quantity", (int)quantity) &&
       hx_check_vector(call.context, out, "out", hx_vector_precision(out), quantity_length(space, quantity))) {

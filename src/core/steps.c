@@ -1,6 +1,7 @@
 // The public steps of conjugate gradients.
 #include "hexact/steps.h"
 #include "core/lists.h"
+#include "core/ranks/collectives.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -27,6 +28,13 @@ static hx_tally open_tally(hx_context *context, hx_total total) {
 }
 
 static void close_tally(hx_context *context, hx_tally tally, hx_total total) {
+  if (context->transport) {
+    const hx_sum sum = hx_sum_together(context->call, 1, tally.sum).sums[0];
+    const double value = hx_sum_value(&sum);
+    hx_device_copy(context->device, HX_TO_DEVICE, tally.sum, &sum, sizeof sum);
+    context->call->ends_together = false; // that was the agreement
+    if (tally.value) hx_device_copy(context->device, HX_TO_DEVICE, tally.value, &value, sizeof value);
+  }
   const hx_direction direction = total.memory == HX_HOST ? HX_TO_HOST : HX_ON_DEVICE;
   if (total.accumulator)
     hx_device_copy(context->device, direction, total.accumulator, tally.sum, sizeof(hx_sum));
@@ -57,7 +65,8 @@ hx_status hx_step_dot(int count, hx_vector *const a[], hx_vector *const b[], con
   hx_call call;
   hx_fields fields;
   hx_list_argument lists[] = {{.name = "a", a, HX_READ}, {.name = "b", b, HX_READ}};
-  if (hx_begin(&call, hx_first(count, a), __func__) && hx_check_memory(call.context, dot.memory, "dot") &&
+  if (hx_begin_together(&call, hx_first(count, a), __func__) &&
+      hx_check_memory(call.context, dot.memory, "dot") &&
       hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &fields) &&
       hx_reach_lists(call.context, COUNT(lists), lists)) {
     const hx_tally tally = open_tally(call.context, dot);
@@ -86,8 +95,8 @@ hx_status hx_step_residual(int count, hx_scalars alpha, hx_vector *const ap[], h
   hx_call call;
   hx_fields fields;
   hx_list_argument lists[] = {{.name = "ap", ap, HX_READ}, {.name = "r", r, HX_READ_WRITE}};
-  if (hx_begin(&call, hx_first(count, ap), __func__) && check_scalars(call.context, alpha, "alpha") &&
-      hx_check_memory(call.context, rr.memory, "rr") &&
+  if (hx_begin_together(&call, hx_first(count, ap), __func__) &&
+      check_scalars(call.context, alpha, "alpha") && hx_check_memory(call.context, rr.memory, "rr") &&
       HX_REQUIRE(call.report, alpha.memory == HX_HOST || alpha.values != rr.value,
                  "rr.value overlaps alpha") &&
       hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &fields) &&

@@ -139,6 +139,24 @@ static void map(hx_device *d, const hx_map_job *job) {
   CHECK(map);
 }
 
+static void convert(hx_device *d, const hx_convert_job *job) {
+  hx_convert_job m = *job;
+  m.in = items(d, NULL, m.in_is_double ? HX_ITEM_F64 : (hx_item)precision, m.in, m.length);
+  m.out = items(d, "out", m.out_is_double ? HX_ITEM_F64 : (hx_item)precision, m.out, m.length);
+  CHECK(convert);
+}
+
+static void sparse(hx_device *d, const hx_sparse_job *job) {
+  hx_sparse_job m = *job;
+  m.starts = items(d, NULL, HX_ITEM_INT32, m.starts, m.rows + 1);
+  const int64_t entries = m.starts ? m.starts[m.rows] : 0;
+  m.columns = items(d, NULL, HX_ITEM_INT32, m.columns, entries);
+  m.values = in(d, m.values, entries);
+  m.in = in(d, m.in, reach_of_indices(m.columns, entries));
+  m.out = out(d, "out", m.out, m.rows);
+  CHECK(sparse);
+}
+
 static void geometry(hx_device *d, const hx_geometry_job *job) {
   hx_geometry_job m = *job;
   const int64_t length = m.elements * hx_power(m.points, m.dimension);
@@ -268,8 +286,11 @@ static bool fused_apply(hx_device *d, const hx_apply_job *job) {
   mirror_map(d, &m.all);
   m.offsets = items(d, NULL, HX_ITEM_INT32, m.offsets, m.elements * hx_power(m.tensor.nodes, dimension));
   m.mask = items(d, NULL, HX_ITEM_BOOL, m.mask, m.length);
-  m.factors = in(d, m.factors,
-                 hx_planes(m.physics.terms, dimension) * m.elements * hx_power(m.tensor.points, dimension));
+  m.factors = planes(d, NULL, m.factors, hx_planes(m.physics.terms, dimension),
+                     m.elements * hx_power(m.tensor.points, dimension), &m.factor_stride);
+  if (!m.plan) m.exports.count = 0;
+  m.exports.slots = items(d, NULL, HX_ITEM_INT32, m.exports.slots, m.exports.count);
+  m.exports.values = planes(d, "exports", m.exports.values, m.components, m.exports.count, &m.exports.stride);
   m.multilinear = in(d, m.multilinear, m.elements * hx_multilinear_size(dimension));
   m.in = in(d, m.in, m.length);
   m.out = out(d, "out", m.out, m.length);
@@ -329,6 +350,8 @@ const hx_kernels HX_TYPED(hx_verify_kernels) = {.gather = gather,
                                                 .geometry = geometry,
                                                 .couple = couple,
                                                 .mix = mix,
+                                                .convert = convert,
+                                                .sparse = sparse,
                                                 .convect = convect,
                                                 .product = product,
                                                 .dot = dot,

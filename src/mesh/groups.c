@@ -10,7 +10,10 @@
 static void mark_patches(const hx_space *space, const hx_patch *patches, int64_t count, bool *marks) {
   const int32_t *offsets = space->restriction->offsets;
   for (int64_t p = 0; p < count; p++) {
-    const hx_walk walk = hx_patch_walk(patches[p], space->basis->dimension, space->basis->nodes - 1, true);
+    hx_patch patch = patches[p];
+    if (space->mesh->share.places) patch.element = space->mesh->share.places[patch.element];
+    if (patch.element < 0) continue;
+    const hx_walk walk = hx_patch_walk(patch, space->basis->dimension, space->basis->nodes - 1, true);
     for (int k = 0; k < walk.count[2]; k++)
       for (int j = 0; j < walk.count[1]; j++)
         for (int i = 0; i < walk.count[0]; i++) marks[offsets[hx_walk_at(&walk, i, j, k)]] = true;
@@ -62,17 +65,29 @@ static void mark_group(hx_report *report, const hx_space *space, const char *wor
     mark_patches(space, group->patches, group->count, marks);
     marked += group->count;
   }
-  if (!marked)
+  if (!hx_count_together(space->object.context->call, (uint64_t)marked))
     hx_fail(report, HX_ERROR_ARGUMENT, "group \"%.128s\" holds no cell, and no face, edge or vertex of one",
             word);
 }
 
+// A node may lie on a patch that only another rank's element has.
+static void share_marks(hx_call *call, const hx_restriction *restriction, bool *marks) {
+  const hx_sharing *sharing = restriction->sharing;
+  double *exported = hx_call_allocate(call, sharing->exchange.own, sizeof *exported);
+  for (int64_t i = 0; exported && i < sharing->exchange.own; i++)
+    exported[i] = marks[restriction->offsets[sharing->exports[i]]];
+  const double *sums = hx_joints_sum(call, sharing, exported);
+  for (int64_t row = 0; sums && row < sharing->exchange.map.rows; row++)
+    marks[sharing->joints[row]] = sums[row] > 0;
+}
+
 hx_status hx_space_mark(const hx_space *space, const char *group, bool *marks) {
   hx_call call;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, marks, "marks is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, marks, "marks is NULL") &&
       HX_REQUIRE(call.report, space->mesh, "space has no mesh: it does not come from hx_space_create")) {
     if (group) mark_group(call.report, space, group, marks);
     else mark_patches(space, space->mesh->boundary, space->mesh->boundary_count, marks);
+    if (space->restriction->sharing) share_marks(&call, space->restriction, marks);
   }
   return hx_end(&call);
 }

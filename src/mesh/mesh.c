@@ -3,6 +3,7 @@
 
 #include "core/space.h"
 
+#include <string.h>
 #include <unistd.h>
 
 void hx_mesh_destroy(void *object) {
@@ -12,12 +13,18 @@ void hx_mesh_destroy(void *object) {
   hx_free(mesh->groups);
   hx_free(mesh->group_patches);
   hx_free(mesh->group_names);
+  hx_free(mesh->share.elements);
+  hx_free(mesh->share.global_elements);
+  hx_free(mesh->share.places);
 }
 
 hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t size) {
   hx_call call;
-  if (hx_begin(&call, mesh, __func__) && HX_REQUIRE(call.report, info, "info is NULL"))
-    hx_write_results(info, size, &mesh->info, sizeof mesh->info);
+  if (hx_begin(&call, mesh, __func__) && HX_REQUIRE(call.report, info, "info is NULL")) {
+    hx_mesh_info whole = mesh->info;
+    if (call.context->transport) whole.elements = mesh->share.all_elements;
+    hx_write_results(info, size, &whole, sizeof whole);
+  }
   return hx_end(&call);
 }
 
@@ -39,6 +46,12 @@ bool hx_mesh_check_size(hx_report *report, double elements, int dimension, int o
 }
 
 static hx_restriction *make_restriction(const hx_mesh *mesh, int degree) {
+  hx_call *call = mesh->object.context->call;
+  hx_numbering numbering;
+  if (call->context->transport)
+    return hx_mesh_number_share(call, mesh, degree, &numbering)
+               ? hx_restriction_make_shared(call, &numbering, (hx_restriction_options){0})
+               : NULL;
   int32_t *offsets = hx_mesh_number(mesh, degree);
   if (!offsets) return NULL;
   const hx_restriction_options options = {.elements = mesh->info.elements,
@@ -47,6 +60,23 @@ static hx_restriction *make_restriction(const hx_mesh *mesh, int degree) {
   hx_restriction *restriction = hx_restriction_make(mesh->object.context, &options);
   hx_free(offsets);
   return restriction;
+}
+
+// [dimension][element][node] of this rank's elements, for hx_free.
+static double *make_coordinates(const hx_mesh *mesh) {
+  hx_context *context = mesh->object.context;
+  const hx_mesh_share *share = &mesh->share;
+  const int64_t d = mesh->info.dimension, nodes = hx_power(mesh->info.order + 1, mesh->info.dimension);
+  double *whole = hx_allocate(&context->report, d * mesh->info.elements * nodes, sizeof *whole);
+  if (whole) mesh->write_coordinates(mesh, whole);
+  if (!whole || !context->transport) return whole;
+  double *held = hx_allocate(&context->report, d * share->count * nodes, sizeof *held);
+  for (int64_t n = 0; held && n < d * share->count; n++)
+    memcpy(held + n * nodes,
+           whole + (n / share->count * mesh->info.elements + share->elements[n % share->count]) * nodes,
+           nodes * sizeof *held);
+  hx_free(whole);
+  return held;
 }
 
 static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
@@ -59,13 +89,9 @@ static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
                                         .gradient = options->gradient};
   hx_basis *basis = hx_basis_make_lagrange(context, &lagrange);
   hx_restriction *restriction = basis ? make_restriction(mesh, options->degree) : NULL;
-  const int64_t values = info->elements * info->dimension * hx_power(info->order + 1, info->dimension);
-  double *coordinates = restriction ? hx_allocate(&context->report, values, sizeof *coordinates) : NULL;
-  hx_space *space = NULL;
-  if (coordinates) {
-    mesh->write_coordinates(mesh, coordinates);
-    space = hx_space_adopt(restriction, basis, info->order, mesh->spacing, coordinates);
-  }
+  double *coordinates = restriction ? make_coordinates(mesh) : NULL;
+  hx_space *space =
+      coordinates ? hx_space_adopt(restriction, basis, info->order, mesh->spacing, coordinates) : NULL;
   if (space) {
     hx_retain(mesh);
     space->mesh = mesh;
@@ -79,13 +105,13 @@ hx_status hx_space_create_sized(hx_mesh *mesh, const hx_space_options *options, 
                                 hx_space **space) {
   hx_call call;
   hx_space_options own;
-  if (hx_begin(&call, mesh, __func__) && HX_REQUIRE(call.report, space, "space is NULL") &&
+  if (hx_begin_together(&call, mesh, __func__) && HX_REQUIRE(call.report, space, "space is NULL") &&
       hx_read_options(call.report, &own, sizeof own, options, size) &&
       HX_REQUIRE(call.report, own.degree >= 1 && own.degree < HX_MAX_NODES,
                  "degree is %d, and must be 1 to %d", own.degree, HX_MAX_NODES - 1) &&
       hx_mesh_check_size(call.report, (double)mesh->info.elements, mesh->info.dimension, mesh->info.order,
                          own.degree)) {
-    hx_space *made = make_space(mesh, &own);
+    hx_space *made = hx_object_finish_together(&call, make_space(mesh, &own));
     if (made) *space = made;
   }
   return hx_end(&call);

@@ -2,7 +2,7 @@
 #ifndef HX_MESH_MESH_H
 #define HX_MESH_MESH_H
 
-#include "core/context.h"
+#include "core/ranks/sharing.h"
 #include "hexact/mesh.h"
 #include "hexact/space.h"
 #include "mesh/patch.h"
@@ -21,6 +21,14 @@ typedef struct {
   hx_patch side[2];
 } hx_seam;
 
+// The elements that this rank holds, those that touch another rank's first.
+typedef struct {
+  int64_t count, all_elements;
+  int32_t *elements;        // [count], of the mesh
+  int64_t *global_elements; // [count]
+  int32_t *places;          // [element of the mesh]: where it is among those, or -1
+} hx_mesh_share;
+
 // Each source's own mesh is a struct that starts with this one. The two large arrays are written on demand,
 // so that a generated mesh never holds them.
 struct hx_mesh {
@@ -30,6 +38,12 @@ struct hx_mesh {
   int64_t vertex_count;
   void (*write_vertices)(const hx_mesh *mesh, int32_t *vertices);      // [element][corner], seams still open
   void (*write_coordinates)(const hx_mesh *mesh, double *coordinates); // [dimension][element][node]
+
+  // On a context with a transport, a mesh may be just a block of the whole. These two then give global
+  // numbers. A node's may be -1 if no other rank can hold it.
+  int64_t (*name_element)(const hx_mesh *mesh, int64_t element);
+  int64_t (*name_node)(const hx_mesh *mesh, int degree, int64_t element, const int index[3]);
+  hx_mesh_share share;
 
   hx_patch *boundary; // the facets that have one element and no seam
   hx_seam *seams;
@@ -48,5 +62,15 @@ bool hx_mesh_check_size(hx_report *report, double elements, int dimension, int o
 
 // The offsets [element][node] of the continuous space of this degree, for hx_free; or NULL.
 int32_t *hx_mesh_number(const hx_mesh *mesh, int degree);
+
+// ---- On a context with a transport
+
+// These two are collective, and set the share: by METIS, or to the elements whose entry is this rank (NULL
+// for all).
+void hx_mesh_partition(hx_call *call, hx_mesh *mesh);
+void hx_mesh_take_share(hx_call *call, hx_mesh *mesh, const int32_t *ranks);
+
+// The share's nodes at this degree, until the call ends.
+bool hx_mesh_number_share(hx_call *call, const hx_mesh *mesh, int degree, hx_numbering *numbering);
 
 #endif

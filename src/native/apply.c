@@ -18,6 +18,7 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
   arguments.apply = (hx_apply_arguments){.elements = (int)job->elements,
                                          .batches = batches,
                                          .component_stride = job->component_stride,
+                                         .factor_stride = job->factor_stride,
                                          .components = job->components,
                                          .diffusion = job->physics.diffusion,
                                          .mass = job->physics.mass,
@@ -92,7 +93,8 @@ static void offer_points(const hx_native *native, hx_task *task, const hx_apply_
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
     const int threads = blocks[i].threads;
     hx_offer(native, task,
-             (hx_candidate){HX_POINT, threads, threads, threads * bytes, .resident_threads = blocks[i].resident_threads});
+             (hx_candidate){HX_POINT, threads, threads, threads * bytes,
+                            .resident_threads = blocks[i].resident_threads});
   }
 }
 

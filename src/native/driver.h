@@ -42,6 +42,8 @@ void hx_driver_enter(hx_driver *driver);
 void hx_driver_leave(hx_driver *driver);
 void *hx_driver_allocate(hx_driver *driver, size_t bytes);
 void hx_driver_release(hx_driver *driver, void *memory);
+void *hx_driver_allocate_pinned(hx_driver *driver, size_t bytes);
+void hx_driver_release_pinned(hx_driver *driver, void *memory);
 void hx_driver_synchronize(hx_driver *driver, void *stream);
 void hx_driver_copy(hx_driver *driver, void *stream, hx_direction direction, void *to, const void *from,
                     size_t bytes);

@@ -13,6 +13,12 @@ static void *allocate(hx_device *device, size_t bytes) {
   return hx_driver_allocate(driver_of(device), bytes);
 }
 static void release(hx_device *device, void *memory) { hx_driver_release(driver_of(device), memory); }
+static void *allocate_pinned(hx_device *device, size_t bytes) {
+  return hx_driver_allocate_pinned(driver_of(device), bytes);
+}
+static void release_pinned(hx_device *device, void *memory) {
+  hx_driver_release_pinned(driver_of(device), memory);
+}
 static void synchronize(hx_device *device) { hx_driver_synchronize(driver_of(device), device->stream); }
 
 static void copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes) {
@@ -91,5 +97,7 @@ const hx_backend hx_module_backend = {.interface = HX_INTERFACE,
                                       .allocate = allocate,
                                       .release = release,
                                       .synchronize = synchronize,
+                                      .allocate_pinned = allocate_pinned,
+                                      .release_pinned = release_pinned,
                                       .copy = copy,
                                       .kernels = {&hx_native_kernels_f64, &hx_native_kernels_f32}};

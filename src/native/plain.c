@@ -31,6 +31,14 @@ static void map(hx_device *device, const hx_map_job *job) {
   hx_launch_plain((hx_native *)device, PRECISION, "map", 0, 0, job->length, job);
 }
 
+static void convert(hx_device *device, const hx_convert_job *job) {
+  hx_launch_plain((hx_native *)device, PRECISION, "convert", 0, 0, job->length, job);
+}
+
+static void sparse(hx_device *device, const hx_sparse_job *job) {
+  hx_launch_plain((hx_native *)device, PRECISION, "sparse", 0, 0, job->rows, job);
+}
+
 static void geometry(hx_device *device, const hx_geometry_job *job) {
   hx_launch_plain((hx_native *)device, PRECISION, "geometry", job->dimension, 0, hx_geometry_length(job),
                   job);
@@ -116,6 +124,8 @@ const hx_kernels HX_TYPED(hx_native_kernels) = {.gather = gather,
                                                 .geometry = geometry,
                                                 .couple = couple,
                                                 .mix = mix,
+                                                .convert = convert,
+                                                .sparse = sparse,
                                                 .convect = convect,
                                                 .product = product,
                                                 .dot = dot,

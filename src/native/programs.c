@@ -82,10 +82,11 @@ void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const
 void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
                      int64_t outputs, const void *job) {
   // The ordered sum waits on three loads in a row, and needs all the threads that a processor can hold.
+  // A sparse product has few, long rows, which small blocks spread over the processors.
   const hx_recipe recipe = {"plain",
                             name,
                             precision,
-                            256,
+                            strcmp(name, "sparse") ? 256 : 64,
                             .resident_threads = strcmp(name, "scatter") ? 0 : 2048,
                             .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);

@@ -26,7 +26,7 @@ HX_INLINE void gather(hx_tiles s, const hx_apply_job *job, int64_t base) {
 // D at the points of a line along z. terms is the job's, as a constant.
 HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int terms, hx_line z) {
   const int Q = s.Q;
-  const int64_t element = s.first + z.element, plane = job->elements * (Q * Q * Q);
+  const int64_t element = s.first + z.element, plane = job->factor_stride;
   const real *factors = job->factors, *weights = job->tensor.weights.device;
   const real *positions = job->tensor.positions.device;
   const real diffusion = (real)job->physics.diffusion, mass = (real)job->physics.mass;

@@ -112,7 +112,12 @@ static void copy(hx_device *device, hx_direction direction, void *to, const void
 static bool find_device(hx_omp *omp, int ordinal) {
   const char *asked = getenv("HEXACT_OMP_HOST");
   const bool host = asked && strcmp(asked, "1") == 0;
-  int found = 0, offloading = 0;
+  int found = 0, offloading = 0, count = 0;
+  for (int number = 0; ordinal < 0 && number < omp_get_num_devices(); number++) {
+    const int kind = hx_omp_identify(number);
+    count += kind != HX_OMP_NOT_OFFLOADED && (kind == HX_OMP_HOST) == host;
+  }
+  ordinal = hx_device_number(ordinal, count);
   for (omp->number = 0; omp->number < omp_get_num_devices(); omp->number++) {
     omp->kind = hx_omp_identify(omp->number);
     if (omp->kind == HX_OMP_NOT_OFFLOADED) continue;

@@ -40,6 +40,14 @@ static void HX_TYPED(map)(hx_device *device, const hx_map_job *job) {
   FOR_EACH_OUTPUT(job->length, hx_map_at(job, i));
 }
 
+static void HX_TYPED(convert)(hx_device *device, const hx_convert_job *job) {
+  FOR_EACH_OUTPUT(job->length, hx_convert_at(job, i));
+}
+
+static void HX_TYPED(sparse)(hx_device *device, const hx_sparse_job *job) {
+  FOR_EACH_OUTPUT(job->rows, hx_sparse_at(job, i));
+}
+
 HX_INLINE void geometry_at(const hx_geometry_job *job, int64_t i) {
   if (job->dimension == 1) hx_geometry_at(job, 1, i);
   else if (job->dimension == 2) hx_geometry_at(job, 2, i);
@@ -121,6 +129,8 @@ const hx_kernels HX_TYPED(hx_omp_kernels) = {.gather = HX_TYPED(gather),
                                              .geometry = HX_TYPED(geometry),
                                              .couple = HX_TYPED(couple),
                                              .mix = HX_TYPED(mix),
+                                             .convert = HX_TYPED(convert),
+                                             .sparse = HX_TYPED(sparse),
                                              .convect = HX_TYPED(convect),
                                              .product = HX_TYPED(product),
                                              .dot = HX_TYPED(hx_omp_dot),

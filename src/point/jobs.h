@@ -102,6 +102,23 @@ typedef struct {
   void *out;
 } hx_map_job;
 
+// out = scale in, formed in double and rounded once. Each array is of doubles or of reals.
+typedef struct {
+  int64_t length;
+  double scale;
+  bool in_is_double, out_is_double;
+  const void *in;
+  void *out;
+} hx_convert_job;
+
+// out = A in, for a CSR matrix. A row is one chain, in the order of its entries.
+typedef struct {
+  int64_t rows;
+  const int32_t *starts, *columns; // [rows + 1] and [entries]
+  const void *values, *in;
+  void *out;
+} hx_sparse_job;
+
 // The terms of an operator and their coefficients. Values at the points replace a constant.
 typedef struct {
   int terms;

@@ -24,6 +24,13 @@ HX_INLINE void hx_map_at(const hx_map_job *job, int64_t i) {
   }
 }
 
+HX_INLINE void hx_convert_at(const hx_convert_job *job, int64_t i) {
+  const double value =
+      job->scale * (job->in_is_double ? ((const double *)job->in)[i] : (double)hx_load(job->in, i));
+  if (job->out_is_double) ((double *)job->out)[i] = value;
+  else hx_store(job->out, i, (real)value);
+}
+
 HX_INLINE int64_t hx_geometry_length(const hx_geometry_job *job) {
   return job->elements * hx_power(job->points, job->dimension);
 }

@@ -50,6 +50,26 @@ HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
   }
 }
 
+// Entries are fetched eight at a time, side by side.
+HX_INLINE void hx_sparse_at(const hx_sparse_job *job, int64_t row) {
+  enum { AHEAD = 8 };
+  const int32_t end = job->starts[row + 1];
+  real sum = 0;
+  HX_ROLLED
+  for (int32_t first = job->starts[row]; first < end; first += AHEAD) {
+    real value[AHEAD], in[AHEAD];
+    HX_UNROLL
+    for (int n = 0; n < AHEAD; n++) {
+      const int32_t entry = n < end - first ? first + n : first;
+      value[n] = hx_load(job->values, entry);
+      in[n] = hx_load(job->in, job->columns[entry]);
+    }
+    HX_UNROLL
+    for (int n = 0; n < AHEAD; n++) sum = n < end - first ? real_fma(value[n], in[n], sum) : sum;
+  }
+  hx_store(job->out, row, sum);
+}
+
 HX_INLINE int64_t hx_orient_length(const hx_orient_job *job) {
   return job->elements * job->outer * job->nodes * job->inner;
 }

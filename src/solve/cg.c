@@ -6,6 +6,7 @@
 // and x += alpha p waits until the ring of directions is full. Kernels divide for themselves, so the scalars
 // stay on the device. The host reads them to decide whether to go on, which stalls a device; so it may queue
 // a whole ring of iterations first. Those past the last never reach x, and the result is the same.
+// Across ranks every sum passes through the host, and the scalars stay there.
 #include "solve/solver.h"
 
 #include <inttypes.h>
@@ -21,6 +22,7 @@ typedef struct {
   hx_solver solver;
   hx_work r, ap, z, ring; // z only under the caller's preconditioner: Jacobi's is formed on the fly
   sums *device_sums, *host_sums;
+  sums *sums;              // whichever of those the iteration works on
   hx_binned *accumulators; // [2], on the device
   hx_scalar *alphas;       // of the directions that x has not yet taken
   int pending;
@@ -39,14 +41,32 @@ static double *rz_in(const cg *s, sums *ring, int64_t k) {
   return is_preconditioned(s) ? &ring[slot(s, k)].rz : &ring[slot(s, k)].rr;
 }
 
+static hx_scalar quotient(const cg *s, const double *numerator, const double *denominator) {
+  return s->sums == s->host_sums ? (hx_scalar){.constant = *numerator / *denominator}
+                                 : (hx_scalar){numerator, denominator, 0};
+}
+
+static hx_tally tally(const cg *s, int n, double *value) {
+  return (hx_tally){&s->accumulators[n], s->sums == s->host_sums ? NULL : value, false};
+}
+
+// Finishes the first `count` tallies.
+static void reduce(cg *s, int count, double *const values[]) {
+  if (s->sums != s->host_sums) return;
+  const hx_consensus all = hx_sum_together(s->solver.call, count, s->accumulators);
+  for (int n = 0; n < count; n++) *values[n] = hx_sum_value(&all.sums[n]);
+}
+
 static bool read_sums(cg *s) {
-  hx_device_copy(s->solver.fields.device, HX_TO_HOST, s->host_sums, s->device_sums,
-                 (size_t)(s->solver.options.ring + 1) * sizeof(sums));
+  if (s->sums != s->host_sums)
+    hx_device_copy(s->solver.fields.device, HX_TO_HOST, s->host_sums, s->device_sums,
+                   (size_t)(s->solver.options.ring + 1) * sizeof(sums));
   return hx_solver_running(&s->solver);
 }
 
 static void dot(cg *s, hx_list a, hx_list b, double *value) {
-  hx_run_dot(&s->solver.fields, a, b, s->solver.weights, (hx_tally){s->accumulators, value, false});
+  hx_run_dot(&s->solver.fields, a, b, s->solver.weights, tally(s, 0, value));
+  reduce(s, 1, &value);
 }
 
 static bool allocate(cg *s) {
@@ -60,7 +80,8 @@ static bool allocate(cg *s) {
   s->host_sums = hx_call_allocate(solver->call, ring + 1, sizeof(sums));
   s->device_sums = hx_device_clone(solver->fields.device, s->host_sums, ring + 1, sizeof(sums));
   s->accumulators = hx_device_allocate(solver->fields.device, 2, sizeof(hx_binned));
-  return hx_solver_running(solver);
+  s->sums = hx_solver_is_distributed(solver) ? s->host_sums : s->device_sums;
+  return hx_agree(solver->call);
 }
 
 // Sets r = b - A y on the free entries, and returns |r|, with r.r in the sums of iteration 0. y is x, or
@@ -77,7 +98,7 @@ static double residual_of(cg *s, bool boundary_only) {
     if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, s->r.arrays, s->r.arrays);
     hx_solver_map(solver, HX_MAP_COPY, NULL, NULL, y.arrays);
   }
-  dot(s, s->r.arrays, s->r.arrays, &s->device_sums[0].rr);
+  dot(s, s->r.arrays, s->r.arrays, &s->sums[0].rr);
   return read_sums(s) ? sqrt(s->host_sums[0].rr) : (double)NAN;
 }
 
@@ -89,8 +110,8 @@ static void flush(cg *s) {
 // Queues iteration k.
 static void iterate(cg *s, int64_t k) {
   hx_solver *solver = &s->solver;
-  sums *now = &s->device_sums[slot(s, k)], *next = &s->device_sums[slot(s, k + 1)];
-  double *rz = rz_in(s, s->device_sums, k);
+  sums *now = &s->sums[slot(s, k)], *next = &s->sums[slot(s, k + 1)];
+  double *rz = rz_in(s, s->sums, k);
   if (solver->options.precondition) {
     hx_solver_precondition(solver, s->r, s->z);
     dot(s, s->r.arrays, s->z.arrays, rz);
@@ -98,16 +119,16 @@ static void iterate(cg *s, int64_t k) {
     hx_solver_map(solver, HX_MAP_MULTIPLY, solver->jacobi, s->r.arrays, s->ap.arrays);
     dot(s, s->r.arrays, s->ap.arrays, rz);
   }
-  const hx_scalar beta = k ? (hx_scalar){rz, rz_in(s, s->device_sums, k - 1), 0} : (hx_scalar){0};
-  const hx_scalar alpha = s->alphas[k % solver->options.ring] = (hx_scalar){rz, &now->pap, 0};
+  const hx_scalar beta = k ? quotient(s, rz, rz_in(s, s->sums, k - 1)) : (hx_scalar){0};
   const hx_work p = direction(s, k);
   hx_run_direction(&solver->fields, beta, direction(s, k ? k - 1 : 0).arrays, s->z.arrays, solver->jacobi,
                    p.arrays);
   hx_solver_apply(solver, true, p, s->ap);
   dot(s, p.arrays, s->ap.arrays, &now->pap);
+  const hx_scalar alpha = s->alphas[k % solver->options.ring] = quotient(s, rz, &now->pap);
   hx_run_residual(&solver->fields, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
-                  (hx_tally){&s->accumulators[0], &next->rr, false},
-                  (hx_tally){&s->accumulators[1], &next->rz, false});
+                  tally(s, 0, &next->rr), tally(s, 1, &next->rz));
+  reduce(s, solver->jacobi ? 2 : 1, (double *[]){&next->rr, &next->rz});
 }
 
 // Queues iterations from k on, and returns their end. Running ahead pays where an iteration takes little
@@ -117,7 +138,7 @@ static int64_t queue_from(cg *s, int64_t k) {
   const hx_fields *fields = &s->solver.fields;
   const hx_cg_options *options = &s->solver.options;
   const bool ahead = fields->device->backend->memory == HX_DEVICE && options->op && !options->precondition &&
-                     fields->length <= SHORT_WORK / fields->count;
+                     s->sums == s->device_sums && fields->length <= SHORT_WORK / fields->count;
   do iterate(s, k++);
   while (ahead && k % options->ring != 0 && k != options->max_iterations);
   read_sums(s);
@@ -154,6 +175,7 @@ static void start(cg *s) {
   if (hx_solver_running(solver) && !isfinite(result->first_residual))
     hx_fail(&solver->outcome, HX_NOT_FINITE, "the %s is not finite: its norm is %g",
             isfinite(result->rhs_norm) ? "first residual" : "right-hand side", result->first_residual);
+  hx_agree(solver->call);
   hx_solver_monitor(solver, 0, result->first_residual);
 }
 
@@ -178,6 +200,7 @@ static void solve(cg *s) {
     hx_solver_monitor(solver, k + 1, result->last_residual);
   }
   flush(s);
+  hx_agree(solver->call);
 }
 
 // It is wanted most when the solve has not converged, so that outcome is set aside meanwhile.
@@ -185,6 +208,7 @@ static void find_true_residual(cg *s) {
   const hx_report outcome = s->solver.outcome;
   if (!hx_ok(&outcome) && outcome.status < HX_NOT_CONVERGED) return;
   s->solver.outcome.status = HX_SUCCESS;
+  s->solver.call->all_stopped = false;
   s->result.true_residual = residual_of(s, false);
   if (!hx_ok(&outcome)) s->solver.outcome = outcome;
 }
@@ -193,7 +217,7 @@ hx_status hx_cg_solve_sized(const hx_cg_options *options, size_t options_size, i
                             hx_vector *const b[], hx_vector *const x[], hx_cg_result *result,
                             size_t result_size) {
   hx_call call;
-  if (hx_begin(&call, hx_first(count, b), __func__)) {
+  if (hx_begin_together(&call, hx_first(count, b), __func__)) {
     cg s = {.result.true_residual = (double)NAN};
     if (hx_solver_open(&s.solver, &call, options, options_size, count, b, x) && allocate(&s)) {
       solve(&s);

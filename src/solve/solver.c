@@ -50,21 +50,35 @@ static void build_jacobi(hx_solver *solver) {
   void **list = hx_call_allocate(solver->call, fields->count, sizeof *list);
   for (int c = 0; list && c < fields->count; c++) list[c] = inverse;
   solver->jacobi = list;
+  if (!hx_agree(solver->call)) return;
   hx_operator_run_diagonal(solver->options.op, inverse);
   HX_RUN(fields->device, fields->precision, map,
          &(hx_map_job){HX_MAP_INVERT, fields->length, .a = inverse, .out = inverse});
 }
 
+// Copies of other ranks' nodes count in no sum.
+static bool leave_out_ghosts(hx_solver *solver) {
+  const hx_cg_options *o = &solver->options;
+  const hx_sharing *sharing = o->op ? o->op->terms[0]->form.side->restriction->sharing : NULL;
+  if (!sharing) return true;
+  solver->fields.column = sharing->nodes;
+  solver->fields.ghosts = sharing->nodes - sharing->owned;
+  solver->fields.spare = hx_device_allocate(solver->fields.device, 2, sizeof(hx_binned));
+  return !o->weights ||
+         hx_check_vector(solver->call->context, o->weights, "weights", o->op->precision, sharing->nodes);
+}
+
 bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *options, size_t size, int count,
                     hx_vector *const b[], hx_vector *const x[]) {
   *solver = (hx_solver){.call = call};
+  call->outcome = &solver->outcome;
   hx_cg_options *o = &solver->options;
   hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
   if (!hx_read_options(call->report, o, sizeof *o, options, size) || !check_options(call->context, o) ||
       !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->fields) ||
       (o->op && !(hx_check_square(o->op) &&
                   hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))) ||
-      !hx_reach_lists(call->context, 2, lists))
+      !leave_out_ghosts(solver) || !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
   solver->b = lists[0].arrays;
@@ -79,6 +93,8 @@ void hx_solver_close(hx_solver *solver) {
   hx_unstage(solver->call);
   for (int64_t i = 0; i < solver->owned_count; i++) hx_release(solver->owned[i]);
   hx_free(solver->owned);
+  hx_device_release(solver->call->context->device, solver->fields.spare);
+  solver->call->outcome = NULL;
   if (!hx_ok(&solver->outcome))
     hx_fail(solver->call->report, solver->outcome.status, "%s", solver->outcome.message);
 }
@@ -97,6 +113,7 @@ void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list
 
 static bool before_callback(hx_solver *solver) {
   if (!hx_solver_running(solver)) return false;
+  if (!hx_ok(solver->call->report)) solver->failure = *solver->call->report;
   solver->call->report->message[0] = '\0';
   fesetenv(&solver->call->callers_mode);
   return true;
@@ -109,6 +126,7 @@ static void after_callback(hx_solver *solver, const char *name, hx_status status
   if (status != HX_SUCCESS)
     hx_fail(&solver->outcome, status, "the %s callback returned \"%s\"%s%s", name, hx_status_name(status),
             *message ? ", after: " : "", message);
+  if (!hx_ok(&solver->failure)) *solver->call->report = solver->failure;
 }
 
 static void call_back(hx_solver *solver, const char *name, hx_cg_callback *callback, hx_work in,

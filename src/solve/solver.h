@@ -4,6 +4,7 @@
 #define HX_SOLVE_SOLVER_H
 
 #include "core/lists.h"
+#include "core/ranks/collectives.h"
 #include "hexact/cg.h"
 
 // One work vector for each of the system's arrays: as objects for callbacks, and as arrays for kernels.
@@ -23,6 +24,7 @@ typedef struct {
 
   // Why the solve ended, if not by converging. It becomes the call's status once x has been delivered.
   hx_report outcome;
+  hx_report failure; // this rank's, kept while a callback's own calls use the context's report
 
   hx_vector **owned; // every work vector
   int64_t owned_count;
@@ -33,8 +35,15 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
                     hx_vector *const b[], hx_vector *const x[]);
 void hx_solver_close(hx_solver *solver);
 
+static inline bool hx_solver_is_distributed(const hx_solver *solver) {
+  return solver->call->context->transport;
+}
+
+// A rank that has failed goes on through the motions until all know of it, so that none waits for ever.
 static inline bool hx_solver_running(const hx_solver *solver) {
-  return hx_ok(solver->call->report) && hx_ok(&solver->outcome);
+  const hx_call *call = solver->call;
+  return hx_solver_is_distributed(solver) ? !call->all_failed && !call->all_stopped
+                                          : hx_ok(call->report) && hx_ok(&solver->outcome);
 }
 
 // `sets` work vectors of +0 for each array, as [set][array]. They live until the solver is closed.

@@ -32,6 +32,7 @@ struct hx_driver_kernel {
 };
 
 hx_driver *hx_driver_open(hx_report *report, int ordinal, hx_target *target) {
+  ordinal = hx_device_number(ordinal, DEVICES);
   if (ordinal >= DEVICES)
     hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the driver sees %d", ordinal, DEVICES);
   else *target = devices[ordinal];
@@ -67,6 +68,16 @@ void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
 void hx_driver_release(hx_driver *driver, void *memory) {
   require_current(driver);
   memory_release(&driver->memory, memory);
+}
+
+void *hx_driver_allocate_pinned(hx_driver *driver, size_t bytes) {
+  require_current(driver);
+  return hx_allocate(driver->report, 1, bytes);
+}
+
+void hx_driver_release_pinned(hx_driver *driver, void *memory) {
+  require_current(driver);
+  hx_free(memory);
 }
 
 void hx_driver_synchronize(hx_driver *driver, void *stream) {

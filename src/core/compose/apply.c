@@ -6,7 +6,7 @@ hx_factors hx_compose_factors(hx_workspace *workspace, hx_precision precision, c
   const hx_tensor *t = &job->tensor;
   const int64_t points = hx_power(t->points, t->dimension), length = batch.count * points;
   if (job->factors)
-    return (hx_factors){hx_at(job->factors, precision, batch.first * points), job->elements * points};
+    return (hx_factors){hx_at(job->factors, precision, batch.first * points), job->factor_stride};
   const hx_geometry_job geometry = {
       .kind = HX_WANT_FACTORS,
       .dimension = t->dimension,
@@ -69,6 +69,16 @@ void hx_compose_elements(hx_workspace *workspace, hx_precision precision, const 
   }
 }
 
+// local is [component][element][slot].
+static void export_from(hx_device *device, hx_precision precision, const hx_apply_job *job,
+                        const int32_t *slots, const void *local, int64_t local_stride) {
+  for (int c = 0; job->exports.count && c < job->components; c++)
+    HX_RUN(device, precision, gather,
+           &(hx_gather_job){job->exports.count, .components = 1, .offsets = slots,
+                            .in = hx_at(local, precision, c * local_stride),
+                            .out = hx_at(job->exports.values, precision, c * job->exports.stride)});
+}
+
 void hx_compose_apply(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job) {
   hx_device *device = workspace->device;
   const int64_t nodes = hx_power(job->tensor.nodes, job->tensor.dimension), entries = job->elements * nodes;
@@ -99,6 +109,7 @@ void hx_compose_apply(hx_workspace *workspace, hx_precision precision, const hx_
                            .identity = job->in,
                            .local = local,
                            .out = job->out});
+  export_from(device, precision, job, job->exports.slots, local, entries);
   hx_note_composed(device);
 }
 
@@ -113,4 +124,8 @@ void hx_run_apply(hx_workspace *workspace, hx_precision precision, const hx_appl
                              hx_real_size(precision));
   if (!HX_FUSED(workspace->device, precision, fused_apply, &fused))
     hx_compose_apply(workspace, precision, job);
+  else if (!job->plan)
+    export_from(workspace->device, precision, job,
+                job->private_interiors ? job->exports.surface_slots : job->exports.slots, fused.local,
+                job->elements * slots);
 }

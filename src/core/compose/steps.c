@@ -29,7 +29,7 @@ void hx_run_product(const hx_fields *fields, hx_list a, hx_list b, void *out) {
 
 void hx_run_dot(const hx_fields *fields, hx_list a, hx_list b, const void *weights, hx_tally dot) {
   for (int64_t k = 0; k < hx_columns(fields); k += HX_MAX_COLUMNS, dot.resume = true) {
-    hx_dot_job job = {hx_group(fields, k), fields->column, .weights = weights, .dot = dot};
+    hx_dot_job job = {hx_group(fields, k), fields->column - fields->ghosts, .weights = weights, .dot = dot};
     for (int c = 0; c < job.count; c++) {
       job.a[c] = hx_column(fields, a, k + c);
       job.b[c] = hx_column(fields, b, k + c);
@@ -52,17 +52,32 @@ void hx_run_direction(const hx_fields *fields, hx_scalar beta, hx_list p_old, hx
   }
 }
 
+// Continues a job past the entries that count.
+static void update_ghosts(const hx_fields *fields, hx_residual_job job) {
+  for (int c = 0; c < job.count; c++) {
+    job.ap[c] = hx_at(job.ap[c], fields->precision, job.length);
+    job.r[c] = hx_at(job.r[c], fields->precision, job.length);
+    job.scale[c] = hx_at(job.scale[c], fields->precision, job.length);
+  }
+  job.weights = hx_at(job.weights, fields->precision, job.length);
+  job.length = fields->ghosts;
+  job.rr = (hx_tally){.sum = fields->spare};
+  job.rz = (hx_tally){.sum = fields->spare + 1};
+  HX_RUN(fields->device, fields->precision, residual, &job);
+}
+
 void hx_run_residual(const hx_fields *fields, hx_scalar alpha, hx_list ap, hx_list r, hx_list scale,
                      const void *weights, hx_tally rr, hx_tally rz) {
   for (int64_t k = 0; k < hx_columns(fields); k += HX_MAX_COLUMNS, rr.resume = rz.resume = true) {
-    hx_residual_job job = {hx_group(fields, k), fields->column, alpha,
-                           .weights = weights,  .rr = rr,       .rz = rz};
+    hx_residual_job job = {
+        hx_group(fields, k), fields->column - fields->ghosts, alpha, .weights = weights, .rr = rr, .rz = rz};
     for (int c = 0; c < job.count; c++) {
       job.ap[c] = hx_column(fields, ap, k + c);
       job.r[c] = hx_column(fields, r, k + c);
       job.scale[c] = hx_column(fields, scale, k + c);
     }
     HX_RUN(fields->device, fields->precision, residual, &job);
+    if (fields->ghosts) update_ghosts(fields, job);
   }
 }
 

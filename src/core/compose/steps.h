@@ -8,9 +8,11 @@
 typedef struct {
   hx_device *device;
   hx_precision precision;
-  int count;      // arrays in a list
-  int64_t length; // of each array
-  int64_t column; // the length of one component, where that matters; else length
+  int count;        // arrays in a list
+  int64_t length;   // of each array
+  int64_t column;   // the length of one component, where that matters; else length
+  int64_t ghosts;   // that end each column, and count in no sum
+  hx_binned *spare; // [2] on the device, for the sums that a step forms of those all the same
 } hx_fields;
 
 typedef void *const *hx_list;

@@ -148,6 +148,6 @@ void hx_form_apply(hx_workspace *workspace, hx_form *form, hx_action action, con
   scatter.identity = in;
   scatter.local = local;
   scatter.out = out;
-  HX_RUN(workspace->device, form->precision, scatter, &scatter);
+  hx_restriction_run_scatter(target->restriction, workspace, form->precision, &scatter);
   hx_note_composed(workspace->device);
 }

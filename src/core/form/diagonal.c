@@ -19,7 +19,9 @@ static void sweep(hx_workspace *workspace, hx_form *form, int64_t block, void *l
   const hx_restriction *r = form->side->restriction;
   const hx_tensor *tensor = hx_basis_tensor(basis, form->precision);
   if (!tensor) return;
-  const hx_apply_job stored = {*tensor, .elements = r->elements, .factors = form->factors};
+  const hx_apply_job stored = {*tensor, .elements = r->elements,
+                               .factor_stride = r->elements * hx_side_points(form->side),
+                               .factors = form->factors};
   const hx_mode_planes planes = hx_form_mode_planes(form, block);
   hx_compose_diagonal(workspace, form->precision, form->job ? form->job : &stored, &planes,
                       basis->tables.derivative, r->repeats ? r->offsets : NULL, local);
@@ -102,7 +104,7 @@ void hx_form_diagonal(hx_form *form, bool add, void *out) {
   scatter.add = add;
   scatter.local = local;
   scatter.out = out;
-  HX_RUN(workspace.device, form->precision, scatter, &scatter);
+  hx_restriction_run_scatter(side->restriction, &workspace, form->precision, &scatter);
   hx_restriction_fill_gaps(side->restriction, form->precision, scatter);
   hx_workspace_clear(&workspace);
 }

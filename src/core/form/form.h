@@ -59,6 +59,20 @@ static inline int64_t hx_side_entry(const hx_form_side *side, int component, int
   return side->restriction->offsets[local] + component * side->restriction->component_stride;
 }
 
+// The same in a global vector, for a restriction with global numbers.
+static inline int64_t hx_side_global_entry(const hx_form_side *side, int component, int64_t local) {
+  const hx_restriction *r = side->restriction;
+  if (!r->sharing) return hx_side_entry(side, component, local);
+  const hx_home home = hx_home_of(r->sharing, hx_rank(r->object.context), r->offsets[local]);
+  return hx_global_entry(r->sharing, home, side->components, component);
+}
+
+static inline int64_t hx_side_global_length(const hx_form_side *side) {
+  const hx_restriction *r = side->restriction;
+  return r->sharing ? side->components * r->sharing->first_nodes[hx_ranks(r->object.context)]
+                    : hx_side_length(side);
+}
+
 static inline int64_t hx_form_elements(const hx_form *form) { return form->side->restriction->elements; }
 
 // The components that D tells apart.

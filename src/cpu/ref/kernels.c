@@ -40,6 +40,18 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
     }
 }
 
+// out = A in
+static void sparse(hx_device *device, const hx_sparse_job *job) {
+  (void)device;
+  const real *values = job->values, *in = job->in;
+  for (int64_t row = 0; row < job->rows; row++) {
+    real sum = 0;
+    for (int32_t k = job->starts[row]; k < job->starts[row + 1]; k++)
+      sum = real_fma(values[k], in[job->columns[k]], sum);
+    hx_store(job->out, row, sum);
+  }
+}
+
 // T(row, column) of one element, within the band.
 static real tridiagonal_entry(const signed char *tridiagonal, int row, int column) {
   return tridiagonal[3 * row + 1 + column - row];
@@ -98,6 +110,11 @@ static void reorder(hx_device *device, const hx_reorder_job *job) {
 static void map(hx_device *device, const hx_map_job *job) {
   (void)device;
   for (int64_t i = 0; i < job->length; i++) hx_map_at(job, i);
+}
+
+static void convert(hx_device *device, const hx_convert_job *job) {
+  (void)device;
+  for (int64_t i = 0; i < job->length; i++) hx_convert_at(job, i);
 }
 
 static void geometry(hx_device *device, const hx_geometry_job *job) {
@@ -238,6 +255,8 @@ const hx_kernels HX_TYPED(hx_ref_kernels) = {.gather = gather,
                                              .geometry = geometry,
                                              .couple = couple,
                                              .mix = mix,
+                                             .convert = convert,
+                                             .sparse = sparse,
                                              .convect = convect,
                                              .product = product,
                                              .dot = dot,

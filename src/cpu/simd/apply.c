@@ -24,8 +24,9 @@ static column column_of(const hx_apply_job *job, int64_t c) {
 
 typedef struct {
   hx_batch_state state;
-  real *local;      // [element][node]
-  int32_t *targets; // likewise
+  real *local;                      // [element][node]
+  int32_t *targets;                 // likewise
+  int64_t first_export, end_export; // of the batch
 } worker;
 
 static hx_notes notes_of(const hx_batch_state *s, int64_t list) {
@@ -68,6 +69,10 @@ static void scatter(const worker *w, int c, const hx_value *tile) {
   real *restrict local = w->local;
   if (!s->job->add) open_nodes(s, v.out);
   HX_SIMD(hx_tile_write)(tile, local, (hx_rows){nodes, nodes, s->lanes}, false, &s->basis->ahead);
+
+  const hx_exports exports = s->job->exports;
+  for (int64_t i = w->first_export; i < w->end_export; i++)
+    ((real *)exports.values)[c * exports.stride + i] = local[exports.slots[i] - s->first * nodes];
 
   const hx_notes masked = notes_of(s, HX_MASKED + c), deferred = notes_of(s, HX_DEFERRED);
   for (const hx_note *note = masked.first; note != masked.end; note++)
@@ -121,7 +126,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
   const int size = hx_multilinear_size(basis->dimension);
   if (!job->factors) hx_look_at(ahead, job->multilinear, sizeof(real), first * size, lanes * size);
   for (int n = 0; job->factors && n < hx_planes(job->physics.terms, basis->dimension); n++)
-    hx_look_at(ahead, job->factors, sizeof(real), (n * job->elements + first) * basis->points,
+    hx_look_at(ahead, job->factors, sizeof(real), n * job->factor_stride + first * basis->points,
                lanes * basis->points);
   const hx_notes opened = hx_notes_of(job->plan, first / HX_LANES, HX_OPENED);
   for (const hx_note *note = opened.first; note != opened.end && ahead->count < HX_MOST_RANGES; note++)
@@ -131,6 +136,12 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
       hx_look_at(ahead, v.out, sizeof(real), note->opened.first, note->opened.count);
     }
   hx_look_start(ahead);
+}
+
+// How many exports come before a slot, if at least `known` do.
+static int64_t exports_before(const hx_apply_job *job, int64_t known, int64_t slot) {
+  while (known < job->exports.count && job->exports.slots[known] < slot) known++;
+  return known;
 }
 
 static void apply_part(const void *argument, hx_part part) {
@@ -148,6 +159,8 @@ static void apply_part(const void *argument, hx_part part) {
   HX_EACH_VECTOR (e, lanes, part.first, part.end) {
     w.state.first = e;
     w.state.lanes = lanes;
+    w.first_export = exports_before(job, w.end_export, e * basis->nodes);
+    w.end_export = exports_before(job, w.first_export, (e + lanes) * basis->nodes);
     look_ahead(job, basis, e + HX_LANES, part.end);
     apply_batch(&w);
   }

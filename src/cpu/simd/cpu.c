@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 extern const hx_backend hx_cpu_backend;
 
@@ -58,6 +59,19 @@ static int64_t read_grain(hx_report *report) {
   return grain;
 }
 
+static void describe(hx_cpu *cpu) {
+  const int threads = cpu->device.threads;
+  snprintf(cpu->device.description, sizeof cpu->device.description, "%s, %d thread%s%s", cpu->instruction_set,
+           threads, threads > 1 ? "s" : "", hx_cpu_threads() ? "" : " (built without OpenMP)");
+}
+
+// Unless the user has chosen, the ranks divide the host's processors.
+static void share_host(hx_device *device, int ranks) {
+  const long share = sysconf(_SC_NPROCESSORS_ONLN) / ranks;
+  if (!getenv("OMP_NUM_THREADS") && share < device->threads) device->threads = share > 1 ? (int)share : 1;
+  describe((hx_cpu *)device);
+}
+
 static hx_device *open_cpu(hx_report *report, int ordinal) {
   if (ordinal != 0) hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the host is device 0", ordinal);
   const instruction_set set = choose_set(report);
@@ -70,8 +84,8 @@ static hx_device *open_cpu(hx_report *report, int ordinal) {
   cpu->backend.kernels[HX_F64] = set.f64;
   cpu->backend.kernels[HX_F32] = set.f32;
   cpu->grain = grain;
-  snprintf(cpu->device.description, sizeof cpu->device.description, "%s, %d thread%s%s", set.name, threads,
-           threads > 1 ? "s" : "", offered ? "" : " (built without OpenMP)");
+  cpu->instruction_set = set.name;
+  describe(cpu);
   return &cpu->device;
 }
 
@@ -130,6 +144,7 @@ const hx_backend hx_cpu_backend = {.interface = HX_INTERFACE,
                                    .memory = HX_HOST,
                                    .open = open_cpu,
                                    .close = close_cpu,
+                                   .share_host = share_host,
                                    .allocate = hx_cpu_allocate,
                                    .release = hx_cpu_release,
                                    .synchronize = synchronize,

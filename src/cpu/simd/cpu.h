@@ -9,8 +9,9 @@ enum { HX_CACHE_LINE = 64 };
 typedef struct {
   hx_device device;
   hx_backend backend; // with the kernels of this device's instruction set
-  int64_t grain;      // the fewest entries that are worth a thread
-  char *scratch;      // [thread][scratch_bytes]
+  const char *instruction_set;
+  int64_t grain; // the fewest entries that are worth a thread
+  char *scratch; // [thread][scratch_bytes]
   size_t scratch_bytes;
   unsigned arrays;     // allocated so far
   hx_binned sums[][2]; // [thread]: each part's share of one or two global sums

@@ -85,12 +85,12 @@ HX_INLINE void couple_stored(const hx_batch_state *s, int terms, int d, int firs
     const hx_rows rows = {size, hx_at_most(points - point, HX_LANES), s->lanes};
     hx_value planes[HX_MAX_PLANES][HX_LANES], factor[HX_MAX_PLANES];
     for (int n = 0; n < hx_planes(terms, d); n++)
-      HX_SIMD(hx_tile_read)(planes[n], factors + n * job->elements * size + point, rows, &s->basis->ahead);
+      HX_SIMD(hx_tile_read)(planes[n], factors + n * job->factor_stride + point, rows, &s->basis->ahead);
     for (int i = 0; i < rows.size; i++) {
       // There are too many rows for the processor to follow, so each point asks for more of one element's.
       HX_UNROLL
       for (int n = 0; n < hx_planes(terms, d); n++) {
-        __builtin_prefetch(factors + (n * job->elements + i) * size + point + 2 * HX_LANES);
+        __builtin_prefetch(factors + n * job->factor_stride + i * size + point + 2 * HX_LANES);
         factor[n] = planes[n][i];
       }
       couple_point(terms, d, factor, g, point + i);

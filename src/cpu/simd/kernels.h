@@ -26,11 +26,13 @@ void HX_SIMD(hx_mix)(hx_device *device, const hx_mix_job *job);
 // restriction.c
 void HX_SIMD(hx_gather)(hx_device *device, const hx_gather_job *job);
 void HX_SIMD(hx_scatter)(hx_device *device, const hx_scatter_job *job);
+void HX_SIMD(hx_sparse)(hx_device *device, const hx_sparse_job *job);
 void HX_SIMD(hx_orient)(hx_device *device, const hx_orient_job *job);
 void HX_SIMD(hx_reorder)(hx_device *device, const hx_reorder_job *job);
 
 // steps.c
 void HX_SIMD(hx_map)(hx_device *device, const hx_map_job *job);
+void HX_SIMD(hx_convert)(hx_device *device, const hx_convert_job *job);
 void HX_SIMD(hx_product_step)(hx_device *device, const hx_product_job *job);
 void HX_SIMD(hx_dot)(hx_device *device, const hx_dot_job *job);
 void HX_SIMD(hx_direction_step)(hx_device *device, const hx_direction_job *job);

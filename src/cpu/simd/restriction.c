@@ -39,6 +39,22 @@ void HX_SIMD(hx_scatter)(hx_device *device, const hx_scatter_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->map.rows, 2 * job->components), scatter_part, job);
 }
 
+static void sparse_part(const void *argument, hx_part part) {
+  const hx_sparse_job job = *(const hx_sparse_job *)argument;
+  const real *values = job.values, *in = job.in;
+  for (int64_t row = part.first; row < part.end; row++) {
+    real sum = 0;
+    for (int32_t k = job.starts[row]; k < job.starts[row + 1]; k++)
+      sum = real_fma(values[k], in[job.columns[k]], sum);
+    ((real *)job.out)[row] = sum;
+  }
+}
+
+void HX_SIMD(hx_sparse)(hx_device *device, const hx_sparse_job *job) {
+  hx_cpu_run(device, (hx_loop){job->rows, job->starts[job->rows] / (job->rows + 1) + 1, 1, 0}, sparse_part,
+             job);
+}
+
 // Node l of one line of an element, whose entries are job->inner apart.
 HX_INLINE real oriented(const hx_orient_job *job, int64_t element, int l, const real *line) {
   const int64_t node = element * job->nodes + l;

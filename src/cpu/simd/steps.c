@@ -27,6 +27,20 @@ void HX_SIMD(hx_map)(hx_device *device, const hx_map_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 1), map_part, job);
 }
 
+static void convert_part(const void *argument, hx_part part) {
+  const hx_convert_job job = *(const hx_convert_job *)argument;
+  for (int64_t i = part.first; i < part.end; i++) {
+    const double value =
+        job.scale * (job.in_is_double ? ((const double *)job.in)[i] : (double)((const real *)job.in)[i]);
+    if (job.out_is_double) ((double *)job.out)[i] = value;
+    else ((real *)job.out)[i] = (real)value;
+  }
+}
+
+void HX_SIMD(hx_convert)(hx_device *device, const hx_convert_job *job) {
+  hx_cpu_run(device, hx_entry_loop(job->length, 1), convert_part, job);
+}
+
 // ---- Steps with no sum
 
 static void product_part(const void *argument, hx_part part) {

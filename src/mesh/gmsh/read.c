@@ -139,10 +139,11 @@ static hx_mesh *read_in_c_locale(hx_context *context, const char *path) {
 
 hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh) {
   hx_call call;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, path, "path is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, path, "path is NULL") &&
       HX_REQUIRE(call.report, mesh, "mesh is NULL")) {
     hx_mesh *made = read_in_c_locale(context, path);
-    if (made) *mesh = made;
+    if (made && context->transport) hx_mesh_partition(&call, made);
+    if (hx_object_finish_together(&call, made)) *mesh = made;
   }
   return hx_end(&call);
 }

@@ -12,7 +12,7 @@
   X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString)                                                        \
   X(cuDeviceGet) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDeviceGetAttribute)                              \
   X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) X(cuCtxPushCurrent) X(cuCtxPopCurrent)            \
-  X(cuMemAlloc) X(cuMemFree) X(cuMemcpyAsync) X(cuStreamSynchronize)                                         \
+  X(cuMemAlloc) X(cuMemFree) X(cuMemAllocHost) X(cuMemFreeHost) X(cuMemcpyAsync) X(cuStreamSynchronize)      \
   X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) X(cuLaunchKernelEx)
 // clang-format on
 #define DECLARE(function) __typeof__(function) *(function);
@@ -93,6 +93,7 @@ static bool describe(hx_driver *driver, hx_target *target) {
 static bool pick_device(hx_driver *driver, int ordinal) {
   int count = 0;
   if (!CALL(cuInit, 0) || !CALL(cuDeviceGetCount, &count)) return false;
+  ordinal = hx_device_number(ordinal, count);
   if (ordinal < count) return CALL(cuDeviceGet, &driver->device, ordinal);
   hx_fail(driver->report, HX_ERROR_BACKEND, "there is no device %d; the driver sees %d", ordinal, count);
   return false;
@@ -133,6 +134,13 @@ void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
 
 // cuMemFree itself waits for the device.
 void hx_driver_release(hx_driver *driver, void *memory) { driver->cuMemFree((uintptr_t)memory); }
+
+void *hx_driver_allocate_pinned(hx_driver *driver, size_t bytes) {
+  void *memory = NULL;
+  return CALL(cuMemAllocHost, &memory, bytes) ? memory : NULL;
+}
+
+void hx_driver_release_pinned(hx_driver *driver, void *memory) { driver->cuMemFreeHost(memory); }
 
 void hx_driver_synchronize(hx_driver *driver, void *stream) { CALL(cuStreamSynchronize, stream); }
 

@@ -38,6 +38,7 @@ static bool succeeded(hx_driver *driver, const char *function, hipError_t result
 static bool pick_device(hx_driver *driver, int ordinal) {
   int count = 0;
   const hipError_t result = hipGetDeviceCount(&count);
+  ordinal = hx_device_number(ordinal, count);
   if (count == 0 && access("/dev/kfd", R_OK | W_OK) != 0)
     hx_fail(driver->report, HX_ERROR_BACKEND, "no AMD GPU (/dev/kfd: %s)", strerror(errno));
   else if ((result == hipErrorNoDevice || succeeded(driver, "hipGetDeviceCount", result)) && ordinal >= count)
@@ -102,6 +103,13 @@ void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
 
 // hipFree itself waits for the device.
 void hx_driver_release(hx_driver *driver, void *memory) { (void)driver, (void)hipFree(memory); }
+
+void *hx_driver_allocate_pinned(hx_driver *driver, size_t bytes) {
+  void *memory = NULL;
+  return CALL(hipHostMalloc, &memory, bytes, hipHostMallocDefault) ? memory : NULL;
+}
+
+void hx_driver_release_pinned(hx_driver *driver, void *memory) { (void)driver, (void)hipHostFree(memory); }
 
 void hx_driver_synchronize(hx_driver *driver, void *stream) { CALL(hipStreamSynchronize, stream); }
 

@@ -44,7 +44,7 @@ HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layou
     if (HX_STORED) {
       HX_UNROLL
       for (int n = 0; n < hx_planes(HX_TERMS, D); n++)
-        factor[n] = factors[(int64_t)job.elements * power<Q, D> * n + k * COLUMNS];
+        factor[n] = factors[job.factor_stride * n + k * COLUMNS];
     } else {
       real jacobian[3][3];
       hx_jacobian_on_line(D, &line, shared.positions[k], jacobian);
@@ -181,8 +181,7 @@ HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
       next = gather(job, at, ahead);
       ahead = load_offsets(job, at, first + 2 * HX_ELEMENTS);
     }
-    act(job, {at, first, interpolation_of(arguments), derivative_of(arguments)}, shared,
-        nodes);
+    act(job, {at, first, interpolation_of(arguments), derivative_of(arguments)}, shared, nodes);
     deliver(job, at, first, offsets, masked, nodes);
     if (!more) break;
   }

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
   hx_table_pointers tables;
-  int64_t component_stride;
+  int64_t component_stride, factor_stride;
   int elements, components, batches; // of HX_ELEMENTS elements, that a block takes in turn
   double diffusion, mass;
   const int32_t *offsets;

@@ -37,6 +37,16 @@ HX_INLINE void map(const map_arguments &job) {
   for_each(job.length, [&](int64_t i) { hx_map_at(&job, i); });
 }
 
+typedef hx_convert_job convert_arguments;
+HX_INLINE void convert(const convert_arguments &job) {
+  for_each(job.length, [&](int64_t i) { hx_convert_at(&job, i); });
+}
+
+typedef hx_sparse_job sparse_arguments;
+HX_INLINE void sparse(const sparse_arguments &job) {
+  for_each(job.rows, [&](int64_t row) { hx_sparse_at(&job, row); });
+}
+
 typedef hx_geometry_job geometry_arguments;
 HX_INLINE void geometry(const geometry_arguments &job) {
   for_each(hx_geometry_length(&job), [&](int64_t i) { hx_geometry_at(&job, HX_DIMENSION, i); });

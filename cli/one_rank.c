@@ -1,0 +1,19 @@
+// What stands in for ranks.c in a build without MPI.
+#include "cli.h"
+
+#include <stdlib.h>
+
+void join_ranks(void) {
+  if (was_launched())
+    refuse("this hexact was built without MPI, so every rank would solve the whole problem: install MPI and "
+           "METIS and build it again, or run it without a launcher");
+}
+
+bool is_first_rank(void) { return true; }
+
+hx_status create_context(hx_context **context) { return hx_context_create(NULL, context); }
+
+void end_with_error(int status, const char *message) {
+  remark("%s", message);
+  exit(status);
+}

@@ -1,0 +1,26 @@
+// A context that spans the ranks of an MPI communicator. Include this beside hexact.h, and link hexact_mpi.
+// Results have the bits of a serial run, on any number of ranks and with any partition. See docs/mpi.md.
+//
+// Collective, so that a failure on one rank is returned on all, with its cause:
+//     the constructors of meshes, spaces, restrictions, operators and CSR matrices; hx_space_mark,
+//     hx_space_geometry, hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_restriction_digest,
+//     hx_step_dot, hx_step_residual and hx_cg_solve
+// Between neighbours, whom a failure reaches as HX_ERROR_COMMUNICATION:
+//     applying an operator, and a restriction's scatter and gather-scatter
+// All else is local to a rank.
+#ifndef HEXACT_MPI_H
+#define HEXACT_MPI_H
+
+#include "context.h"
+
+#include <mpi.h>
+
+HX_BEGIN_DECLARATIONS
+
+// As hx_context_create, on a duplicate of comm. Collective. Ranks may name different back ends, and those on
+// one host take its GPUs in turn unless they name one. The library never initialises or finalises MPI.
+HX_API hx_status hx_context_create_mpi(const char *backend, MPI_Comm comm, hx_context **context);
+
+HX_END_DECLARATIONS
+
+#endif

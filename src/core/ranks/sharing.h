@@ -1,0 +1,72 @@
+// How a restriction's nodes are shared with other ranks.
+//
+// Every rank that holds a node has its value. The one with its first contribution owns it, and the others'
+// copies are ghosts. Owned nodes come first, so a dot product takes a prefix of each component.
+//
+// The rim is the elements up to the last that holds a node of another rank. A joint is a node whose ordered
+// sum the rim or the rest cannot form alone: one that another rank holds, that both hold, or whose elements
+// are not in ascending global order. The contributions to joints are exported, and summed by an exchange.
+#ifndef HX_CORE_RANKS_SHARING_H
+#define HX_CORE_RANKS_SHARING_H
+
+#include "core/ranks/exchange.h"
+
+// What orders the contributions to a node.
+typedef struct {
+  int64_t element; // global
+  int32_t node;    // in that element
+} hx_key;
+
+typedef struct {
+  int32_t rank, node;
+} hx_home;
+
+typedef struct {
+  int64_t *global_elements; // [element]
+  int64_t all_elements, rim, nodes, owned;
+  int64_t *first_nodes; // [rank + 1]: the owned nodes of the ranks before
+  hx_home *homes;       // [ghost]: where each is owned
+
+  hx_exchange exchange; // its own values are the exports, and its rows the joints
+  int32_t *exports;     // element * element_nodes + node, ascending
+  int32_t *joints;
+  hx_key *first_keys;                              // [joint]
+  const int32_t *device_exports, *device_counting; // the latter is 0, 1, .. joints
+} hx_sharing;
+
+// A rank's elements, with any local numbering of their nodes.
+typedef struct {
+  int64_t elements, element_nodes, nodes;
+  int32_t *offsets;               // [element][node]
+  const int64_t *global_elements; // [element]
+  const int64_t *global_nodes;    // [node]; negative where no other rank can hold it
+} hx_numbering;
+
+// Collective. It renumbers the offsets, owned nodes first and otherwise in order. NULL after a failure.
+hx_sharing *hx_sharing_make(hx_call *call, const hx_numbering *numbering);
+void hx_sharing_release(hx_sharing *sharing, hx_device *device); // ignores NULL
+
+static inline hx_home hx_home_of(const hx_sharing *sharing, int rank, int64_t node) {
+  return node < sharing->owned ? (hx_home){rank, (int32_t)node} : sharing->homes[node - sharing->owned];
+}
+
+// The entry of a global vector, in which each rank's owned nodes are [component][node], and ranks are in
+// order.
+static inline int64_t hx_global_entry(const hx_sharing *sharing, hx_home home, int components,
+                                      int component) {
+  const int64_t *first = &sharing->first_nodes[home.rank];
+  return components * first[0] + component * (first[1] - first[0]) + home.node;
+}
+
+// ---- Finishing the joints of a scatter. Between these two, the caller writes out as if there were none,
+// puts the exports in the transfer's values, and sends it.
+
+hx_transfer hx_joints_open(hx_call *call, hx_workspace *workspace, const hx_sharing *sharing,
+                           hx_precision precision, const hx_scatter_job *job);
+void hx_joints_finish(const hx_transfer *transfer, const hx_sharing *sharing, const hx_scatter_job *job);
+
+// Collective. The ordered sums of doubles on the host, from [export] to [joint]; they last until the call
+// ends.
+const double *hx_joints_sum(hx_call *call, const hx_sharing *sharing, const double *exported);
+
+#endif

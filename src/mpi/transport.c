@@ -1,0 +1,214 @@
+// The core's transport, on standard MPI calls and METIS.
+#include "core/ranks/transport.h"
+#include "hexact/mpi.h"
+
+#include <metis.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(idx_t) == sizeof(int32_t), "METIS must have 32-bit indices");
+
+// A receive in flight.
+typedef struct {
+  int rank, items;
+} expectation;
+
+typedef struct {
+  hx_transport transport;
+  MPI_Comm comm;
+  MPI_Datatype consensus_type, item_type; // the latter while messages are in flight
+  MPI_Op merge;
+  int receives, requests_used;
+  MPI_Request *requests; // [2 size]: the receives, then the sends
+  expectation *expected; // [size]
+} mpi_transport;
+
+static MPI_Comm comm_of(hx_transport *transport) { return ((mpi_transport *)transport)->comm; }
+
+static void check(hx_transport *transport, int code) {
+  if (code == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING];
+  MPI_Error_string(code, text, &(int){0});
+  hx_fail(transport->report, HX_ERROR_COMMUNICATION, "MPI failed: %s", text);
+}
+
+static MPI_Datatype type_of_size(size_t size) {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous((int)size, MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+// ---- Collectives
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI's signature
+static void merge(void *in, void *in_out, int *count, MPI_Datatype *type) {
+  (void)type;
+  const hx_consensus *from = in;
+  for (hx_consensus *to = in_out; to < (hx_consensus *)in_out + *count; to++, from++) {
+    for (int n = 0; n < 2; n++) hx_sum_merge(&to->sums[n], &from->sums[n]);
+    to->count += from->count;
+    to->failures += from->failures;
+    if (from->culprit < to->culprit) to->culprit = from->culprit;
+  }
+}
+
+static void reduce(hx_transport *transport, hx_consensus *consensus) {
+  const mpi_transport *mpi = (mpi_transport *)transport;
+  check(transport, MPI_Allreduce(MPI_IN_PLACE, consensus, 1, mpi->consensus_type, mpi->merge, mpi->comm));
+}
+
+static void broadcast(hx_transport *transport, int root, void *items, int count, size_t size) {
+  MPI_Datatype type = type_of_size(size);
+  check(transport, MPI_Bcast(items, count, type, root, comm_of(transport)));
+  MPI_Type_free(&type);
+}
+
+static void trade_counts(hx_transport *transport, const int *sent, int *received) {
+  check(transport, MPI_Alltoall(sent, 1, MPI_INT, received, 1, MPI_INT, comm_of(transport)));
+}
+
+static void trade(hx_transport *transport, size_t size, const void *sent, hx_division to, void *received,
+                  hx_division from) {
+  MPI_Datatype type = type_of_size(size);
+  check(transport, MPI_Alltoallv(sent, to.counts, to.starts, type, received, from.counts, from.starts, type,
+                                 comm_of(transport)));
+  MPI_Type_free(&type);
+}
+
+static void collect(hx_transport *transport, size_t size, const void *sent, void *received,
+                    hx_division from) {
+  MPI_Datatype type = type_of_size(size);
+  check(transport, MPI_Allgatherv(sent, from.counts[transport->rank], type, received, from.counts,
+                                  from.starts, type, comm_of(transport)));
+  MPI_Type_free(&type);
+}
+
+// ---- Neighbours
+
+static void *item_at(const void *buffer, size_t size, int32_t i) {
+  return size ? (char *)buffer + i * size : NULL;
+}
+
+// A rank that has failed has no room for what arrives, and lets MPI truncate it.
+static void start(hx_transport *transport, const hx_neighbours *neighbours, size_t size, const void *sent,
+                  void *received) {
+  mpi_transport *mpi = (mpi_transport *)transport;
+  mpi->item_type = type_of_size(size ? size : 1);
+  MPI_Request *next = mpi->requests;
+  for (int n = 0; n < neighbours->count; n++) {
+    const int32_t first = neighbours->receive_starts[n], count = neighbours->receive_starts[n + 1] - first;
+    if (count == 0) continue;
+    mpi->expected[next - mpi->requests] = (expectation){neighbours->ranks[n], count};
+    check(transport, MPI_Irecv(item_at(received, size, first), size ? count : 0, mpi->item_type,
+                               neighbours->ranks[n], 0, mpi->comm, next++));
+  }
+  mpi->receives = (int)(next - mpi->requests);
+  for (int n = 0; n < neighbours->count; n++) {
+    const int32_t first = neighbours->send_starts[n], count = neighbours->send_starts[n + 1] - first;
+    if (count)
+      check(transport, MPI_Isend(item_at(sent, size, first), size ? count : 0, mpi->item_type,
+                                 neighbours->ranks[n], 0, mpi->comm, next++));
+  }
+  mpi->requests_used = (int)(next - mpi->requests);
+}
+
+// One at a time, since MPI_Waitall may leave requests pending after a truncation.
+static void wait_for_messages(hx_transport *transport) {
+  mpi_transport *mpi = (mpi_transport *)transport;
+  for (int n = 0; n < mpi->requests_used; n++) {
+    MPI_Status status;
+    check(transport, MPI_Wait(&mpi->requests[n], &status));
+    if (n >= mpi->receives || !hx_ok(transport->report)) continue;
+    int items = 0;
+    MPI_Get_count(&status, mpi->item_type, &items);
+    if (items != mpi->expected[n].items)
+      hx_fail(transport->report, HX_ERROR_COMMUNICATION, "rank %d has failed, or made another call",
+              mpi->expected[n].rank);
+  }
+  MPI_Type_free(&mpi->item_type);
+}
+
+// ---- Partitioning
+
+static void partition(hx_transport *transport, int dimension, int32_t elements, int32_t vertex_count,
+                      int32_t *vertices, int32_t *ranks) {
+  idx_t *starts = hx_allocate(transport->report, (int64_t)elements + 1, sizeof *starts);
+  idx_t *vertex_ranks = hx_allocate(transport->report, vertex_count, sizeof *vertex_ranks);
+  idx_t facet_vertices = 1 << (dimension - 1), parts = transport->size, cut = 0;
+  for (idx_t e = 0; starts && e <= elements; e++) starts[e] = e << dimension;
+  if (starts && vertex_ranks &&
+      METIS_PartMeshDual(&elements, &vertex_count, starts, vertices, NULL, NULL, &facet_vertices, &parts,
+                         NULL, NULL, &cut, ranks, vertex_ranks) != METIS_OK)
+    hx_fail(transport->report, HX_ERROR_MESH,
+            "METIS cannot partition the mesh; try HEXACT_PARTITION=contiguous");
+  hx_free(vertex_ranks);
+  hx_free(starts);
+}
+
+// ---- The context
+
+// A context may outlive MPI_Finalize, which has then freed these.
+static void close_transport(hx_transport *transport) {
+  mpi_transport *mpi = (mpi_transport *)transport;
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (!finalized) {
+    MPI_Op_free(&mpi->merge);
+    MPI_Type_free(&mpi->consensus_type);
+    MPI_Comm_free(&mpi->comm);
+  }
+  hx_free(mpi->requests);
+  hx_free(mpi->expected);
+  hx_free(mpi);
+}
+
+static void find_place(hx_transport *transport, MPI_Comm comm) {
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_rank(comm, &transport->rank);
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+  MPI_Comm_rank(host, &transport->host_rank);
+  MPI_Comm_size(host, &transport->host_size);
+  MPI_Comm_free(&host);
+}
+
+// Collective. NULL on every rank, after a failure on any.
+static hx_transport *open_transport(hx_report *report, MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  const char *aware = getenv("HEXACT_GPU_AWARE_MPI");
+  mpi_transport own = {{HX_VERSION, .size = size, .device_aware = aware && strcmp(aware, "1") == 0,
+                        .close = close_transport, .reduce = reduce, .broadcast = broadcast,
+                        .trade_counts = trade_counts, .trade = trade, .collect = collect, .start = start,
+                        .wait = wait_for_messages, .partition = partition},
+                       .requests = hx_allocate(report, 2 * (int64_t)size, sizeof(MPI_Request)),
+                       .expected = hx_allocate(report, size, sizeof(expectation))};
+  mpi_transport *mpi = hx_allocate(report, 1, sizeof *mpi);
+  int sound = hx_ok(report);
+  MPI_Allreduce(MPI_IN_PLACE, &sound, 1, MPI_INT, MPI_LAND, comm);
+  if (!sound || !mpi) {
+    hx_fail(report, HX_ERROR_MEMORY, "another rank is out of host memory");
+    hx_free(own.requests);
+    hx_free(own.expected);
+    hx_free(mpi);
+    return NULL;
+  }
+  *mpi = own;
+  MPI_Comm_dup(comm, &mpi->comm);
+  find_place(&mpi->transport, mpi->comm);
+  MPI_Comm_set_errhandler(mpi->comm, MPI_ERRORS_RETURN);
+  mpi->consensus_type = type_of_size(sizeof(hx_consensus));
+  MPI_Op_create(merge, true, &mpi->merge);
+  return &mpi->transport;
+}
+
+hx_status hx_context_create_mpi(const char *backend, MPI_Comm comm, hx_context **context) {
+  hx_report report = {.call = __func__};
+  int initialized = 0, finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  const bool usable =
+      HX_REQUIRE(&report, initialized && !finalized, "MPI is not running: call MPI_Init first") &&
+      HX_REQUIRE(&report, comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
+  return hx_context_create_on(backend, usable ? open_transport(&report, comm) : NULL, &report, context);
+}
