@@ -7,7 +7,7 @@ PATH=$PATH:$toolchain/python/bin
 
 # One line a part, with these columns:
 #   set       build (always), nvidia or amd (where there is such a GPU, and for tests), omp (where it is
-#             the back end, and for tests), test, arm (CI's cross build), lint
+#             the back end, and for tests), mpi (for tests), test, arm (CI's cross build), lint
 #   name      for messages
 #   probe     a command that succeeds if the part is there
 #   Debian    its packages
@@ -23,6 +23,8 @@ parts=(
   "amd    | HIP          | has_hip                     | libamdhip64-dev    |             |"
   "omp    | Clang 19     | has_offload                 | clang-19 libomp-19-dev clang-tools-19 lld-19 llvm-19 | |"
   "omp    | CUDA 12 ptxas | has_ptxas_12               |                    | cuda-nvcc-tools=12 | fetch_ptxas_12"
+  "mpi    | MPI          | has_mpi                     | libopenmpi-dev openmpi-bin | openmpi |"
+  "mpi    | METIS        | has_header metis.h          | libmetis-dev       | metis       |"
   "test   | C++ compiler | has c++                     | g++                | cxx-compiler |"
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
@@ -72,6 +74,8 @@ has_hip() { [[ -f ${ROCM_PATH:-/opt/rocm}/include/hip/hiprtc.h ]] || has_header 
 has_offload() {
   has clang-19 && has clang-linker-wrapper-19 && has ld.lld-19 && [[ -f $(llvm-config-19 --libdir)/libomptarget.so ]]
 } 2>/dev/null
+
+has_mpi() { has mpicc && has mpiexec; }
 
 has_ptxas_12() { [[ $("$toolchain/cuda12/bin/ptxas" --version; ptxas --version) == *"release 12."* ]]; } 2>/dev/null
 

@@ -1,0 +1,91 @@
+"""The command under the launcher that MPIEXEC names gives the figures of a serial run."""
+
+import json
+import os
+import subprocess
+import unittest
+from pathlib import Path
+
+from command import HEXACT, CommandTest
+
+ELBOW = Path(__file__).parents[2] / "examples/meshes/elbow.msh"
+FOLDER = os.environ.get("HEXACT_MESH_DIR")
+RANKS = (1, 2, 3, 4, 7)
+
+
+def launch(arguments, ranks, backends=("cpu",), **environment):
+    """Each back end gets that many ranks."""
+    command = [os.environ["MPIEXEC"]]
+    for backend in backends:
+        command += [
+            "-n",
+            ranks,
+            "env",
+            f"HEXACT_BACKEND={backend}",
+            HEXACT,
+            "solve",
+            *arguments,
+            "--json",
+            ":",
+        ]
+    return subprocess.run(
+        list(map(str, command[:-1])),
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def figures(record):
+    return {key: value for key, value in record.items() if key != "backend" and not key.endswith("_seconds")}
+
+
+class Ranks(CommandTest):
+    def assert_serial(self, arguments, counts, **options):
+        serial = figures(self.record("solve", *arguments, HEXACT_BACKEND="cpu"))
+        for ranks in counts:
+            with self.subTest(arguments=arguments, ranks=ranks):
+                done = launch(arguments, ranks, **options)
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertEqual(figures(json.loads(done.stdout)), serial)
+
+    def test_a_file(self):
+        self.assert_serial([ELBOW], RANKS)
+
+    def test_other_partitions(self):
+        self.assert_serial([ELBOW, "--degree", 2], (2, 7), HEXACT_PARTITION="random")
+        self.assert_serial([ELBOW, "--degree", 2], (3,), HEXACT_PARTITION="contiguous")
+
+    def test_generated_meshes(self):
+        self.assert_serial(["kershaw:6:0.3", "--degree", 2, "--dirichlet", "xmin=1"], (4, 7))
+        self.assert_serial(["box:7x5", "--manufactured", "--components", 2, "--precision", "f32"], (3,))
+
+    def test_ranks_that_hold_no_element(self):
+        self.assert_serial(["box:2"], (7,))
+        self.assert_serial(["box:1x1x1"], (2,))
+
+    def test_a_back_end_to_each_rank(self):
+        self.assert_serial(["box:3x4x3"], (1,), backends=("ref", "cpu", "verify:cpu"))
+
+    @unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")
+    def test_real_meshes(self):
+        self.assert_serial([Path(FOLDER, "mfem-periodic-torus-sector.msh"), "--mass", 1], RANKS)
+        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", 2], RANKS)
+
+    def test_an_error_is_printed_once(self):
+        for arguments, backends, cause in [
+            (["box:4x4", "--dirichlet", "lid=1"], ("cpu",), "lid"),
+            (["missing.msh"], ("cpu",), "missing.msh"),
+            (["box:4x4", "--degree", 99], ("cpu",), "--degree"),
+            (["box:4x4"], ("cpu", "absent"), "on rank 2"),
+        ]:
+            with self.subTest(cause=cause):
+                done = launch(arguments, 2, backends)
+                self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
+                (message,) = [line for line in done.stderr.splitlines() if line.startswith("hexact:")]
+                self.assertIn(cause, message)
+
+
+if __name__ == "__main__":
+    unittest.main()
