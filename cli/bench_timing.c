@@ -43,7 +43,7 @@ double time_call(bench_case *c, bench_call *call) {
 // *iterations is replaced with the count that ran.
 static double time_solve(bench_case *c, int64_t *iterations) {
   require(c->context, hx_vector_fill(c->spare, 0));
-  const hx_cg_options options = {.op = c->op, .max_iterations = *iterations};
+  const hx_cg_options options = {.op = c->op, .max_iterations = *iterations, .keep_constants = true};
   hx_cg_result result = {0};
   const double start = synchronized_seconds(c->context);
   const hx_status status = hx_cg_solve(&options, 1, &c->out, &c->spare, &result);

@@ -17,6 +17,7 @@ typedef struct {
   hx_vector *b, *x;        // [component][node]
   hx_vector *node_volumes; // [node]: M 1, the integral of each basis function
   double volume;
+  hx_preconditioner preconditioner;
 } problem;
 
 // Copies the first component of a vector to the others.
@@ -41,34 +42,21 @@ static void fill_owned(const problem *p, hx_vector *vector, int components) {
   hx_release(owned);
 }
 
-static bool on_any_rank(hx_context *context, bool truth) {
-  hx_vector *flag = new_vector(context, HX_F64, 1);
-  double count = 0;
-  require(context, hx_vector_fill(flag, truth));
-  require(context, hx_step_dot(1, &flag, &flag, NULL, (hx_total){.value = &count}));
-  hx_release(flag);
-  return count > 0;
-}
-
 // Marks the Dirichlet nodes in mask[node], and writes their values in g[node]: the exact[node] if given.
 static void mark_boundary(const problem *p, const solve_request *request, const double *exact, bool *mask,
                           double *g) {
   const int64_t nodes = hx_space_nodes(p->space);
   bool *marks = allocate(nodes, sizeof *marks);
-  bool any = false;
   for (int k = 0; k < request->condition_count; k++) {
     memset(marks, 0, (size_t)nodes * sizeof *marks);
     require(p->context, hx_space_mark(p->space, request->conditions[k].group, marks));
     for (int64_t i = 0; i < nodes; i++) {
       if (!marks[i]) continue;
-      any = mask[i] = true;
+      mask[i] = true;
       g[i] = exact ? exact[i] : request->conditions[k].value;
     }
   }
   free(marks);
-  if (!on_any_rank(p->context, any) && request->mass == 0)
-    refuse("the problem is singular, since it has no mass term and no Dirichlet node: give --mass M with "
-           "M > 0, or --dirichlet GROUP=VALUE");
 }
 
 // Makes the masked operator, and puts the boundary values in x.
@@ -120,6 +108,12 @@ static void build_right_hand_side(problem *p, const solve_request *request, cons
   hx_release(mass);
 }
 
+// Multigrid repays its set-up once Jacobi would take some hundreds of iterations.
+static hx_preconditioner default_preconditioner(int degree, const hx_mesh_info *mesh) {
+  (void)degree, (void)mesh;
+  return HX_PRECONDITIONER_JACOBI;
+}
+
 static problem set_up(const solve_request *request) {
   problem p = {.context = open_context()};
   show_progress("reading the mesh");
@@ -148,6 +142,9 @@ static problem set_up(const solve_request *request) {
   free(exact);
   free(f);
   require(p.context, hx_operator_prepare(p.op));
+  p.preconditioner = request->preconditioner < 0 ? default_preconditioner(request->degree, &p.info)
+                                                 : (hx_preconditioner)request->preconditioner;
+  if (p.preconditioner == HX_PRECONDITIONER_MULTIGRID) require(p.context, hx_cg_prepare_multigrid(p.op));
   require(p.context, hx_context_synchronize(p.context));
   return p;
 }
@@ -169,7 +166,7 @@ static hx_status show_convergence(void *user, int64_t iteration, double residual
 // Whether it converged. A solve that stopped short says why, and still leaves an iterate to report.
 static bool iterate(problem *p, const solve_request *request, hx_cg_result *result) {
   const hx_cg_options options = {.op = p->op,
-                                 .preconditioner = request->preconditioner,
+                                 .preconditioner = p->preconditioner,
                                  .monitor = progress_is_shown() ? show_convergence : NULL,
                                  .user = &(convergence){0},
                                  .rtol = request->rtol,
@@ -177,6 +174,10 @@ static bool iterate(problem *p, const solve_request *request, hx_cg_result *resu
                                  .true_residual = true};
   const hx_status status = hx_cg_solve(&options, 1, &p->b, &p->x, result);
   clear_progress();
+  if (result->removed_source != 0)
+    remark("with no mass and no Dirichlet node the source must have zero mean, so its mean, %g, was taken "
+           "from it",
+           result->removed_source);
   if (status == HX_NOT_CONVERGED || status == HX_INDEFINITE || status == HX_NOT_FINITE)
     remark("%s", hx_context_message(p->context));
   else require(p->context, status);
@@ -213,6 +214,7 @@ int solve_command(int argc, char **argv) {
   put_text(&out, "mesh", request.mesh);
   put_integer(&out, "degree", request.degree);
   put_text(&out, "precision", precision_name(request.precision));
+  put_text(&out, "precond", preconditioner_names[p.preconditioner]);
   put_integer(&out, "elements", p.info.elements);
   put_integer(&out, "dofs", request.components * p.share.all_nodes);
   put_real(&out, "volume", p.volume);
@@ -220,6 +222,7 @@ int solve_command(int argc, char **argv) {
   put_truth(&out, "converged", converged);
   put_real(&out, "residual", converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm);
   put_real(&out, "integral", integral);
+  if (result.removed_source != 0) put_real(&out, "removed_source", result.removed_source);
   if (request.manufactured) put_real(&out, "l2_error", error);
   put_digest(&out, "digest", digest);
   put_measurement(&out, "setup_seconds", ready - start);

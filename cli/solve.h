@@ -18,12 +18,13 @@ typedef struct {
   boundary_condition *conditions; // at least one, in the user's order; free it
   int condition_count;
   bool manufactured, json;
-  hx_preconditioner preconditioner;
+  int preconditioner; // an hx_preconditioner, or -1 for the default
   double rtol;
   int64_t max_iterations;
 } solve_request;
 
 // solve_arguments.c
+extern const char *const preconditioner_names[];
 solve_request parse_solve_request(int argc, char **argv);
 hx_mesh *open_mesh(hx_context *context, const char *name);
 

@@ -26,7 +26,7 @@ static const char help[] =
     "                            u = 0 on every face that has one element\n"
     "  --manufactured            take f and the boundary values from a known smooth solution, and\n"
     "                            report l2_error\n"
-    "  --precond none|jacobi     (default jacobi)\n"
+    "  --precond NAME            none, jacobi or multigrid (default: multigrid on all but small problems)\n"
     "  --rtol R                  stop at |r| <= R |b| (default 1e-8, or 1e-5 in f32)\n"
     "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
     "  --json                    print one JSON object\n\n"
@@ -76,17 +76,20 @@ static void check_request(const solve_request *request) {
     require_float("--dirichlet", request->conditions[i].value);
 }
 
+const char *const preconditioner_names[] = {[HX_PRECONDITIONER_NONE] = "none",
+                                            [HX_PRECONDITIONER_JACOBI] = "jacobi",
+                                            [HX_PRECONDITIONER_MULTIGRID] = "multigrid",
+                                            NULL};
+
 solve_request parse_solve_request(int argc, char **argv) {
   static const char *const rules[] = {[HX_GAUSS] = "gauss", [HX_LOBATTO] = "lobatto", NULL};
-  static const char *const preconditioners[] = {
-      [HX_PRECONDITIONER_NONE] = "none", [HX_PRECONDITIONER_JACOBI] = "jacobi", NULL};
   solve_request request = {.degree = 3,
                            .components = 1,
                            .diffusion = 1,
                            .source = (double)NAN, // NaN stands for "not given", since no parser returns it
                            .rtol = (double)NAN,
                            .conditions = allocate(argc, sizeof(boundary_condition)),
-                           .preconditioner = HX_PRECONDITIONER_JACOBI,
+                           .preconditioner = -1,
                            .max_iterations = 100000};
   for (int option; (option = next_option(argc, argv, options, help)) != -1;) {
     switch (option) {
@@ -99,9 +102,7 @@ solve_request parse_solve_request(int argc, char **argv) {
     case 'P': request.precision = parse_precision(optarg); break;
     case 'd': request.conditions[request.condition_count++] = parse_condition(optarg); break;
     case 'M': request.manufactured = true; break;
-    case 'C':
-      request.preconditioner = (hx_preconditioner)parse_choice("--precond", optarg, preconditioners);
-      break;
+    case 'C': request.preconditioner = parse_choice("--precond", optarg, preconditioner_names); break;
     case 'r': request.rtol = parse_real("--rtol", optarg, 0); break;
     case 'i': request.max_iterations = parse_integer("--max-iter", optarg, 1, INT32_MAX); break;
     default: request.json = true;

@@ -5,6 +5,9 @@
 //
 // With an operator that has a Dirichlet mask, the masked entries of x are the boundary values g, and those
 // of b are ignored. The system solved, and measured by |b|, is the one for x - g.
+//
+// A diffusion operator with no mass is singular in each component that has no masked entry. There, the
+// constant source that makes b incompatible is taken from it, |b| measures the rest, and x has zero integral.
 #ifndef HEXACT_CG_H
 #define HEXACT_CG_H
 
@@ -20,7 +23,11 @@ typedef hx_status hx_cg_callback(void *user, int count, hx_vector *const in[], h
 // Called with |r| before the first iteration and after each. Any status but HX_SUCCESS ends the solve.
 typedef hx_status hx_cg_monitor(void *user, int64_t iteration, double residual);
 
-typedef enum { HX_PRECONDITIONER_NONE = 0, HX_PRECONDITIONER_JACOBI } hx_preconditioner;
+typedef enum {
+  HX_PRECONDITIONER_NONE = 0,
+  HX_PRECONDITIONER_JACOBI,
+  HX_PRECONDITIONER_MULTIGRID // for an operator from hx_operator_helmholtz, which keeps it for later solves
+} hx_preconditioner;
 
 typedef struct {
   hx_operator *op;                  // applied to each vector of the list; or else
@@ -34,6 +41,10 @@ typedef struct {
   int64_t max_iterations; // default: no limit, which needs a tolerance
   int ring;               // directions kept between updates of x: memory for speed, no bit changes; default 4
   bool true_residual;     // spend one more application on the result's true_residual
+  // Says that some other operator is singular in every component: the integral of each basis function, M 1,
+  // with the length of one component.
+  const hx_vector *node_volumes;
+  bool keep_constants; // treat no operator as singular
 } hx_cg_options;
 
 typedef struct {
@@ -41,6 +52,7 @@ typedef struct {
   double rhs_norm;                      // |b|
   double first_residual, last_residual; // |r|
   double true_residual;                 // |b - A x| if asked for, else NaN
+  double removed_source;                // that constant, the largest of any component; 0 if b was compatible
 } hx_cg_result;
 
 // b and x are lists of count vectors, as in steps.h; result may be NULL. After HX_NOT_CONVERGED,
@@ -52,6 +64,9 @@ static inline hx_status hx_cg_solve(const hx_cg_options *options, int count, hx_
                                     hx_vector *const x[], hx_cg_result *result) {
   return hx_cg_solve_sized(options, sizeof *options, count, b, x, result, sizeof *result);
 }
+
+// Builds and compiles what the first solve with HX_PRECONDITIONER_MULTIGRID would.
+HX_API hx_status hx_cg_prepare_multigrid(hx_operator *op);
 
 HX_END_DECLARATIONS
 

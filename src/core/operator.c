@@ -16,6 +16,10 @@ static void destroy(void *object) {
   hx_device_release(device, op->form.factors);
   hx_form_release(&op->form);
   hx_free(op->layout.source);
+  hx_device_release(device, op->physics.diffusion_at);
+  hx_device_release(device, op->physics.mass_at);
+  hx_release(op->multigrid);
+  hx_release(op->null_space);
   hx_release(op->space);
   for (int n = 0; n < op->count; n++)
     if (op->terms[n] != op) hx_release(op->terms[n]);

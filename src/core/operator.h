@@ -28,10 +28,13 @@ struct hx_operator {
   hx_form form;            // the operator owns its factors
   hx_apply_job job;        // that of the form: all but the action, the vectors and a schedule's part
   hx_space *space;         // of a built-in operator
+  hx_physics physics;      // and its terms; a Helmholtz operator owns copies of its values at the points
   hx_factor_layout layout; // of the caller's own D
+
+  void *multigrid, *null_space; // objects that the solver makes on first use
 };
 
-// ---- For constructors. The first two return NULL on failure.
+// ---- For constructors. Those that return an operator return NULL on failure.
 
 // An operator with room for `terms` terms.
 hx_operator *hx_operator_allocate(hx_context *context, hx_precision precision, int64_t rows, int64_t columns,
@@ -39,6 +42,12 @@ hx_operator *hx_operator_allocate(hx_context *context, hx_precision precision, i
 
 // An operator with an open copy of the form. The mask is on the host.
 hx_operator *hx_operator_open(const hx_form *form, const bool *mask);
+
+// Built-in terms: with no factors yet, or whole on a space.
+hx_operator *hx_operator_of_terms(hx_restriction *restriction, hx_basis *basis, hx_precision precision,
+                                  int components, const bool *mask, int terms);
+hx_operator *hx_operator_on_space(hx_space *space, hx_precision precision, int components, const bool *mask,
+                                  const hx_physics *physics);
 
 // Gives a form that amounts to built-in terms its job, all but the factors.
 void hx_operator_set_up_job(hx_operator *op, int terms);

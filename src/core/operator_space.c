@@ -37,26 +37,53 @@ static void settle_factors(hx_operator *op, const hx_physics *physics) {
   hx_space_evaluate(op->space, op->precision, HX_WANT_FACTORS, physics, factors);
 }
 
-static hx_form_side side_of(const hx_space *space, int components, bool value, bool gradient) {
-  const unsigned needed = (unsigned)value << HX_VALUE | (unsigned)gradient << HX_D_DR;
-  return (hx_form_side){space->restriction, space->basis, components,
-                        .evaluated = hx_modes_to_evaluate(space->basis, needed)};
+static unsigned modes_of(const hx_basis *basis, bool value, bool gradient) {
+  return hx_modes_to_evaluate(basis, (unsigned)value << HX_VALUE | (unsigned)gradient << HX_D_DR);
+}
+
+hx_operator *hx_operator_of_terms(hx_restriction *restriction, hx_basis *basis, hx_precision precision,
+                                  int components, const bool *mask, int terms) {
+  const unsigned in = modes_of(basis, hx_reads_value(terms), hx_reads_gradient(terms));
+  const unsigned out = modes_of(basis, hx_writes_value(terms), hx_writes_gradient(terms));
+  const hx_form form = {
+      precision,
+      {{restriction, basis, components, .evaluated = in}, {restriction, basis, components, .evaluated = out}},
+      .shared = true};
+  hx_operator *op = hx_operator_open(&form, mask);
+  if (!op) return NULL;
+  op->physics.terms = terms;
+  hx_form_declare_terms(&op->form, terms);
+  hx_form_finish(&op->form);
+  if (!hx_restriction_is_oriented(restriction)) hx_operator_set_up_job(op, terms);
+  return hx_object_finish(op);
+}
+
+hx_operator *hx_operator_on_space(hx_space *space, hx_precision precision, int components, const bool *mask,
+                                  const hx_physics *physics) {
+  hx_operator *op =
+      hx_operator_of_terms(space->restriction, space->basis, precision, components, mask, physics->terms);
+  if (!op) return NULL;
+  hx_retain(op->space = space);
+  settle_factors(op, physics);
+  return hx_object_finish(op);
+}
+
+static void *copy_at_points(const hx_operator *op, const void *values) {
+  if (!values) return NULL;
+  void *copy =
+      hx_device_allocate(op->workspace.device, hx_space_points(op->space), hx_real_size(op->precision));
+  hx_device_copy(op->workspace.device, HX_ON_DEVICE, copy, values,
+                 hx_space_points(op->space) * hx_real_size(op->precision));
+  return copy;
 }
 
 static void create(hx_space *space, hx_precision precision, int components, const bool *mask,
                    const hx_physics *physics, hx_operator **result) {
-  const int terms = physics->terms;
-  const hx_form form = {precision,
-                        {side_of(space, components, hx_reads_value(terms), hx_reads_gradient(terms)),
-                         side_of(space, components, hx_writes_value(terms), hx_writes_gradient(terms))},
-                        .shared = true};
-  hx_operator *op = hx_operator_open(&form, mask);
+  hx_operator *op = hx_operator_on_space(space, precision, components, mask, physics);
   if (!op) return;
-  hx_retain(op->space = space);
-  hx_form_declare_terms(&op->form, terms);
-  hx_form_finish(&op->form);
-  if (!hx_restriction_is_oriented(space->restriction)) hx_operator_set_up_job(op, terms);
-  settle_factors(op, physics);
+  op->physics = (hx_physics){physics->terms, physics->diffusion, physics->mass,
+                             .diffusion_at = copy_at_points(op, physics->diffusion_at),
+                             .mass_at = copy_at_points(op, physics->mass_at)};
   if (hx_object_finish_together(space->object.context->call, op)) *result = op;
 }
 

@@ -47,6 +47,11 @@ hx_restriction *hx_restriction_make_shared(hx_call *call, const hx_numbering *nu
 // The same from the options' own global numbers.
 hx_restriction *hx_restriction_make_global(hx_call *call, const hx_restriction_options *options);
 
+// Numbers the nodes of given[element][node] as they first occur. It sets all but global_elements, until the
+// call ends.
+bool hx_number_by_first_use(hx_call *call, int64_t elements, int64_t element_nodes, const int64_t *given,
+                            hx_numbering *n);
+
 // This rank's copies of others' nodes, which end each component.
 static inline int64_t hx_restriction_ghosts(const hx_restriction *restriction) {
   return restriction->sharing ? restriction->sharing->nodes - restriction->sharing->owned : 0;

@@ -27,10 +27,15 @@ static bool check_global(hx_report *report, const hx_restriction_options *o) {
          HX_REQUIRE(report, o->global_elements || o->elements == 0, "global_elements is NULL");
 }
 
-// Numbers the nodes as they first occur, through a hash table with linear probing.
-static void number_locally(hx_call *call, const int64_t *given, int64_t *names, hx_numbering *n) {
-  const int64_t entries = n->elements * n->element_nodes, buckets = 2 * entries + 1;
-  int32_t *table = hx_allocate(call->report, buckets, sizeof *table); // nodes, from 1
+// Through a hash table with linear probing.
+bool hx_number_by_first_use(hx_call *call, int64_t elements, int64_t element_nodes, const int64_t *given,
+                            hx_numbering *n) {
+  const int64_t entries = elements * element_nodes, buckets = 2 * entries + 1;
+  int64_t *names = hx_call_allocate(call, entries, sizeof *names);
+  *n = (hx_numbering){elements, element_nodes, .offsets = hx_call_allocate(call, entries, sizeof(int32_t)),
+                      .global_nodes = names};
+  int32_t *table =
+      hx_ok(call->report) ? hx_allocate(call->report, buckets, sizeof *table) : NULL; // nodes, from 1
   for (int64_t i = 0; table && i < entries; i++) {
     if (!HX_REQUIRE(call->report, given[i] >= 0, "global_nodes[%" PRId64 "][%" PRId64 "] is %" PRId64,
                     i / n->element_nodes, i % n->element_nodes, given[i]))
@@ -44,18 +49,17 @@ static void number_locally(hx_call *call, const int64_t *given, int64_t *names, 
     n->offsets[i] = table[bucket] - 1;
   }
   hx_free(table);
+  return hx_ok(call->report);
 }
 
 hx_restriction *hx_restriction_make_global(hx_call *call, const hx_restriction_options *options) {
-  if (!check_global(call->report, options)) return NULL;
-  const int64_t entries = options->elements * options->element_nodes;
-  int64_t *names = hx_call_allocate(call, entries, sizeof *names);
-  hx_numbering numbering = {options->elements, options->element_nodes,
-                            .offsets = hx_call_allocate(call, entries, sizeof(int32_t)),
-                            .global_elements = options->global_elements, .global_nodes = names};
-  if (!names || !numbering.offsets) return NULL;
-  number_locally(call, options->global_nodes, names, &numbering);
-  return hx_ok(call->report) ? hx_restriction_make_shared(call, &numbering, *options) : NULL;
+  hx_numbering numbering;
+  if (!check_global(call->report, options) ||
+      !hx_number_by_first_use(call, options->elements, options->element_nodes, options->global_nodes,
+                              &numbering))
+    return NULL;
+  numbering.global_elements = options->global_elements;
+  return hx_restriction_make_shared(call, &numbering, *options);
 }
 
 static hx_share share_of(const hx_restriction *restriction) {

@@ -28,6 +28,7 @@ hx_space *hx_space_adopt(hx_restriction *restriction, hx_basis *basis, int order
   }
   hx_retain(space->restriction = restriction);
   hx_retain(space->basis = basis);
+  space->spacing = spacing;
   space->coordinates = coordinates;
   double nodes[HX_MAX_NODES];
   if (spacing == HX_SPACING_UNIFORM) hx_uniform(order + 1, nodes);

@@ -13,6 +13,7 @@ struct hx_space {
   hx_mesh *mesh; // a reference, set by the mesh layer; NULL for the caller's own arrays
 
   hx_basis *shape;     // from the geometry's nodes to the points
+  hx_spacing spacing;  // of those nodes
   double *coordinates; // [dimension][element][geometry node], host
 
   // By precision, each made on first use.

@@ -7,8 +7,9 @@
 // stay on the device. The host reads them to decide whether to go on, which stalls a device; so it may queue
 // a whole ring of iterations first. Those past the last never reach x, and the result is the same.
 // Across ranks every sum passes through the host, and the scalars stay there.
-#include "solve/solver.h"
+#include "solve/null_space.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -20,12 +21,13 @@ typedef struct {
 
 typedef struct {
   hx_solver solver;
-  hx_work r, ap, z, ring; // z only under the caller's preconditioner: Jacobi's is formed on the fly
+  hx_work r, ap, z, ring; // z is r unless it is stored: Jacobi's is formed on the fly
   sums *device_sums, *host_sums;
   sums *sums;              // whichever of those the iteration works on
   hx_binned *accumulators; // [2], on the device
   hx_scalar *alphas;       // of the directions that x has not yet taken
   int pending;
+  hx_removal removal; // from the last residual that was formed afresh
   hx_cg_result result;
 } cg;
 
@@ -34,7 +36,8 @@ static hx_work direction(const cg *s, int64_t k) {
   return hx_work_set(&s->solver, s->ring, k % s->solver.options.ring);
 }
 
-static bool is_preconditioned(const cg *s) { return s->solver.jacobi || s->solver.options.precondition; }
+static bool stores_z(const cg *s) { return s->solver.multigrid || s->solver.options.precondition; }
+static bool is_preconditioned(const cg *s) { return s->solver.jacobi || stores_z(s); }
 
 // (r.z)_k, in the host's or the device's ring.
 static double *rz_in(const cg *s, sums *ring, int64_t k) {
@@ -74,7 +77,7 @@ static bool allocate(cg *s) {
   const int ring = solver->options.ring;
   s->r = hx_solver_work(solver, 1);
   s->ap = hx_solver_work(solver, 1);
-  s->z = solver->options.precondition ? hx_solver_work(solver, 1) : s->r;
+  s->z = stores_z(s) ? hx_solver_work(solver, 1) : s->r;
   s->ring = hx_solver_work(solver, ring);
   s->alphas = hx_call_allocate(solver->call, ring, sizeof *s->alphas);
   s->host_sums = hx_call_allocate(solver->call, ring + 1, sizeof(sums));
@@ -98,6 +101,7 @@ static double residual_of(cg *s, bool boundary_only) {
     if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, s->r.arrays, s->r.arrays);
     hx_solver_map(solver, HX_MAP_COPY, NULL, NULL, y.arrays);
   }
+  s->removal = hx_make_compatible(solver, s->r.arrays);
   dot(s, s->r.arrays, s->r.arrays, &s->sums[0].rr);
   return read_sums(s) ? sqrt(s->host_sums[0].rr) : (double)NAN;
 }
@@ -107,13 +111,16 @@ static void flush(cg *s) {
   s->pending = 0;
 }
 
-// Queues iteration k.
+// Queues iteration k. Rounding lets the residual of a singular system drift from compatible, which no step
+// undoes.
 static void iterate(cg *s, int64_t k) {
+  enum { DRIFT_PERIOD = 4 };
   hx_solver *solver = &s->solver;
   sums *now = &s->sums[slot(s, k)], *next = &s->sums[slot(s, k + 1)];
   double *rz = rz_in(s, s->sums, k);
-  if (solver->options.precondition) {
-    hx_solver_precondition(solver, s->r, s->z);
+  if (k % DRIFT_PERIOD == 0) hx_make_compatible(solver, s->r.arrays);
+  if (stores_z(s)) {
+    hx_solver_precondition(solver, s->result.last_residual, s->r, s->z);
     dot(s, s->r.arrays, s->z.arrays, rz);
   } else if (solver->jacobi && k == 0) {
     hx_solver_map(solver, HX_MAP_MULTIPLY, solver->jacobi, s->r.arrays, s->ap.arrays);
@@ -137,7 +144,7 @@ static int64_t queue_from(cg *s, int64_t k) {
   enum { SHORT_WORK = 1 << 22 };
   const hx_fields *fields = &s->solver.fields;
   const hx_cg_options *options = &s->solver.options;
-  const bool ahead = fields->device->backend->memory == HX_DEVICE && options->op && !options->precondition &&
+  const bool ahead = fields->device->backend->memory == HX_DEVICE && options->op && !stores_z(s) &&
                      s->sums == s->device_sums && fields->length <= SHORT_WORK / fields->count;
   do iterate(s, k++);
   while (ahead && k % options->ring != 0 && k != options->max_iterations);
@@ -162,10 +169,18 @@ static bool is_sound(cg *s, int64_t k) {
   return hx_ok(outcome);
 }
 
+// Of the compatible and the removed part of b, one that is only the other's rounding error counts as zero.
+static void measure_source(cg *s) {
+  const double rounding = 16 * (s->solver.fields.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON);
+  const double norm = residual_of(s, true);
+  s->result.rhs_norm = norm < rounding * s->removal.norm ? 0 : norm;
+  s->result.removed_source = s->removal.norm > rounding * norm ? s->removal.source : 0;
+}
+
 static void start(cg *s) {
   hx_solver *solver = &s->solver;
   hx_cg_result *result = &s->result;
-  result->rhs_norm = residual_of(s, true);
+  measure_source(s);
   if (result->rhs_norm == 0)
     hx_solver_map(solver, solver->mask ? HX_MAP_SELECT : HX_MAP_COPY, solver->mask ? solver->x : NULL, NULL,
                   solver->x);
@@ -200,6 +215,7 @@ static void solve(cg *s) {
     hx_solver_monitor(solver, k + 1, result->last_residual);
   }
   flush(s);
+  hx_remove_mean(solver, solver->x);
   hx_agree(solver->call);
 }
 

@@ -1,5 +1,5 @@
 #include "solve/solver.h"
-#include "core/operator.h"
+#include "solve/null_space.h"
 
 #include <inttypes.h>
 
@@ -9,7 +9,7 @@ static bool check_options(hx_context *context, const hx_cg_options *o) {
   hx_report *report = &context->report;
   return HX_REQUIRE(report, !o->op != !o->apply, "give either op or apply") &&
          HX_REQUIRE(report, !o->op || o->op->object.context == context, "op belongs to another context") &&
-         HX_REQUIRE(report, (unsigned)o->preconditioner <= HX_PRECONDITIONER_JACOBI,
+         HX_REQUIRE(report, (unsigned)o->preconditioner <= HX_PRECONDITIONER_MULTIGRID,
                     "preconditioner is %d, which is no hx_preconditioner", (int)o->preconditioner) &&
          HX_REQUIRE(report, !o->preconditioner || !o->precondition,
                     "give preconditioner or precondition, not both") &&
@@ -68,6 +68,19 @@ static bool leave_out_ghosts(hx_solver *solver) {
          hx_check_vector(solver->call->context, o->weights, "weights", o->op->precision, sharing->nodes);
 }
 
+static bool check_volumes(const hx_solver *solver) {
+  const hx_cg_options *o = &solver->options;
+  const hx_fields *fields = &solver->fields;
+  if (!o->node_volumes) return true;
+  const int64_t length = o->weights || fields->ghosts ? fields->column : -1, given = o->node_volumes->length;
+  return hx_check_vector(solver->call->context, o->node_volumes, "node_volumes", fields->precision, length) &&
+         HX_REQUIRE(solver->call->report, given ? fields->length % given == 0 : fields->length == 0,
+                    "node_volumes has length %" PRId64 ", which does not divide that of b[0], %" PRId64,
+                    given, fields->length) &&
+         HX_REQUIRE(solver->call->report, !o->op || !o->op->mask,
+                    "node_volumes is for an operator with no mask");
+}
+
 bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *options, size_t size, int count,
                     hx_vector *const b[], hx_vector *const x[]) {
   *solver = (hx_solver){.call = call};
@@ -78,7 +91,7 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
       !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->fields) ||
       (o->op && !(hx_check_square(o->op) &&
                   hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))) ||
-      !leave_out_ghosts(solver) || !hx_reach_lists(call->context, 2, lists))
+      !leave_out_ghosts(solver) || !check_volumes(solver) || !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
   solver->b = lists[0].arrays;
@@ -86,6 +99,8 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
   solver->weights = hx_input(o->weights);
   solver->mask = o->op ? o->op->mask : NULL;
   if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(solver);
+  if (o->preconditioner == HX_PRECONDITIONER_MULTIGRID) solver->multigrid = hx_multigrid_of(call, o->op);
+  if (hx_ok(call->report)) hx_null_space_find(solver);
   return hx_ok(call->report);
 }
 
@@ -93,6 +108,7 @@ void hx_solver_close(hx_solver *solver) {
   hx_unstage(solver->call);
   for (int64_t i = 0; i < solver->owned_count; i++) hx_release(solver->owned[i]);
   hx_free(solver->owned);
+  hx_release(solver->null_space);
   hx_device_release(solver->call->context->device, solver->fields.spare);
   solver->call->outcome = NULL;
   if (!hx_ok(&solver->outcome))
@@ -144,7 +160,12 @@ void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out) {
       hx_operator_run(solver->options.op, HX_APPLY, masked, in.arrays[c], out.arrays[c]);
 }
 
-void hx_solver_precondition(hx_solver *solver, hx_work in, hx_work out) {
+void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out) {
+  if (solver->multigrid) {
+    for (int c = 0; c < solver->fields.count; c++)
+      hx_multigrid_run(solver->multigrid, norm, in.arrays[c], out.arrays[c]);
+    return;
+  }
   call_back(solver, "precondition", solver->options.precondition, in, out);
   if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, out.arrays, out.arrays);
 }

@@ -6,6 +6,9 @@
 #include "core/lists.h"
 #include "core/ranks/collectives.h"
 #include "hexact/cg.h"
+#include "solve/multigrid/multigrid.h"
+
+typedef struct hx_null_space hx_null_space;
 
 // One work vector for each of the system's arrays: as objects for callbacks, and as arrays for kernels.
 typedef struct {
@@ -19,8 +22,10 @@ typedef struct {
   hx_fields fields;
   hx_list b, x;
   const void *weights;
-  const bool *mask; // of each array; may be NULL
-  hx_list jacobi;   // the inverse diagonal, or NULL
+  const bool *mask;          // of each array; may be NULL
+  hx_list jacobi;            // the inverse diagonal, or NULL
+  hx_multigrid *multigrid;   // the operator's, or NULL
+  hx_null_space *null_space; // NULL unless the system is singular
 
   // Why the solve ended, if not by converging. It becomes the call's status once x has been delivered.
   hx_report outcome;
@@ -57,7 +62,10 @@ static inline hx_work hx_work_set(const hx_solver *solver, hx_work work, int64_t
 void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out);
 
 void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out); // out = A in
-void hx_solver_precondition(hx_solver *solver, hx_work in, hx_work out);       // by the caller's callback
+
+// By multigrid or the caller's callback. `norm` is about that of the input.
+void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out);
+
 void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual);
 
 #endif

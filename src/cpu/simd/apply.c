@@ -155,7 +155,8 @@ static void apply_part(const void *argument, hx_part part) {
                .weights = (real *)(scratch + WEIGHTS * basis->room)},
               .local = (real *)(scratch + LOCAL * basis->room),
               .targets = (int32_t *)(scratch + TARGETS * basis->room)};
-  hx_point_weights(basis->dimension, job->tensor.points, job->tensor.weights.host, w.state.weights);
+  if (!job->factors)
+    hx_point_weights(basis->dimension, job->tensor.points, job->tensor.weights.host, w.state.weights);
   HX_EACH_VECTOR (e, lanes, part.first, part.end) {
     w.state.first = e;
     w.state.lanes = lanes;

@@ -1,0 +1,152 @@
+// The cycle, its Chebyshev smoother, and the Lanczos steps that bound the smoother's spectrum.
+//
+// All three alternate two steps: a new direction from the residual r, and a move along it. A level keeps
+// q = s r / sigma, and each direction less a factor, so that either step is one operator and one vector pass.
+#include "solve/multigrid/eigen.h"
+#include "solve/multigrid/level.h"
+
+#include <math.h>
+
+typedef struct {
+  hx_level *level;
+  double sigma;
+  int taken;                      // directions so far
+  hx_scalar steps[HX_LEVEL_RING]; // along those that the solution has not yet taken
+} walk;
+
+static void *direction(const walk *w, int k) { return w->level->directions[k % HX_LEVEL_RING]; }
+
+// out = beta old + s z.
+static void blend(const hx_level *level, double beta, void *old, void *z, void *out) {
+  hx_run_direction(&level->fields, (hx_scalar){.constant = beta}, &old, &z, &level->scale, &out);
+}
+
+// Returns S q.
+static void *relax(hx_level *level) {
+  if (!level->schwarz) return level->residual;
+  hx_operator_run(level->schwarz, HX_APPLY, false, level->residual, level->spare);
+  return level->spare;
+}
+
+// The next direction is s z, plus beta times the last.
+static void turn(walk *w, double beta, void *z) {
+  if (beta == 0) hx_level_map(w->level, HX_MAP_MULTIPLY, w->level->scale, z, direction(w, w->taken));
+  else blend(w->level, beta, direction(w, w->taken - 1), z, direction(w, w->taken));
+  w->taken++;
+}
+
+// spare = A times the last direction.
+static void apply(const walk *w) {
+  hx_level *level = w->level;
+  if (level->op) hx_operator_run(level->op, HX_APPLY, false, direction(w, w->taken - 1), level->spare);
+  else hx_level_multiply(level, level->matrix, direction(w, w->taken - 1), level->spare);
+}
+
+// r -= step spare.
+static void update_residual(walk *w, double step) {
+  blend(w->level, -w->sigma / step, w->level->residual, w->level->spare, w->level->residual);
+  w->sigma = -step;
+}
+
+// ---- The cycle
+
+// Moves along the last direction. The final move of a cycle needs no residual.
+static void move(walk *w, double step, bool is_final) {
+  hx_level *level = w->level;
+  const int pending = (w->taken - 1) % HX_LEVEL_RING + 1;
+  w->steps[pending - 1] = (hx_scalar){.constant = step};
+  if (is_final || pending == HX_LEVEL_RING)
+    hx_run_solution(&level->fields, pending, w->steps, level->directions, &level->solution);
+  if (is_final) return;
+  apply(w);
+  update_residual(w, step);
+}
+
+// Chebyshev's iteration for the eigenvalues in centre +- radius (Saad, "Iterative Methods for Sparse Linear
+// Systems", section 12.3). With rho_0 = radius / centre and rho_i = 1 / (2 / rho_0 - rho_(i-1)), it moves by
+//
+//     d_0 = s S s r_0 / centre,     d_i = rho_i rho_(i-1) d_(i-1) + (2 rho_i / radius) s S s r_i
+//
+// The interval grows with the order so that its error falls to about 0.55 whatever the order.
+static void smooth(walk *w, bool ends_cycle) {
+  hx_level *level = w->level;
+  const double lowest = level->bound / (2.8 * level->order * level->order);
+  const double centre = (level->bound + lowest) / 2, radius = (level->bound - lowest) / 2;
+  double rho = radius / centre, step = 0;
+  for (int i = 0; i < level->order; i++) {
+    const double last_rho = rho, last_step = step;
+    if (i > 0) rho = 1 / (2 * centre / radius - rho);
+    step = (i > 0 ? 2 * rho / radius : 1 / centre) * w->sigma;
+    turn(w, rho * last_rho * last_step / step, relax(level));
+    move(w, step, ends_cycle && i + 1 == level->order);
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a level at most half as large
+void hx_level_cycle(hx_level *level) {
+  if (level->order == 0) {
+    hx_level_multiply(level, level->down, level->residual, level->spare);
+    hx_level_multiply(level, level->up, level->spare, level->solution);
+    return;
+  }
+  walk w = {level, .sigma = 1};
+  hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->residual, level->residual);
+  hx_level_map(level, HX_MAP_COPY, NULL, NULL, level->solution);
+  smooth(&w, false);
+  if (level->next) {
+    hx_level_restrict(level);
+    hx_level_cycle(level->next);
+    hx_level_prolong(level, direction(&w, w.taken++));
+    move(&w, w.sigma, false);
+  }
+  smooth(&w, true);
+}
+
+// ---- The polynomial
+
+// NaN after a failure.
+static double dot(hx_level *level, void *a, void *b) {
+  hx_binned *sum = hx_scratch(&level->workspace, HX_SCRATCH_TALLY, 1, sizeof *sum);
+  hx_run_dot(&level->fields, &a, &b, NULL, (hx_tally){.sum = sum});
+  hx_consensus all = {0};
+  if (level->op && level->op->form.side->restriction->sharing)
+    all = hx_sum_together(level->context->call, 1, sum);
+  else hx_device_copy(level->fields.device, HX_TO_HOST, all.sums, sum, sizeof *sum);
+  return hx_ok(level->fields.device->report) ? hx_sum_value(all.sums) : (double)NAN;
+}
+
+// The alphas and betas of conjugate gradients give Lanczos's tridiagonal matrix, whose largest eigenvalue
+// approaches that of s S s A from below.
+void hx_level_calibrate(hx_level *level) {
+  enum { STEPS = 12 };
+  const double margin = 1.1, exhausted = 0x1p-40;
+  hx_level_map(level, HX_MAP_INVERT, level->scale, NULL, level->spare);
+  hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->spare,
+               level->spare); // 0 where masked, else about 1
+  hx_level_map(level, HX_MAP_MULTIPLY, level->residual, level->spare, level->residual);
+
+  hx_square lanczos = {0};
+  walk w = {level, .sigma = 1};
+  double first_rz = 0, last_rz = 0, last_sigma = 0, last_alpha = 1;
+  for (int k = 0; k < STEPS; k++) {
+    void *z = relax(level);
+    const double qz = dot(level, level->residual, z), rz = w.sigma * w.sigma * qz,
+                 beta = k ? rz / last_rz : 0;
+    if (k == 0) first_rz = rz;
+    if (!(rz > exhausted * first_rz)) break;
+    turn(&w, beta * last_sigma / w.sigma, z);
+    apply(&w);
+    const double alpha = qz / dot(level, direction(&w, k), level->spare);
+    if (!(alpha > 0) || isinf(alpha)) break;
+    lanczos.size = k + 1;
+    lanczos.at[k][k] = 1 / alpha + beta / last_alpha;
+    if (k > 0) lanczos.at[k][k - 1] = lanczos.at[k - 1][k] = sqrt(beta) / last_alpha;
+    last_rz = rz, last_sigma = w.sigma, last_alpha = alpha;
+    update_residual(&w, alpha * w.sigma);
+  }
+  hx_diagonalize(&lanczos);
+  double largest = 1; // nothing is lost by a bound this low, and a level with no free entry needs one
+  for (int k = 0; k < lanczos.size; k++) largest = fmax(largest, lanczos.at[k][k]);
+  level->bound = margin * largest;
+  level->order = largest < 2.5 ? 2 : 4; // a regular mesh gives just under 2
+}

@@ -1,0 +1,19 @@
+// A symmetric V-cycle for the Helmholtz operators, in float. docs/multigrid.md describes the method.
+//
+//     degree p, p/2, .. 2 or 3    elements   Chebyshev on Schwarz   degrees.c, schwarz.c
+//     degree 1                    a matrix   Chebyshev on Jacobi    vertices.c
+//     aggregates of those nodes   matrices   the same, then exact   aggregation.c
+#ifndef HX_SOLVE_MULTIGRID_H
+#define HX_SOLVE_MULTIGRID_H
+
+#include "core/operator.h"
+
+typedef struct hx_multigrid hx_multigrid;
+
+// Collective. The operator's hierarchy, which it keeps once built. NULL after a failure.
+hx_multigrid *hx_multigrid_of(hx_call *call, hx_operator *op);
+
+// z = M^-1 r, on arrays of the operator's precision, with +0 at masked entries. `norm` is about |r|.
+void hx_multigrid_run(hx_multigrid *multigrid, double norm, const void *r, void *z);
+
+#endif

@@ -1,0 +1,141 @@
+// Additive Schwarz by fast diagonalisation. A subdomain is an element with its surface, taken to be a
+// rectangular box among copies of itself. Along each direction it has the stiffness K and the mass M of the
+// reference element, doubled at the two ends. With V K V' = Lambda and V M V' = I, its matrix and its inverse
+// are, in 2D,
+//
+//     c_r K x M + c_s M x K + c_m M x M        and        (V x V)' (c_r Lambda x I + c_s I x Lambda + c_m)^-1
+//     (V x V)
+//
+// So S has the form of a mass operator, with V for its basis, and runs on the same fused kernels.
+#include "solve/multigrid/eigen.h"
+#include "solve/multigrid/model.h"
+
+#include <math.h>
+
+// A function on an element is a sum of dimension + 1 products, of which product r takes `along` in direction
+// r and `across` in the others.
+typedef struct {
+  double along[HX_MAX_NODES], across[HX_MAX_NODES];
+} separable;
+
+typedef struct {
+  double vectors[HX_MAX_NODES * HX_MAX_NODES]; // V, with the weights of the nodes
+  separable spectrum, diagonal;                // the latter times the elements that would share the node
+} reference;
+
+// Neighbours both correct the nodes that they share, so each weighs them on the way in and out. A little more
+// than sqrt(1/2) converges fastest.
+static reference diagonalize(const hx_basis_tables *tables) {
+  const int P = tables->nodes;
+  hx_square stiffness = {.size = P}, mass = {.size = P};
+  for (int i = 0; i < P; i++)
+    for (int j = 0; j < P; j++)
+      for (int q = 0; q < tables->points; q++) {
+        const double weight = (i == j && i % (P - 1) == 0 ? 2 : 1) * tables->weights[q];
+        stiffness.at[i][j] += weight * (tables->derivative[q * P + i] * tables->derivative[q * P + j]);
+        mass.at[i][j] += weight * (tables->interpolation[q * P + i] * tables->interpolation[q * P + j]);
+      }
+  reference r = {0};
+  hx_square spectrum = stiffness;
+  const hx_square vectors = hx_diagonalize_pair(&spectrum, mass);
+  for (int i = 0; i < P; i++) {
+    const bool is_end = i % (P - 1) == 0;
+    for (int m = 0; m < P; m++) r.vectors[m * P + i] = vectors.at[m][i] * (is_end ? 0.775 : 1);
+    r.spectrum.along[i] = spectrum.at[i][i];
+    r.spectrum.across[i] = 1;
+    r.diagonal.along[i] = stiffness.at[i][i] * (is_end ? 2 : 1);
+    r.diagonal.across[i] = mass.at[i][i] * (is_end ? 2 : 1);
+  }
+  return r;
+}
+
+// out[element][node] = the sum of f's products, times coefficients[element][.] from the host.
+static void expand(const hx_level *level, const separable *f, const float *coefficients, void *out) {
+  hx_device *device = level->fields.device;
+  const hx_form_side *side = level->op->form.side;
+  const int d = side->basis->dimension, P = side->basis->nodes, size = hx_side_nodes(side);
+  float *table = hx_allocate(device->report, (int64_t)(d + 1) * size, sizeof *table);
+  for (int n = 0; table && n < (d + 1) * size; n++) {
+    double product = 1;
+    for (int axis = 0, l = n % size; axis < d; axis++, l /= P)
+      product *= (axis == n / size ? f->along : f->across)[l % P];
+    table[n] = (float)product;
+  }
+  const int64_t elements = side->restriction->elements;
+  void *device_table = hx_device_clone(device, table, (int64_t)(d + 1) * size, sizeof *table);
+  void *in = hx_device_clone(device, coefficients, (d + 1) * elements, sizeof *coefficients);
+  hx_compose_dense(device, HX_F32, device_table, size, d + 1, elements, in, out);
+  hx_device_release(device, in);
+  hx_device_release(device, device_table);
+  hx_free(table);
+}
+
+static void expand_inverse(const hx_model *model, const hx_level *level, const separable *f, void *out) {
+  expand(level, f, model->boxes, out);
+  HX_RUN(level->fields.device, HX_F32, map,
+         &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(level->op->form.side->restriction), .a = out,
+                       .out = out});
+}
+
+static hx_operator *make_operator(const hx_model *model, const hx_level *level, const reference *r) {
+  static const double unused[HX_MAX_NODES * HX_MAX_NODES]; // the fused kernels want a collocated basis
+  const hx_form_side *side = level->op->form.side;
+  const int P = side->basis->nodes;
+  hx_basis *basis =
+      hx_basis_make(level->context, &(hx_basis_tables){model->dimension, P, P, .interpolation = r->vectors,
+                                                       .collocated_derivative = unused});
+  hx_operator *op =
+      basis ? hx_operator_of_terms(side->restriction, basis, HX_F32, model->components, NULL, HX_MASS) : NULL;
+  hx_release(basis);
+  if (!op) return NULL;
+  void *factors =
+      hx_device_allocate(level->fields.device, hx_restriction_entries(side->restriction), sizeof(float));
+  op->job.factors = op->form.factors = factors;
+  expand_inverse(model, level, &r->spectrum, factors);
+  return op;
+}
+
+// s makes up for how the true diagonal differs from the boxes': at a natural boundary, beside a neighbour of
+// another size, round an irregular edge, and where the element is bent or its coefficients vary.
+static void find_scale(const hx_model *model, hx_level *level, const reference *r, const bool *mask,
+                       void *local) {
+  void *s = level->scale;
+  hx_operator_run_diagonal(level->op, s);
+  expand_inverse(model, level, &r->diagonal, local);
+  hx_level_assemble(level, local, level->spare);
+  hx_level_map(level, HX_MAP_MULTIPLY, level->spare, s, s);
+  hx_level_map(level, HX_MAP_ROOT, s, NULL, s);
+  hx_level_map(level, HX_MAP_INVERT, s, NULL, s);
+  if (mask)
+    HX_RUN(level->fields.device, HX_F32, map,
+           &(hx_map_job){HX_MAP_SELECT, level->fields.length, 0, mask, NULL, s, s});
+}
+
+static void fill_with_noise(const hx_model *model, hx_level *level, void *local) {
+  const hx_restriction *restriction = level->op->form.side->restriction;
+  const int products = model->dimension + 1;
+  separable noise;
+  for (int i = 0; i < HX_MAX_NODES; i++) {
+    noise.along[i] = (double)hx_level_noise(-1 - i);
+    noise.across[i] = (double)hx_level_noise(-1 - i - HX_MAX_NODES);
+  }
+  float *coefficients =
+      hx_allocate(model->call->report, products * restriction->elements, sizeof *coefficients);
+  for (int64_t n = 0; coefficients && n < products * restriction->elements; n++)
+    coefficients[n] = hx_level_noise(hx_global_element(restriction, n / products) ^ (n % products) << 60);
+  expand(level, &noise, coefficients, local);
+  hx_level_assemble(level, local, level->residual);
+  hx_free(coefficients);
+}
+
+void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask) {
+  const hx_form_side *side = level->op->form.side;
+  const reference r = diagonalize(&side->basis->tables);
+  level->schwarz = make_operator(model, level, &r);
+  void *local = hx_scratch(&level->workspace, HX_SCRATCH_LOCAL, hx_restriction_entries(side->restriction),
+                           sizeof(float));
+  if (!hx_agree(model->call)) return;
+  find_scale(model, level, &r, mask, local);
+  fill_with_noise(model, level, local);
+  hx_level_calibrate(level);
+}
