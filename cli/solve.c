@@ -108,10 +108,12 @@ static void build_right_hand_side(problem *p, const solve_request *request, cons
   hx_release(mass);
 }
 
-// Multigrid repays its set-up once Jacobi would take some hundreds of iterations.
+// With N elements across, Jacobi takes upwards of sqrt(N^2 degree^3) iterations. Multigrid repays its set-up
+// from about 100 on.
 static hx_preconditioner default_preconditioner(int degree, const hx_mesh_info *mesh) {
-  (void)degree, (void)mesh;
-  return HX_PRECONDITIONER_JACOBI;
+  double ratio = (double)mesh->elements * (double)mesh->elements;
+  for (int d = 0; d < mesh->dimension; d++) ratio = ratio * degree * degree * degree / (100 * 100);
+  return ratio >= 1 ? HX_PRECONDITIONER_MULTIGRID : HX_PRECONDITIONER_JACOBI;
 }
 
 static problem set_up(const solve_request *request) {

@@ -8,7 +8,7 @@ case_function fill_case, copy_case, multiply_case;                              
 case_function product_case, dot_case, direction_case, residual_case, solution_case; // steps.c
 case_function gather_case, scatter_case, scatter_add_case, geometry_case;           // spaces.c
 case_function interpolate_case, gradient_case, weights_case;                        // basis.c
-case_function operator_case, diagonal_case, solve_case;                             // operators.c
+case_function operator_case, diagonal_case, solve_case, multigrid_case;             // operators.c
 case_function orient_case;                                                          // spaces.c
 case_function dense_case;                                                           // basis.c
 case_function own_operator_case, coo_case, csr_case;                                // assembly.c

@@ -24,3 +24,4 @@
 {"residual", 1, 0xfdc284b5c6d67042},
 {"solution", 1, 0x75b590752e57c5d2},
 {"solve", 1, 0x48ea2f53f056a448},
+{"multigrid", 1, 0x9d2e96c90d1e5500},

@@ -103,6 +103,22 @@ void diagonal_case(trial *t) {
   must(t, hx_operator_diagonal(op, output(t, "diagonal", hx_operator_length(op))));
 }
 
+static void solve(trial *t, const hx_cg_options *options, int count) {
+  const int64_t length = hx_operator_length(options->op);
+  hx_vector **b = list_of(t, input, "b", count, length), **x = list_of(t, output, "x", count, length);
+  hx_cg_result result = {0};
+  const hx_status status = hx_cg_solve(options, count, b, x, &result);
+  if (status < HX_NOT_CONVERGED) must(t, status);
+  const double outcome[] = {status,
+                            (double)result.iterations,
+                            result.rhs_norm,
+                            result.first_residual,
+                            result.last_residual,
+                            result.true_residual};
+  place(t, "status_and_result", COUNT(outcome), outcome,
+        (placement){HX_F64, .staged = true, .is_output = true});
+}
+
 static hx_status scale_by(void *factors, int count, hx_vector *const in[], hx_vector *const out[],
                           void *stream) {
   (void)stream;
@@ -128,16 +144,18 @@ void solve_case(trial *t) {
       .ring = of_case(t, "ring", 0, 10),
       .true_residual = true};
   describe(t, ", %d vectors, preconditioner %d, ring %d", count, preconditioner, options.ring);
-  hx_vector **b = list_of(t, input, "b", count, length), **x = list_of(t, output, "x", count, length);
-  hx_cg_result result = {0};
-  const hx_status status = hx_cg_solve(&options, count, b, x, &result);
-  if (status < HX_NOT_CONVERGED) must(t, status);
-  const double outcome[] = {status,
-                            (double)result.iterations,
-                            result.rhs_norm,
-                            result.first_residual,
-                            result.last_residual,
-                            result.true_residual};
-  place(t, "status_and_result", COUNT(outcome), outcome,
-        (placement){HX_F64, .staged = true, .is_output = true});
+  solve(t, &options, count);
+}
+
+// The first has enough vertices for aggregates, and the second is singular.
+void multigrid_case(trial *t) {
+  static const problem problems[] = {
+      {HX_F64, DIFFUSION, {{3, 3, 3, .quadrature = HX_LOBATTO}, 1, 3, GRID}, .masked = true},
+      {HX_F32, DIFFUSION, {{2, 5, 6, .quadrature = HX_GAUSS}, 2, 1, PERIODIC}, .masked = false},
+      {HX_F64, DIFFUSION, {{3, 8, 8, .quadrature = HX_LOBATTO}, 1, 1, GRID}, .masked = true},
+      {HX_F32, VARIABLE_HELMHOLTZ, {{3, 4, 5, .quadrature = HX_GAUSS}, 2, 3, GRID}, .masked = true},
+      {HX_F64, HELMHOLTZ, {{3, 2, 3, .quadrature = HX_GAUSS}, 1, 2, PERIODIC}, .masked = false},
+      {HX_F64, HELMHOLTZ, {{2, 16, 17, .quadrature = HX_GAUSS}, 3, 1, TANGLED}, .masked = true}};
+  hx_operator *op = make_operator(t, &problems[t->shape], 1);
+  solve(t, &(hx_cg_options){op, .preconditioner = HX_PRECONDITIONER_MULTIGRID, .max_iterations = 2}, 1);
 }

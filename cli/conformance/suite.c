@@ -40,6 +40,7 @@ static const operation operations[] = {
     {"residual", residual_case, {6, 14, 42}, LEVEL_QUICK},
     {"solution", solution_case, {4, 11, 22}, LEVEL_CI},
     {"solve", solve_case, {2, 4, 12}, LEVELS},
+    {"multigrid", multigrid_case, {1, 2, 6}, LEVELS},
 };
 
 // To record them anew: build/tests/conformance ref --digests > cli/conformance/digests.inc

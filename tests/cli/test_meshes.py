@@ -17,9 +17,19 @@ SKIPPED = 77
 
 
 class RealMeshes(CommandTest):
-    def check_row(self, row):
+    def check_row(self, row, precond):
         options = [] if row["options"] == "-" else row["options"].split()
-        arguments = ["solve", Path(FOLDER, row["file"]), "--degree", 3, "--rtol", 1e-12, *options]
+        arguments = [
+            "solve",
+            Path(FOLDER, row["file"]),
+            "--degree",
+            3,
+            "--rtol",
+            1e-12,
+            "--precond",
+            precond,
+            *options,
+        ]
         if row["elements"] == "refused":
             self.assert_refused(arguments, "tetrahedr")
             return
@@ -33,8 +43,9 @@ class RealMeshes(CommandTest):
             rows = list(csv.DictReader(table, delimiter="\t"))
         self.assertGreater(len(rows), 0)
         for row in rows:
-            with self.subTest(file=row["file"]):
-                self.check_row(row)
+            for precond in ("jacobi", "multigrid"):
+                with self.subTest(file=row["file"], precond=precond):
+                    self.check_row(row, precond)
 
 
 if __name__ == "__main__":

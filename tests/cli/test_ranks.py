@@ -65,6 +65,13 @@ class Ranks(CommandTest):
         self.assert_serial(["box:2"], (7,))
         self.assert_serial(["box:1x1x1"], (2,))
 
+    def test_multigrid(self):
+        self.assert_serial(
+            [ELBOW, "--degree", 4, "--precond", "multigrid"], (1, 3), HEXACT_PARTITION="random"
+        )
+        self.assert_serial(["kershaw:8:0.3", "--precond", "multigrid"], (3,))
+        self.assert_serial(["box:2x1", "--degree", 5, "--precond", "multigrid"], (3,))
+
     def test_a_back_end_to_each_rank(self):
         self.assert_serial(["box:3x4x3"], (1,), backends=("ref", "cpu", "verify:cpu"))
 

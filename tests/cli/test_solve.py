@@ -1,5 +1,6 @@
 """hexact solve, against solutions known in closed form."""
 
+import json
 import math
 import tempfile
 import unittest
@@ -89,7 +90,7 @@ class Results(SolveTest):
         stated = self.solve("box:3x3 --dirichlet xmin=1 --precision f32 --rtol 1e-5")
         self.assertEqual(stated["digest"], single["digest"])
 
-    def test_jacobi_is_the_default_and_helps(self):
+    def test_jacobi_is_the_default_when_small_and_helps(self):
         line = "kershaw:6:0.3 --degree 2"
         default, jacobi, none = (
             self.solve(f"{line} {p}") for p in ("", "--precond jacobi", "--precond none")
@@ -97,6 +98,33 @@ class Results(SolveTest):
         self.assertEqual(default["digest"], jacobi["digest"])
         self.assertLess(jacobi["iterations"], none["iterations"])
         self.assert_close(none["integral"], jacobi["integral"], 1e-7)
+
+    def test_multigrid_is_the_default_where_it_pays(self):
+        for line, precond in [
+            ("box:19x19", "jacobi"),
+            ("box:20x20", "multigrid"),
+            ("box:6x6x6 --degree 7", "multigrid"),
+        ]:
+            default, named = self.solve(line), self.solve(f"{line} --precond {precond}")
+            self.assertEqual((default["precond"], default["digest"]), (precond, named["digest"]))
+
+    def test_multigrid_on_sheared_meshes(self):
+        for epsilon, most in [(1, 12), (0.3, 45), (0.05, 200)]:
+            result = self.solve(f"kershaw:6:{epsilon} --degree 7 --quadrature lobatto --precond multigrid")
+            self.assertLessEqual(result["iterations"], most)
+            self.assertLess(result["residual"], 2e-8)
+
+    def test_a_singular_problem_loses_the_mean_of_its_source(self):
+        with tempfile.TemporaryDirectory() as folder:
+            ring = Path(folder, "ring.msh")
+            ring.write_text(PERIODIC_LINE)
+            for precond in ("none", "jacobi", "multigrid"):
+                done = run("solve", ring, "--source", 0.3, "--precond", precond, "--json")
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertIn("its mean, 0.3, was taken", done.stderr)
+                result = json.loads(done.stdout)
+                self.assertEqual((result["integral"], result["iterations"]), (0, 0))
+                self.assert_close(result["removed_source"], 0.3, 1e-14)
 
     def test_zero_source(self):
         result = self.solve("box:2x2 --source 0")
@@ -173,11 +201,10 @@ class BadInput(SolveTest):
         ]:
             self.assert_refused(["solve", *line.split()], cause)
 
-    def test_a_periodic_mesh_needs_a_mass_term(self):
+    def test_a_periodic_mesh(self):
         with tempfile.TemporaryDirectory() as folder:
             circle = Path(folder, "circle.msh")
             circle.write_text(PERIODIC_LINE)
-            self.assert_refused(["solve", circle], "--mass")
             self.assert_refused(["solve", circle, "--mass", 2, "--manufactured"], "periodic")
             self.assert_close(self.record("solve", circle, "--mass", 2)["integral"], 3 / 2, 1e-7)
 

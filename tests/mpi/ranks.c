@@ -157,9 +157,13 @@ TEST(solves_with_operators_and_callbacks) {
   EACH_PARTITION(kind) {
     const twins t = make_twins(kind);
     const twin_operators op = masked_helmholtz(&t, HX_F64);
-    for (hx_preconditioner m = HX_PRECONDITIONER_NONE; m <= HX_PRECONDITIONER_JACOBI; m++)
+    for (hx_preconditioner m = HX_PRECONDITIONER_NONE; m <= HX_PRECONDITIONER_MULTIGRID; m++)
       compare_solves(&t, (hx_cg_options){op.whole, .preconditioner = m},
                      (hx_cg_options){op.part, .preconditioner = m});
+    const twin_operators singular =
+        twin_helmholtz(&t, (hx_helmholtz_options){.diffusion = 1, .components = COMPONENTS});
+    compare_solves(&t, (hx_cg_options){singular.whole, .preconditioner = HX_PRECONDITIONER_MULTIGRID},
+                   (hx_cg_options){singular.part, .preconditioner = HX_PRECONDITIONER_MULTIGRID});
     hx_vector *owned = share_of(&t, vector_of(HX_F64, t.share.all_nodes, NULL));
     for (int64_t i = 0; i < t.share.owned_nodes; i++) set(owned, i, 1);
     compare_solves(&t, (hx_cg_options){.apply = apply_back, .user = op.whole},

@@ -1,4 +1,4 @@
-// A module for tests alone: see planted.h. Its faults are in double precision.
+// A module for tests alone: see planted.h.
 #include "planted.h"
 #include "core/compose/compose.h"
 #include "cpu/ref/ref.h"
@@ -10,7 +10,7 @@ extern const hx_backend hx_ref_backend;
 
 // Tests open one faulty device at a time.
 static fault planted;
-static hx_kernels kernels;
+static hx_kernels kernels, float_kernels;
 static hx_backend backend;
 
 static void nudge(fault when, void *output, int64_t i) {
@@ -29,6 +29,15 @@ static void dot(hx_device *device, const hx_dot_job *job) {
   nudge(FAULT_dot, job->dot.value, 0);
   if (planted == FAULT_accumulator) job->dot.sum->primary[0]++;
 }
+
+#define WRAP_FLOAT(kernel)                                                                                   \
+  static void kernel(hx_device *device, const hx_##kernel##_job *job) {                                      \
+    hx_ref_kernels_f32.kernel(device, job);                                                                  \
+    float *entry = (float *)job->out + PLANTED_INDEX;                                                        \
+    if (planted == FAULT_##kernel) *entry = nextafterf(*entry, INFINITY);                                    \
+  }
+WRAP_FLOAT(convert)
+WRAP_FLOAT(sparse)
 
 static void map_with_other_nan(hx_device *device, const hx_map_job *job) {
   hx_ref_kernels_f64.map(device, job);
@@ -67,6 +76,10 @@ static hx_device *open_planted(hx_report *report, int ordinal) {
   }
   backend = hx_ref_backend;
   backend.kernels[HX_F64] = &kernels;
+  float_kernels = hx_ref_kernels_f32;
+  float_kernels.convert = convert;
+  float_kernels.sparse = sparse;
+  backend.kernels[HX_F32] = &float_kernels;
   hx_device *device = backend.open(report, 0);
   if (device) device->backend = &backend;
   return device;

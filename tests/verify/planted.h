@@ -16,6 +16,8 @@ typedef enum {
   PLANTED_KERNELS(PLANTED_ENUMERATOR) // and, in other ways:
   FAULT_dot,
   FAULT_accumulator,
+  FAULT_convert, // these two in float
+  FAULT_sparse,
   FAULT_fused_basis,
   FAULT_fused_apply,
   FAULT_fused_convection,

@@ -162,6 +162,19 @@ static void test_an_accumulator_is_checked_below_its_value(void **state) {
   close_problem(&p);
 }
 
+static void test_multigrid_is_checked_in_float(void **state) {
+  (void)state;
+  for (fault planted = FAULT_convert; planted <= FAULT_sparse; planted++) {
+    problem p;
+    open_planted(&p, planted);
+    assert_int_equal(work(&p), HX_SUCCESS);
+    assert_int_equal(hx_cg_prepare_multigrid(p.op), HX_ERROR_MISMATCH);
+    assert_says(p.context,
+                planted == FAULT_convert ? "kernel convert, out[5] is " : "kernel sparse, out[5] is ");
+    close_problem(&p);
+  }
+}
+
 static void test_nans_are_equal(void **state) {
   (void)state;
   problem p;
@@ -201,6 +214,7 @@ int main(void) {
       cmocka_unit_test(test_sound_back_ends_pass_with_the_same_bits_and_callbacks),
       cmocka_unit_test(test_one_ulp_is_named),
       cmocka_unit_test(test_an_accumulator_is_checked_below_its_value),
+      cmocka_unit_test(test_multigrid_is_checked_in_float),
       cmocka_unit_test(test_nans_are_equal),
       cmocka_unit_test(test_strategies_pass_through),
       cmocka_unit_test(test_bad_names_are_refused)};

@@ -63,9 +63,8 @@ bool hx_model_open(hx_model *model, hx_call *call, const hx_operator *op) {
   const int stiffness = exponent_of(model, &model->diffusion) + (d - 2) * l;
   const int mass = exponent_of(model, &model->mass) + d * l;
   model->exponent = stiffness > mass ? stiffness : mass;
-  return HX_REQUIRE(call->report, model->exponent > ABSENT / 2,
-                    "multigrid needs a positive diffusion or mass") &&
-         hx_ok(call->report);
+  if (model->exponent < ABSENT / 2) model->exponent = 0;
+  return hx_ok(call->report);
 }
 
 // A coefficient times 2^exponent at the points of a space, for hx_device_release; NULL for a constant.

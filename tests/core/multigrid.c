@@ -1,0 +1,147 @@
+// Multigrid finds the solution that a direct look confirms, in few iterations, whatever the problem.
+#include "support.h"
+
+// Solves A x = A u for a random u that is zero where masked, and returns the iterations.
+static int64_t recover(hx_operator *op, hx_precision precision, const bool *mask) {
+  hx_vector *u = random_vector(precision, hx_operator_length(op));
+  for (int64_t i = 0; mask && i < hx_vector_length(u); i++)
+    if (mask[i]) set(u, i, 0);
+  hx_vector *b = act(op, HX_APPLY, u), *x = vector_of(precision, hx_vector_length(u), NULL);
+  const double rtol = precision == HX_F64 ? 1e-10 : 1e-5;
+  hx_cg_result result;
+  ok(hx_cg_solve(
+      &(hx_cg_options){op, .preconditioner = HX_PRECONDITIONER_MULTIGRID, .rtol = rtol, .max_iterations = 60},
+      1, &b, &x, &result));
+  for (int64_t i = 0; i < hx_vector_length(u); i++) assert_near(at(x, i), at(u, i), 3e3 * rtol);
+  return result.iterations;
+}
+
+static int64_t poisson(hx_space *space, hx_helmholtz_options options) {
+  options.mask = boundary_of(space, options.components ? options.components : 1);
+  return recover(helmholtz(space, options), options.precision, options.mask);
+}
+
+TEST(every_degree_dimension_and_precision) {
+  for (int d = 1; d <= 3; d++)
+    for (int degree = 1; degree < HX_MAX_NODES && (d < 3 || degree <= 6); degree++) {
+      hx_space *space =
+          box_space((hx_box_options){{3, d > 1 ? 3 : 0, d > 2 ? 2 : 0}, 1 + degree % 2, .warp = 0.4},
+                    (hx_space_options){degree, .quadrature = degree % 3 ? HX_GAUSS : HX_LOBATTO});
+      EACH_PRECISION(precision)
+      assert_in_range(poisson(space, (hx_helmholtz_options){1, .precision = precision}), 1, 16);
+    }
+}
+
+TEST(iterations_do_not_grow_with_the_mesh) {
+  int64_t iterations[2];
+  for (int n = 0; n < 2; n++)
+    iterations[n] = poisson(
+        box_space((hx_box_options){{8 << 3 * n, 8 << 3 * n}, .order = 1}, (hx_space_options){.degree = 2}),
+        (hx_helmholtz_options){.diffusion = 1});
+  assert_true(iterations[1] <= iterations[0] + 2);
+}
+
+TEST(any_share_of_mass) {
+  hx_space *space =
+      box_space((hx_box_options){{20, 20}, .periodic = {true, true}}, (hx_space_options){.degree = 3});
+  const double masses[] = {1e-1, 1e3, 1e9};
+  for (int i = 0; i < COUNT(masses); i++)
+    assert_in_range(recover(helmholtz(space, (hx_helmholtz_options){1, .mass = masses[i]}), HX_F64, NULL), 1,
+                    16);
+  assert_in_range(recover(helmholtz(space, (hx_helmholtz_options){.mass = 1}), HX_F64, NULL), 1, 16);
+}
+
+TEST(coefficients_that_vary_and_jump) {
+  hx_space *space = box_space((hx_box_options){{18, 18}, .order = 1}, (hx_space_options){.degree = 4});
+  const hx_vector *xy = geometry_of(space, HX_F64, HX_POINT_COORDINATES);
+  const int64_t points = hx_space_points(space);
+  hx_vector *k = vector_of(HX_F64, points, NULL), *m = vector_of(HX_F64, points, NULL);
+  for (int64_t i = 0; i < points; i++) {
+    set(k, i, (at(xy, i) < 0.5 ? 1 : 100) * (1 + at(xy, points + i)));
+    set(m, i, at(xy, i) < 0.5 ? 0 : 50);
+  }
+  const bool *mask = boundary_of(space, 1);
+  hx_operator *op =
+      helmholtz(space, (hx_helmholtz_options){.diffusion_at_points = k, .mass_at_points = m, .mask = mask});
+  ok(hx_vector_fill(k, (double)NAN)); // the operator has its own copy
+  assert_in_range(recover(op, HX_F64, mask), 1, 20);
+}
+
+TEST(components_with_masks_of_their_own) {
+  hx_space *space = box_space((hx_box_options){{12, 12}, .warp = 0.5}, (hx_space_options){.degree = 3});
+  const int64_t nodes = hx_space_nodes(space);
+  bool *mask = zeroed(3 * nodes, sizeof *mask);
+  ok(hx_space_mark(space, "xmin", mask));
+  ok(hx_space_mark(space, NULL, mask + nodes));
+  ok(hx_space_mark(space, "ymax", mask + 2 * nodes));
+  assert_in_range(
+      recover(helmholtz(space, (hx_helmholtz_options){1, .mask = mask, .components = 3}), HX_F64, mask), 1,
+      16);
+}
+
+// A square of side `size` with the caller's own numbering, in which two components interleave.
+static hx_space *own_square(double size) {
+  hx_space *box =
+      box_space((hx_box_options){{6, 6}, .order = 1}, (hx_space_options){3, .quadrature = HX_LOBATTO});
+  const int64_t entries = hx_space_points(box);
+  int32_t *offsets = zeroed(entries, sizeof *offsets);
+  for (int64_t i = 0; i < entries; i++) offsets[i] = 2 * hx_restriction_offsets(hx_space_restriction(box))[i];
+  double *xy = hx_vector_data(geometry_of(box, HX_F64, HX_POINT_COORDINATES));
+  for (int64_t i = 0; i < 2 * entries; i++) xy[i] *= size;
+  hx_restriction *restriction = NULL;
+  hx_space *space = NULL;
+  ok(hx_restriction_create(context,
+                           &(hx_restriction_options){36, 16, offsets, .component_stride = 1, .components = 2},
+                           &restriction));
+  ok(hx_space_from_arrays(keep(restriction), hx_space_basis(box),
+                          &(hx_geometry_options){3, .coordinates = xy}, &space));
+  return keep(space);
+}
+
+TEST(units_far_outside_the_range_of_float) {
+  const double sizes[] = {1, 1e-40, 1e40};
+  for (int i = 0; i < COUNT(sizes); i++) {
+    const double k = 1e-60 * sizes[i], m = 30 * k / (sizes[i] * sizes[i]);
+    assert_in_range(
+        recover(helmholtz(own_square(sizes[i]), (hx_helmholtz_options){k, .mass = m}), HX_F64, NULL), 1, 16);
+  }
+}
+
+TEST(preparing_and_repeating_change_no_bit) {
+  hx_space *space = box_space((hx_box_options){{4, 3}, .warp = 0.5}, (hx_space_options){.degree = 5});
+  hx_vector *b = random_vector(HX_F64, hx_space_nodes(space)), *spoilt = copy_of(b), *x[3];
+  set(spoilt, 0, 1e200); // whose square overflows
+  hx_operator *ops[2];
+  for (int n = 0; n < 2; n++) ops[n] = helmholtz(space, (hx_helmholtz_options){1, .mass = 1});
+  ok(hx_cg_prepare_multigrid(ops[1]));
+  for (int n = 0; n < 3; n++) {
+    x[n] = vector_of(HX_F64, hx_vector_length(b), NULL);
+    const hx_cg_options options = {ops[n > 0], .preconditioner = HX_PRECONDITIONER_MULTIGRID, .rtol = 1e-9};
+    if (n == 2) fails(hx_cg_solve(&options, 1, &spoilt, &x[n], NULL), HX_NOT_FINITE, "not finite");
+    ok(hx_cg_solve(&options, 1, &b, &x[n], NULL));
+    assert_same(x[n], x[0]);
+  }
+}
+
+TEST(what_it_does_not_cover_is_refused) {
+  hx_space *space = box_space((hx_box_options){{2, 2}, .order = 1}, (hx_space_options){.degree = 3});
+  hx_operator *mass = helmholtz(space, (hx_helmholtz_options){.mass = 1}), *sum = NULL;
+  ok(hx_operator_sum(context, 2, (hx_operator *[]){mass, mass}, &sum));
+  refused(hx_cg_prepare_multigrid(keep(sum)), "needs an operator from hx_operator_helmholtz");
+  refused(hx_cg_prepare_multigrid(helmholtz(space, (hx_helmholtz_options){1, .mass = -2})), "mass is -2");
+  space = box_space((hx_box_options){{2, 2}, .order = 1}, (hx_space_options){.degree = 3, .points = 3});
+  refused(hx_cg_prepare_multigrid(helmholtz(space, (hx_helmholtz_options){.mass = 1})),
+          "as many points as the 4 nodes");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {ENTRY(every_degree_dimension_and_precision),
+                                     ENTRY(iterations_do_not_grow_with_the_mesh),
+                                     ENTRY(any_share_of_mass),
+                                     ENTRY(coefficients_that_vary_and_jump),
+                                     ENTRY(components_with_masks_of_their_own),
+                                     ENTRY(units_far_outside_the_range_of_float),
+                                     ENTRY(preparing_and_repeating_change_no_bit),
+                                     ENTRY(what_it_does_not_cover_is_refused)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
