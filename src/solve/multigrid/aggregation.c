@@ -1,4 +1,4 @@
-// Smoothed aggregation (Vanek, Mandel and Brezina), down to a matrix that is small enough to factor.
+// Smoothed aggregation, down to a matrix that is small enough to factor.
 //
 // A row's magnitude is what its diagonal would be with no cancellation. A diagonal or a pivot that is
 // rounding error beside it belongs to a null vector, and that unknown is left out.

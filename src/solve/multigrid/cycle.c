@@ -62,8 +62,8 @@ static void move(walk *w, double step, bool is_final) {
   update_residual(w, step);
 }
 
-// Chebyshev's iteration for the eigenvalues in centre +- radius (Saad, "Iterative Methods for Sparse Linear
-// Systems", section 12.3). With rho_0 = radius / centre and rho_i = 1 / (2 / rho_0 - rho_(i-1)), it moves by
+// Chebyshev's iteration for the eigenvalues in centre +- radius. With rho_0 = radius / centre and rho_i = 1 /
+// (2 / rho_0 - rho_(i-1)), it moves by
 //
 //     d_0 = s S s r_0 / centre,     d_i = rho_i rho_(i-1) d_(i-1) + (2 rho_i / radius) s S s r_i
 //
@@ -148,5 +148,5 @@ void hx_level_calibrate(hx_level *level) {
   double largest = 1; // nothing is lost by a bound this low, and a level with no free entry needs one
   for (int k = 0; k < lanczos.size; k++) largest = fmax(largest, lanczos.at[k][k]);
   level->bound = margin * largest;
-  level->order = largest < 2.5 ? 2 : 4; // a regular mesh gives just under 2
+  level->order = level->op && largest > 2.5 ? 4 : 2; // a regular mesh gives just under 2
 }
