@@ -117,11 +117,11 @@ hx_node_map hx_map_held_nodes(const hx_restriction *restriction) {
   return map;
 }
 
-bool hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface) {
-  if (nodes < 3) return false;
+void hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface) {
+  if (nodes < 3) return;
   hx_report *report = &restriction->object.context->report;
   int *slot = hx_allocate(report, restriction->element_nodes, sizeof *slot);
-  if (!slot) return false;
+  if (!slot) return;
   for (int l = 0; l < restriction->element_nodes; l++)
     slot[l] = hx_surface_slot(dimension, nodes, (int[3]){l % nodes, l / nodes % nodes, l / nodes / nodes});
   const selection chosen = {slot, hx_surface_nodes(dimension, nodes)};
@@ -130,9 +130,7 @@ bool hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int 
   // The interior nodes are private if each adds a node to those of the surfaces.
   int64_t distinct = hx_restriction_entries(restriction) - restriction->elements * chosen.slots;
   for (int64_t node = 0; count && node < restriction->span; node++) distinct += count[node] > 0;
-  const bool private_interiors = count && distinct == restriction->all.rows;
-  if (private_interiors) *surface = sort_rows(restriction, chosen, count, NULL);
+  if (count && distinct == restriction->all.rows) *surface = sort_rows(restriction, chosen, count, NULL);
   hx_free(count);
   hx_free(slot);
-  return private_interiors;
 }

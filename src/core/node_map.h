@@ -11,8 +11,8 @@ void hx_map_all_nodes(hx_restriction *restriction);
 hx_node_map hx_map_held_nodes(const hx_restriction *restriction);
 
 // For elements of nodes^dimension nodes: the map of their surface nodes, if they have interior nodes and
-// none of those is shared. The caller releases it.
-bool hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface);
+// none of those is shared; otherwise *surface is left alone. The caller releases it.
+void hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface);
 
 void hx_node_map_release(hx_device *device, hx_node_map *map);
 

@@ -52,7 +52,7 @@ hx_operator *hx_operator_open(const hx_form *form, const bool *mask) {
 
 void hx_operator_set_up_job(hx_operator *op, int terms) {
   const hx_form_side *side = op->form.side;
-  const hx_restriction *restriction = side->restriction;
+  hx_restriction *restriction = side->restriction;
   const hx_tensor *tensor = hx_basis_tensor(side->basis, op->precision);
   if (!tensor) return;
   hx_apply_job *job = &op->job;

@@ -9,6 +9,7 @@ static void destroy(void *object) {
   hx_device *device = restriction->object.context->device;
   hx_node_map_release(device, &restriction->all);
   hx_node_map_release(device, &restriction->gaps);
+  hx_node_map_release(device, &restriction->surface);
   if (restriction->device_offsets != restriction->offsets)
     hx_device_release(device, restriction->device_offsets);
   hx_device_release(device, restriction->signs);

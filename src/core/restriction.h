@@ -13,9 +13,11 @@ struct hx_restriction {
   int32_t *offsets; // [element][node], host, based at 0
   const int32_t *device_offsets;
   hx_node_map all;
-  hx_node_map gaps;  // entries of the vector that no element holds: rows with no slots
-  bool repeats;      // whether some element holds a node twice
-  const bool *signs; // these two are on the device, and may be NULL
+  hx_node_map gaps;    // entries of the vector that no element holds: rows with no slots
+  hx_node_map surface; // that all its operators share, once one has asked
+  int surface_width;   // the nodes a direction that it was sought for, or 0
+  bool repeats;        // whether some element holds a node twice
+  const bool *signs;   // these two are on the device, and may be NULL
   const signed char *tridiagonal;
   hx_sharing *sharing; // NULL without global numbers
 };

@@ -39,7 +39,20 @@ static bool list_exports(hx_stage *stage, const hx_restriction *restriction, con
   return on_surfaces;
 }
 
-static void make_stage(hx_stage *stage, const hx_restriction *restriction, hx_precision precision,
+// A stage of all the elements borrows the restriction's map.
+static void map_surface(hx_stage *stage, hx_restriction *restriction, const hx_restriction *part,
+                        const hx_tensor *tensor) {
+  const bool is_whole = part->elements == restriction->elements;
+  if (is_whole && restriction->surface_width == tensor->nodes) stage->surface = restriction->surface;
+  else hx_map_surface_nodes(part, tensor->dimension, tensor->nodes, &stage->surface);
+  stage->private_interiors = stage->surface.starts != NULL;
+  if (is_whole && !restriction->surface_width && hx_ok(&restriction->object.context->report)) {
+    restriction->surface = stage->surface;
+    restriction->surface_width = tensor->nodes;
+  }
+}
+
+static void make_stage(hx_stage *stage, hx_restriction *restriction, hx_precision precision,
                        const hx_apply_job *job) {
   hx_device *device = restriction->object.context->device;
   const hx_kernels *kernels = device->backend->kernels[precision];
@@ -54,12 +67,11 @@ static void make_stage(hx_stage *stage, const hx_restriction *restriction, hx_pr
     const hx_apply_job own = job_of(stage, precision, *job);
     stage->plan = kernels->plan_apply(device, &own);
   } else if (kernels->fused_apply && on_surfaces) {
-    stage->private_interiors =
-        hx_map_surface_nodes(&part, job->tensor.dimension, job->tensor.nodes, &stage->surface);
+    map_surface(stage, restriction, &part, &job->tensor);
   }
 }
 
-void hx_schedule_make(hx_schedule *schedule, const hx_restriction *restriction, hx_precision precision,
+void hx_schedule_make(hx_schedule *schedule, hx_restriction *restriction, hx_precision precision,
                       const hx_apply_job *job) {
   const int64_t rim = restriction->sharing ? restriction->sharing->rim : 0;
   *schedule =
@@ -73,7 +85,8 @@ void hx_schedule_release(hx_schedule *schedule) {
   hx_device *device = schedule->restriction->object.context->device;
   for (hx_stage *stage = schedule->stages; stage < schedule->stages + 2; stage++) {
     if (stage->elements.count < schedule->restriction->elements) hx_node_map_release(device, &stage->all);
-    hx_node_map_release(device, &stage->surface);
+    if (stage->surface.starts != schedule->restriction->surface.starts)
+      hx_node_map_release(device, &stage->surface);
     hx_device_release(device, stage->plan);
     hx_device_release(device, stage->exports.slots);
     hx_device_release(device, stage->exports.surface_slots);

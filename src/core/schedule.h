@@ -21,7 +21,7 @@ typedef struct {
 } hx_schedule;
 
 // A back end's plan may depend on the job's mask, so a run may drop that mask, but not take another.
-void hx_schedule_make(hx_schedule *schedule, const hx_restriction *restriction, hx_precision precision,
+void hx_schedule_make(hx_schedule *schedule, hx_restriction *restriction, hx_precision precision,
                       const hx_apply_job *job);
 void hx_schedule_release(hx_schedule *schedule);
 

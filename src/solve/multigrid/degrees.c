@@ -43,12 +43,12 @@ static hx_restriction *coarsen(const hx_model *model, const hx_restriction *fine
   int32_t *chosen = hx_call_allocate(call, entries, sizeof *chosen);
   int32_t *kept = hx_call_allocate(call, fine->span, sizeof *kept); // from 1
   hx_numbering n = {fine->elements, size, .offsets = hx_call_allocate(call, entries, sizeof(int32_t))};
-  if (!chosen || !kept || !n.offsets) return NULL;
-  for (int l = 0; l < size; l++) {
-    const int32_t *offsets = fine->offsets + hx_representative(model->dimension, fine_nodes, nodes, l);
-    for (int64_t e = 0; e < fine->elements; e++)
-      kept[chosen[e * size + l] = offsets[e * fine->element_nodes]] = 1;
-  }
+  int *places = hx_call_allocate(call, size, sizeof *places);
+  if (!chosen || !kept || !places || !n.offsets) return NULL;
+  for (int l = 0; l < size; l++) places[l] = hx_representative(model->dimension, fine_nodes, nodes, l);
+  for (int64_t e = 0; e < fine->elements; e++)
+    for (int l = 0; l < size; l++)
+      kept[chosen[e * size + l] = fine->offsets[e * fine->element_nodes + places[l]]] = 1;
   for (int64_t node = 0; node < fine->span; node++)
     if (kept[node]) kept[node] = (int32_t)++n.nodes;
   for (int64_t i = 0; i < entries; i++) n.offsets[i] = kept[chosen[i]] - 1;
