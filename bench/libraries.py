@@ -1,7 +1,7 @@
 """Sets up a case in hexact or libCEED, through their C interfaces. Nothing is freed: a case is a process."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from cases import BASES, Case
 
 @dataclass
 class Work:
-    calls: list[Callable[[], object]]  # forward, and transposed for a basis
+    calls: Sequence[Callable[[], object]]  # forward, and transposed for a basis
     synchronize: Callable[[], object]
     amount: int  # unknowns, or bytes for a basis or a copy
 

@@ -62,7 +62,7 @@ static void time_convection(int n) {
     best[1] = fmin(best[1], now() - middle);
     best[0] = fmin(best[0], middle - start);
   }
-  report("convect", n, 8.0 * ARRAYS * (double)length, best);
+  report("convect", n, (double)(8 * ARRAYS * length), best);
   for (int k = 0; k < ARRAYS; k++) hx_release(v[k]);
   hx_release(derivative);
 }
@@ -79,7 +79,7 @@ static void time_dot(void) {
     best[1] = fmin(best[1], now() - middle);
     best[0] = fmin(best[0], middle - start);
   }
-  report("dot", 0, 16.0 * DOT_LENGTH, best);
+  report("dot", 0, 16.0 * (double)DOT_LENGTH, best);
   hx_release(a);
   hx_release(b);
 }

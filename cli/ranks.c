@@ -28,11 +28,11 @@ hx_status create_context(hx_context **context) {
 // Bad arguments and the library's collective calls fail on all ranks at once. Any other error is one rank's,
 // and the rest may be waiting for it.
 static bool all_have_failed(void) {
-  enum { PATIENCE_SECONDS = 5 };
+  const double patience_seconds = 5;
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
   int done = 0;
-  for (const double start = wall_seconds(); !done && wall_seconds() - start < PATIENCE_SECONDS;)
+  for (const double start = wall_seconds(); !done && wall_seconds() - start < patience_seconds;)
     MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
   return done;
 }

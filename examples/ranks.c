@@ -20,7 +20,7 @@ int main(void) {
   for (int e = rank; e < ELEMENTS; e += ranks, held++) {
     elements[held] = e;
     for (int l = 0; l < P; l++) nodes[held * P + l] = e * (P - 1) + l;
-    for (int v = 0; v < 2; v++) vertices[held * 2 + v] = (double)(e + v) / ELEMENTS;
+    for (int v = 0; v < 2; v++) vertices[held * 2 + v] = (double)(e + v) / (double)ELEMENTS;
   }
   const hx_restriction_options numbering = {
       .elements = held, .element_nodes = P, .global_nodes = nodes, .global_elements = elements};
@@ -51,7 +51,7 @@ int main(void) {
   if (rank == 0)
     printf("%s on %d ranks: digest %016" PRIx64 "\n", hx_context_backend(context), ranks, digest);
   for (int i = 0; i < held * P; i++) {
-    const double x = (double)nodes[i] / LAST_NODE;
+    const double x = (double)nodes[i] / (double)LAST_NODE;
     expect_near(solution[offsets[i]], x * (1 - x), 1e-10);
   }
 

@@ -147,8 +147,10 @@ static void find_pins(runner *r) {
   }
 }
 
+// Below the full level, a pin on one launch shape takes every third variant, each in its own turn.
 static void repeat_pins(runner *r) {
   for (int n = 0; n < r->pin_count; n++) {
+    if (r->plan->level < LEVEL_FULL && strchr(r->pins[n].pin, ':') && (n + r->variant) % 3) continue;
     if (r->pins[n].failed || passes(r, r->pins[n].pin)) continue;
     r->pins[n].failed = true;
     report(r, &r->got);

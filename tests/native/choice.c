@@ -65,7 +65,8 @@ static void tuning_keeps_the_bits(void **state) {
 // These slabs do nothing, so they would win any race. Each is launched once, for its bits, and never timed.
 static void the_tuner_drops_wrong_candidates(void **state) {
   (void)state;
-  setenv("HEXACT_EMULATOR_EDIT", "native/kernels/convection_slab.cu|const block_range range|return; const block_range range", 1);
+  setenv("HEXACT_EMULATOR_EDIT",
+         "native/kernels/convection_slab.cu|const block_range range|return; const block_range range", 1);
   setenv("HEXACT_TUNE", "1", 1);
   assert_null(strstr(run_exactly("emulated_hip", convect).strategy, "slab"));
   assert_true(launches("slab") > 0);
@@ -78,7 +79,8 @@ static void later_contexts_use_the_winner_without_timing(void **state) {
   (void)state;
   const outcome untuned = run_pinned("emulated_cuda", "", convect);
   char edit[192];
-  snprintf(edit, sizeof edit, "native/kernels/convection_%.*s.cu|const block_range range|%s const block_range range",
+  snprintf(edit, sizeof edit,
+           "native/kernels/convection_%.*s.cu|const block_range range|%s const block_range range",
            (int)strcspn(untuned.strategy, ":"), untuned.strategy,
            strstr(untuned.strategy, "point") ? "for (int n = 0; n < 1000; n++) hx_barrier();" : "return;");
   setenv("HEXACT_EMULATOR_EDIT", edit, 1);

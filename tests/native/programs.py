@@ -34,8 +34,8 @@ def widest(programs):
 
 
 def sample(programs, spread):
-    """The widest. Of a fused kernel, also the one with the most shared memory, and `spread` others."""
-    if not define(widest(programs), "HX_ELEMENTS"):
+    """The widest. Of a fused kernel, with any `spread`, also the one with most shared memory, and others."""
+    if not spread or not define(widest(programs), "HX_ELEMENTS"):
         return {widest(programs)}
     largest = max(shuffled(programs), key=lambda program: define(program, "HX_SHARED_BYTES"))
     return {widest(programs), largest, *shuffled(programs)[:spread]}

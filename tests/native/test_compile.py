@@ -22,6 +22,7 @@ parser.add_argument("device", help="the emulated device that stands for the arch
 parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip or Clang")
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
+parser.add_argument("--spread", type=int, default=0, help="more programs of each fused kernel")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
@@ -105,7 +106,7 @@ class Compile(unittest.TestCase):
     def test_every_kernel_compiles(self):
         count = 0
         for (kernel, bits), programs in sorted(recorded_programs().items()):
-            for program in sorted(sample(programs, 1)) if re.search(options.kernels, kernel) else []:
+            for program in sorted(sample(programs, options.spread)) if re.search(options.kernels, kernel) else []:
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1

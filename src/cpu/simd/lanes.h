@@ -83,8 +83,10 @@ HX_INLINE hx_loop hx_entry_loop(int64_t length, int weight) {
 }
 
 // Walks first .. end - 1 a vector at a time: from i, with `count` lanes in use.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares them
 #define HX_EACH_VECTOR(i, count, first, end)                                                                 \
   for (int64_t i = (first); (i) < (end); (i) += HX_LANES)                                                    \
     for (int count = hx_at_most((end) - (i), HX_LANES); count; (count) = 0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

@@ -109,11 +109,11 @@ static void times_any(const hx_matrix *matrix, int outer, int inner, bool add, c
 #ifdef HX_FEW_SHAPES
 #define SHAPES(X) AROUND(X, 4, 5)
 #else
+// clang-format off
 #define SHAPES(X)                                                                                            \
-  AROUND(X, 2, 3)                                                                                            \
-  AROUND(X, 3, 4)                                                                                            \
-  AROUND(X, 4, 5) AROUND(X, 5, 6) AROUND(X, 6, 7) AROUND(X, 7, 8) AROUND(X, 8, 9) AROUND(X, 9, 10)           \
-      AROUND(X, 10, 11) X(11, 11)
+  AROUND(X, 2, 3) AROUND(X, 3, 4) AROUND(X, 4, 5) AROUND(X, 5, 6) AROUND(X, 6, 7) AROUND(X, 7, 8)            \
+  AROUND(X, 8, 9) AROUND(X, 9, 10) AROUND(X, 10, 11) X(11, 11)
+// clang-format on
 #endif
 
 #define DEFINE_SHAPE(ROWS, COLUMNS)                                                                          \

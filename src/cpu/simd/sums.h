@@ -98,7 +98,8 @@ static inline void hx_deposit(hx_running_sum *sum, hx_products p, int64_t first,
   for (int64_t i = first + (hx_try_block(&sum->recent, p, first, whole) ? whole : 0); i < first + count; i++)
     hx_partial_add(&sum->recent,
                    hx_dot_term(p.a[i], p.scale ? p.scale[i] * p.b[i] : p.b[i], p.weights ? p.weights[i] : 1));
-  if ((sum->recent_terms += count) > HX_PARTIAL_TERMS - HX_SUM_BLOCK) hx_settle(sum);
+  sum->recent_terms += count;
+  if (sum->recent_terms > HX_PARTIAL_TERMS - HX_SUM_BLOCK) hx_settle(sum);
 }
 
 #endif

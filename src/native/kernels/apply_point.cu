@@ -1,5 +1,6 @@
-// B' D B E on small multilinear hexahedra, with a thread to an element, which it holds in registers. The block
-// moves its elements to and from memory together, through shared memory, so that those accesses are dense.
+// B' D B E on small multilinear hexahedra, with a thread to an element, which it holds in registers. The
+// block moves its elements to and from memory together, through shared memory, so that those accesses are
+// dense.
 #include "native/kernels/tables.h"
 
 typedef with_tables<hx_apply_arguments> apply_point_arguments;
@@ -7,7 +8,8 @@ typedef with_tables<hx_apply_arguments> apply_point_arguments;
 static_assert(D == 3 && HX_COLLOCATED && !HX_STORED && HX_ELEMENTS == HX_THREADS, "not this kernel's shape");
 
 constexpr int NODES = P * P * P, POINTS = Q * Q * Q, MAP_SIZE = 21, PITCH = HX_PITCH(NODES);
-constexpr int SLOTS = NODES - (HX_PRIVATE_INTERIORS ? power<P - 2, 3> : 0); // results that need the ordered sum
+constexpr int SLOTS =
+    NODES - (HX_PRIVATE_INTERIORS ? power<P - 2, 3> : 0); // results that need the ordered sum
 
 struct apply_layout {
   real nodes[HX_ELEMENTS * PITCH], maps[HX_ELEMENTS * MAP_SIZE];
@@ -30,10 +32,12 @@ HX_INLINE void stage(const hx_apply_arguments &job, batch b, apply_layout &share
   int32_t offsets[NODES];
   real maps[MAP_SIZE], values[NODES];
   HX_UNROLL
-  for (int n = 0; n < NODES; n++) offsets[n] = (job.offsets + b.first * NODES)[entry_of_round(n, b.count * NODES)];
+  for (int n = 0; n < NODES; n++)
+    offsets[n] = (job.offsets + b.first * NODES)[entry_of_round(n, b.count * NODES)];
   HX_UNROLL
   for (int n = 0; n < MAP_SIZE; n++)
-    maps[n] = ((const real *)job.geometry + (int64_t)b.first * MAP_SIZE)[entry_of_round(n, b.count * MAP_SIZE)];
+    maps[n] =
+        ((const real *)job.geometry + (int64_t)b.first * MAP_SIZE)[entry_of_round(n, b.count * MAP_SIZE)];
   HX_UNROLL
   for (int n = 0; n < NODES; n++) {
     values[n] = ((const real *)job.in + shift)[offsets[n]];
@@ -147,7 +151,8 @@ HX_INLINE void apply_point(const apply_point_arguments &arguments) {
   const hx_apply_arguments &job = arguments.job;
   apply_layout &shared = hx_shared_as<apply_layout>();
   const int first = (int)((unsigned)hx_block() / job.components) * HX_ELEMENTS, left = job.elements - first;
-  const batch b = {first, left < HX_ELEMENTS ? left : HX_ELEMENTS, (int)((unsigned)hx_block() % job.components)};
+  const batch b = {first, left < HX_ELEMENTS ? left : HX_ELEMENTS,
+                   (int)((unsigned)hx_block() % job.components)};
   stage(job, b, shared);
   hx_barrier();
 

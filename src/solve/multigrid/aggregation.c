@@ -163,7 +163,7 @@ void hx_append_aggregates(hx_call *call, hx_matrix matrix, hx_level **list) {
   double *diagonal = hx_call_allocate(call, matrix.rows, sizeof *diagonal);
   for (int32_t row = 0; diagonal && row < matrix.rows; row++) diagonal[row] = diagonal_of(matrix, row);
   const double *magnitudes = diagonal;
-  while (matrix.rows && hx_ok(call->report)) {
+  while (matrix.rows && magnitudes && hx_ok(call->report)) {
     hx_level *level = hx_level_append(call->context, list, matrix.rows);
     if (level && matrix.rows <= FACTORED_ROWS) factor(call, level, matrix, magnitudes);
     const float *scale =

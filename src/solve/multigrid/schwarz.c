@@ -23,6 +23,8 @@ typedef struct {
   separable spectrum, diagonal;                // the latter times the elements that would share the node
 } reference;
 
+static bool is_end(int node, int nodes) { return node == 0 || node == nodes - 1; }
+
 // Neighbours both correct the nodes that they share, so each weighs them on the way in and out. A little more
 // than sqrt(1/2) converges fastest.
 static reference diagonalize(const hx_basis_tables *tables) {
@@ -31,7 +33,7 @@ static reference diagonalize(const hx_basis_tables *tables) {
   for (int i = 0; i < P; i++)
     for (int j = 0; j < P; j++)
       for (int q = 0; q < tables->points; q++) {
-        const double weight = (i == j && i % (P - 1) == 0 ? 2 : 1) * tables->weights[q];
+        const double weight = (i == j && is_end(i, P) ? 2 : 1) * tables->weights[q];
         stiffness.at[i][j] += weight * (tables->derivative[q * P + i] * tables->derivative[q * P + j]);
         mass.at[i][j] += weight * (tables->interpolation[q * P + i] * tables->interpolation[q * P + j]);
       }
@@ -39,12 +41,11 @@ static reference diagonalize(const hx_basis_tables *tables) {
   hx_square spectrum = stiffness;
   const hx_square vectors = hx_diagonalize_pair(&spectrum, mass);
   for (int i = 0; i < P; i++) {
-    const bool is_end = i % (P - 1) == 0;
-    for (int m = 0; m < P; m++) r.vectors[m * P + i] = vectors.at[m][i] * (is_end ? 0.775 : 1);
+    for (int m = 0; m < P; m++) r.vectors[m * P + i] = vectors.at[m][i] * (is_end(i, P) ? 0.775 : 1);
     r.spectrum.along[i] = spectrum.at[i][i];
     r.spectrum.across[i] = 1;
-    r.diagonal.along[i] = stiffness.at[i][i] * (is_end ? 2 : 1);
-    r.diagonal.across[i] = mass.at[i][i] * (is_end ? 2 : 1);
+    r.diagonal.along[i] = stiffness.at[i][i] * (is_end(i, P) ? 2 : 1);
+    r.diagonal.across[i] = mass.at[i][i] * (is_end(i, P) ? 2 : 1);
   }
   return r;
 }

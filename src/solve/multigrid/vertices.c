@@ -96,7 +96,7 @@ static const double *element_matrices(hx_model *model, hx_restriction *corners) 
   hx_basis *basis = hx_basis_make_lagrange(context, &(hx_lagrange_options){model->dimension, 2, .points = 2});
   hx_operator *op = hx_model_operator(model, corners, basis, HX_F64);
   hx_release(basis);
-  if (!op) return NULL;
+  if (!op || !corners) return NULL;
   const int64_t size = hx_form_block_size(&op->form), count = corners->elements * size;
   void *matrices = hx_device_allocate(context->device, count, sizeof(double));
   if (count) hx_form_matrices(&op->workspace, &op->form, 0, (hx_batch){0, corners->elements}, matrices, size);
@@ -161,7 +161,7 @@ hx_vertices hx_vertices_make(hx_model *model, const bool *mask) {
   hx_vertices v = {.gathering = plan_gathering(call, model->op->space->restriction)};
   if (hx_ok(call->report)) number_vertices(model, &v);
   const double *own = element_matrices(model, v.corners);
-  if (!hx_ok(call->report)) return v;
+  if (!v.corners || !hx_ok(call->report)) return v;
   const hx_restriction *whole = v.gathering.whole ? v.gathering.whole : v.corners;
   const double *matrices =
       of_all(call, &v.gathering, own, whole->element_nodes * whole->element_nodes * sizeof *own);
