@@ -1,16 +1,21 @@
 cmake_minimum_required(VERSION 3.20)
-project(hexact VERSION 0.1.0 LANGUAGES C)
+project(hexact VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "High-order finite element kernels that return the same bits on every back end")
 
 include(cmake/settings.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)
-add_subdirectory(bench)
+if(top_level)
+  add_subdirectory(bench)
+endif()
+include(cmake/install.cmake)
+set(hexact_FORTRAN_DIR ${PROJECT_SOURCE_DIR}/bindings/fortran CACHE INTERNAL "For FetchContent")
 
 if(HEXACT_TESTS)
   enable_testing()
-  add_subdirectory(tests)
   add_subdirectory(examples)
+  add_subdirectory(tests)
 endif()
 
 hexact_report_parts()

@@ -3,7 +3,7 @@ add_subdirectory(conformance)
 add_executable(hexact_command
   main.c arguments.c output.c objects.c
   info.c check.c
-  solve.c solve_arguments.c manufactured.c
+  solve.c solve_arguments.c solve_output.c manufactured.c section.c
   bench.c bench_dense.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)
 target_link_libraries(hexact_command PRIVATE hexact::hexact hexact_conformance m)
@@ -12,4 +12,12 @@ if(TARGET hexact::mpi)
   target_link_libraries(hexact_command PRIVATE hexact::mpi)
 else()
   target_sources(hexact_command PRIVATE one_rank.c)
+endif()
+
+find_package(PNG 1.6 QUIET)
+hexact_part(png ${PNG_FOUND} "libpng, for pictures (Debian: libpng-dev; conda-forge: libpng zlib)")
+target_compile_definitions(hexact_command PRIVATE HX_HAVE_PNG=$<BOOL:${PNG_FOUND}>)
+if(PNG_FOUND)
+  target_sources(hexact_command PRIVATE picture.c)
+  target_link_libraries(hexact_command PRIVATE PNG::PNG)
 endif()

@@ -39,6 +39,8 @@ text_list split(char *text, char separator);
 
 void join_ranks(void); // if a launcher started the command; only the first rank then has standard output
 bool is_first_rank(void);
+int count_ranks(void);
+void keep_largest(double *values, int count); // the first rank's become the largest of all ranks'
 hx_status create_context(hx_context **context);
 _Noreturn void end_with_error(int status, const char *message);
 

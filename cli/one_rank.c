@@ -11,6 +11,11 @@ void join_ranks(void) {
 
 bool is_first_rank(void) { return true; }
 
+int count_ranks(void) { return 1; }
+
+// NOLINTNEXTLINE(readability-non-const-parameter): as in ranks.c
+void keep_largest(double *values, int count) { (void)values, (void)count; }
+
 hx_status create_context(hx_context **context) { return hx_context_create(NULL, context); }
 
 void end_with_error(int status, const char *message) {

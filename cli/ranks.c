@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static bool joined;
-static int rank;
+static int rank, ranks = 1;
 
 static void leave_ranks(void) { MPI_Finalize(); }
 
@@ -14,12 +14,21 @@ void join_ranks(void) {
   if (!was_launched()) return;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   joined = true;
   atexit(leave_ranks);
   if (rank > 0 && !freopen("/dev/null", "w", stdout)) refuse("cannot close the standard output");
 }
 
 bool is_first_rank(void) { return rank == 0; }
+
+int count_ranks(void) { return ranks; }
+
+void keep_largest(double *values, int count) {
+  if (joined)
+    MPI_Reduce(rank ? values : MPI_IN_PLACE, rank ? NULL : values, count, MPI_DOUBLE, MPI_MAX, 0,
+               MPI_COMM_WORLD);
+}
 
 hx_status create_context(hx_context **context) {
   return joined ? hx_context_create_mpi(NULL, MPI_COMM_WORLD, context) : hx_context_create(NULL, context);

@@ -4,6 +4,7 @@
 #include "solve.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,6 +122,7 @@ static problem set_up(const solve_request *request) {
   show_progress("reading the mesh");
   p.mesh = open_mesh(p.context, request->mesh);
   require(p.context, hx_mesh_get_info(p.mesh, &p.info));
+  if (request->output) check_output(request->output, p.info.dimension);
   if (request->manufactured && p.info.periodic)
     refuse("%s is periodic, and the solution of --manufactured is not", request->mesh);
 
@@ -152,14 +154,17 @@ static problem set_up(const solve_request *request) {
 }
 
 typedef struct {
-  double first_residual, shown_at;
+  double rtol, first_residual, shown_at;
 } convergence;
 
 static hx_status show_convergence(void *user, int64_t iteration, double residual) {
   convergence *state = user;
   if (iteration == 0) state->first_residual = residual;
   if (residual > 0 && wall_seconds() - state->shown_at > 0.1) {
-    show_progress("iteration %" PRId64 ", residual %.2e", iteration, residual / state->first_residual);
+    const double fall = residual / state->first_residual; // progress is by digits gained
+    const double done = state->rtol > 0 && state->rtol < 1 ? log(fall) / log(state->rtol) : 0;
+    show_progress("iteration %" PRId64 ", residual %.2e, %d%%", iteration, fall,
+                  (int)(100 * fmin(fmax(done, 0), 1)));
     state->shown_at = wall_seconds();
   }
   return HX_SUCCESS;
@@ -170,7 +175,7 @@ static bool iterate(problem *p, const solve_request *request, hx_cg_result *resu
   const hx_cg_options options = {.op = p->op,
                                  .preconditioner = p->preconditioner,
                                  .monitor = progress_is_shown() ? show_convergence : NULL,
-                                 .user = &(convergence){0},
+                                 .user = &(convergence){.rtol = request->rtol},
                                  .rtol = request->rtol,
                                  .max_iterations = request->max_iterations,
                                  .true_residual = true};
@@ -211,6 +216,8 @@ int solve_command(int argc, char **argv) {
   require(p.context, hx_restriction_digest(hx_space_restriction(p.space), p.x, &digest));
   const double error = request.manufactured ? manufactured_error(p.context, &request, p.mesh, p.x) : 0;
 
+  char *output = request.output ? write_output(p.context, &request, &p.info, p.space, p.x) : NULL;
+
   record out = {.json = request.json};
   put_text(&out, "backend", hx_context_backend(p.context));
   put_text(&out, "mesh", request.mesh);
@@ -229,7 +236,9 @@ int solve_command(int argc, char **argv) {
   put_digest(&out, "digest", digest);
   put_measurement(&out, "setup_seconds", ready - start);
   put_measurement(&out, "solve_seconds", done - ready);
+  if (output) put_text(&out, "output", output);
   end_record(&out);
+  free(output);
 
   void *const objects[] = {p.node_volumes, p.x, p.b, p.space, p.mesh, p.context};
   for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) hx_release(objects[i]);

@@ -10,7 +10,7 @@ typedef struct {
 } boundary_condition;
 
 typedef struct {
-  const char *mesh;
+  const char *mesh, *output; // the latter may be NULL
   int degree, components;
   hx_quadrature quadrature;
   hx_precision precision;
@@ -27,6 +27,15 @@ typedef struct {
 extern const char *const preconditioner_names[];
 solve_request parse_solve_request(int argc, char **argv);
 hx_mesh *open_mesh(hx_context *context, const char *name);
+
+// solve_output.c
+
+// Refuses, before the solve, what could not be written after it.
+void check_output(const char *path, int dimension);
+
+// Returns the name of the file to open. Free it.
+char *write_output(hx_context *context, const solve_request *request, const hx_mesh_info *box,
+                   hx_space *space, const hx_vector *u);
 
 // manufactured.c: a known solution u on the mesh's bounding box.
 

@@ -29,6 +29,7 @@ static const char help[] =
     "  --precond NAME            none, jacobi or multigrid (default: multigrid on all but small problems)\n"
     "  --rtol R                  stop at |r| <= R |b| (default 1e-8, or 1e-5 in f32)\n"
     "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
+    "  --output FILE             write u as FILE.vtu for ParaView, or draw it as FILE.png\n"
     "  --json                    print one JSON object\n\n"
     "It reports the true relative residual, the integral of u (summed over the components) and a digest\n"
     "of u's bits. All figures but the times are the same on every back end and, under mpirun, on any\n"
@@ -48,6 +49,7 @@ static const struct option options[] = {
     {"precond", required_argument, NULL, 'C'},
     {"rtol", required_argument, NULL, 'r'},
     {"max-iter", required_argument, NULL, 'i'},
+    {"output", required_argument, NULL, 'o'},
     {"json", no_argument, NULL, 'j'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -105,6 +107,7 @@ solve_request parse_solve_request(int argc, char **argv) {
     case 'C': request.preconditioner = parse_choice("--precond", optarg, preconditioner_names); break;
     case 'r': request.rtol = parse_real("--rtol", optarg, 0); break;
     case 'i': request.max_iterations = parse_integer("--max-iter", optarg, 1, INT32_MAX); break;
+    case 'o': request.output = optarg; break;
     default: request.json = true;
     }
   }

@@ -1,5 +1,7 @@
 # Options, compiler flags and the helpers that every folder uses.
 
+include(GNUInstallDirs)
+
 set(top_level OFF)
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(top_level ON)
@@ -19,6 +21,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that the build tree can be moved
+set(CMAKE_INSTALL_RPATH $ORIGIN)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
@@ -27,7 +31,8 @@ add_compile_options(
   -ffp-contract=off -fno-fast-math -fno-math-errno
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wdouble-promotion -Wvla -Wformat=2
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-  $<$<BOOL:${HEXACT_WERROR}>:-Werror>)
+  $<$<BOOL:${HEXACT_WERROR}>:-Werror>
+  $<$<CONFIG:>:-O2>) # within a project that has no build type
 add_compile_definitions(_POSIX_C_SOURCE=200809L)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h)

@@ -1,5 +1,5 @@
 # Each example checks its own result, on whatever back end HEXACT_BACKEND names.
-foreach(name poisson basis convection own_mesh assembly cg_callbacks nek_cg)
+foreach(name poisson basis convection own_mesh assembly cg_callbacks nek_cg oracle)
   add_executable(example_${name} ${name}.c)
   target_link_libraries(example_${name} PRIVATE hexact::hexact m)
   set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
@@ -11,3 +11,16 @@ if(TARGET hexact::mpi) # tests/mpi launches it
   target_link_libraries(example_ranks PRIVATE hexact::mpi m)
   set_target_properties(example_ranks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endif()
+
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND AND TARGET hexact::mpi)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc>=3.18)
+endif()
+hexact_part(petsc-example "${PETSC_FOUND}" "MPI and PETSc 3.18 in double (Debian: libpetsc-real-dev)")
+if(PETSC_FOUND)
+  add_executable(example_petsc petsc.c)
+  target_link_libraries(example_petsc PRIVATE hexact::mpi PkgConfig::PETSC m)
+  set_target_properties(example_petsc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endif()
+
+# tests/install builds nek.f90 as a user would, against an installed hexact.

@@ -19,6 +19,7 @@ parts=(
   "build  | Ninja        | has ninja                   | ninja-build        | ninja       |"
   "build  | xxHash       | has_header xxhash.h         | libxxhash-dev      | xxhash      |"
   "build  | BLIS         | has_header blis.h blis/blis.h | libblis-serial-dev | blis      |"
+  "build  | libpng       | has_header png.h            | libpng-dev         | libpng zlib |"
   "nvidia | CUDA         | find_cuda                   | nvidia-cuda-dev    | cuda-nvrtc-dev cuda-cudart-dev | fetch_cuda"
   "amd    | HIP          | has_hip                     | libamdhip64-dev    |             |"
   "omp    | Clang 19     | has_offload                 | clang-19 libomp-19-dev clang-tools-19 lld-19 llvm-19 | |"
@@ -29,9 +30,15 @@ parts=(
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
   "test   | Python       | has python3                 | python3            | python      |"
-  "test   | Matplotlib   | has_plots                   | python3-matplotlib | matplotlib  |"
+  "test   | SciPy        | python_with scipy           | python3-scipy      | scipy       |"
+  "test   | VTK          | python_with vtkmodules      | python3-vtk9       | vtk         |"
+  "test   | Fortran      | has gfortran                | gfortran           | fortran-compiler |"
+  "test   | pkg-config   | has pkg-config              | pkgconf            | pkg-config  |"
+  "test   | PETSc        | pkg-config --exists PETSc   | libpetsc-real-dev  | petsc       |"
+  "test   | Matplotlib   | python_with matplotlib      | python3-matplotlib | matplotlib  |"
   "arm    | GCC for Arm  | has aarch64-linux-gnu-gcc   | gcc-aarch64-linux-gnu libc6-dev-arm64-cross | |"
   "arm    | QEMU         | has qemu-aarch64            | qemu-user          |             |"
+  "lint   | venv         | python_with scipy, ensurepip | python3-venv      |             |"
   "lint   | Git          | has git                     | git                | git         |"
   "lint   | clang-format | has clang-format-19         | clang-format-19    |             |"
   "lint   | clang-tidy   | has run-clang-tidy-19       | clang-tidy-19      |             |"
@@ -79,8 +86,13 @@ has_mpi() { has mpicc && has mpiexec; }
 
 has_ptxas_12() { [[ $("$toolchain/cuda12/bin/ptxas" --version; ptxas --version) == *"release 12."* ]]; } 2>/dev/null
 
-# Debian's packages are for Debian's Python, which need not be the first on PATH.
-has_plots() { python3 -c 'import matplotlib' || /usr/bin/python3 -c 'import matplotlib'; } 2>/dev/null
+# Debian's packages are for Debian's Python, which need not be the first on PATH. This prints one that has the
+# modules.
+python_with() {
+  local python
+  for python in python3 /usr/bin/python3; do "$python" -c "import $*" 2>/dev/null && echo "$python" && return; done
+  return 1
+}
 
 # The sets for the GPUs in this machine.
 gpu_sets() {
@@ -143,7 +155,7 @@ survey() {
     read -r set <<<"$set"
     read -r name <<<"$name"
     [[ " $* " == *" $set "* ]] || continue
-    eval "$probe" && continue
+    eval "$probe" &>/dev/null && continue
     missing_names+=("$name")
     read -ra words <<<"$debian" && missing_debian+=("${words[@]}")
     read -ra words <<<"$conda" && missing_conda+=("${words[@]}")

@@ -1,6 +1,7 @@
 add_library(hexact SHARED)
 add_library(hexact::hexact ALIAS hexact)
-target_include_directories(hexact PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(hexact PUBLIC ${headers})
 target_link_libraries(hexact PRIVATE hexact_internal ${CMAKE_DL_LIBS})
 
 add_subdirectory(core)
@@ -11,3 +12,16 @@ add_subdirectory(solve)
 add_subdirectory(mpi)
 add_subdirectory(native)
 add_subdirectory(omp_target)
+
+# The same objects as an archive. A program that links it finds the modules through its run path.
+get_target_property(objects hexact SOURCES)
+list(FILTER objects INCLUDE REGEX TARGET_OBJECTS)
+get_target_property(needs hexact LINK_LIBRARIES)
+list(FILTER needs EXCLUDE REGEX "^hexact_|^::")
+add_library(hexact_static STATIC $<TARGET_OBJECTS:hexact> ${objects} core/report.c)
+add_library(hexact::static ALIAS hexact_static)
+set_target_properties(hexact_static PROPERTIES OUTPUT_NAME hexact EXPORT_NAME static)
+target_include_directories(hexact_static PUBLIC ${headers} PRIVATE .)
+set_target_properties(hexact_static PROPERTIES INTERFACE_LINK_LIBRARIES "${needs};m")
+target_link_options(hexact_static INTERFACE
+  "LINKER:-rpath,$<BUILD_INTERFACE:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}>")

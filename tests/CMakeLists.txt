@@ -19,7 +19,14 @@ hexact_add_conformance(cuda cuda)
 if(COMMAND hexact_add_native_module)
   add_subdirectory(emulator)
 endif()
-add_subdirectory(cli) # needs no cmocka
+
+# More ranks than cores, also as root. A failed assertion aborts, so that the launcher ends the other ranks.
+set(launch_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1 CMOCKA_TEST_ABORT=1)
+
+add_subdirectory(cli) # these need no cmocka
+add_subdirectory(install)
 add_subdirectory(omp)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)

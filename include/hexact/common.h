@@ -42,7 +42,7 @@ typedef enum {
   HX_ERROR_MEMORY,        // host or device memory ran out
   HX_ERROR_BACKEND,       // the back end is not available
   HX_ERROR_DEVICE,        // the device, its driver or its compiler failed
-  HX_ERROR_FILE,          // a file cannot be read
+  HX_ERROR_FILE,          // a file cannot be read or written
   HX_ERROR_MESH,          // a mesh is malformed, unsupported or tangled
   HX_ERROR_MISMATCH,      // verify:NAME found a bit that differs from ref
   HX_ERROR_CALLBACK,      // for callbacks to return when they have no better status

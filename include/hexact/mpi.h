@@ -3,8 +3,8 @@
 //
 // Collective, so that a failure on one rank is returned on all, with its cause:
 //     the constructors of meshes, spaces, restrictions, operators and CSR matrices; hx_space_mark,
-//     hx_space_geometry, hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_restriction_digest,
-//     hx_step_dot, hx_step_residual, hx_cg_prepare_multigrid and hx_cg_solve
+//     hx_space_geometry, hx_space_write_vtu, hx_operator_prepare, hx_operator_diagonal, hx_csr_values,
+//     hx_restriction_digest, hx_step_dot, hx_step_residual, hx_cg_prepare_multigrid and hx_cg_solve
 // Between neighbours, whom a failure reaches as HX_ERROR_COMMUNICATION:
 //     applying an operator, and a restriction's scatter and gather-scatter
 // All else is local to a rank.
@@ -20,6 +20,9 @@ HX_BEGIN_DECLARATIONS
 // As hx_context_create, on a duplicate of comm. Collective. Ranks may name different back ends, and those on
 // one host take its GPUs in turn unless they name one. The library never initialises or finalises MPI.
 HX_API hx_status hx_context_create_mpi(const char *backend, MPI_Comm comm, hx_context **context);
+
+// The same for a Fortran communicator.
+HX_API hx_status hx_context_create_mpi_fortran(const char *backend, MPI_Fint comm, hx_context **context);
 
 HX_END_DECLARATIONS
 

@@ -58,16 +58,20 @@ static void refuse_unknown(hx_report *report, const char *name) {
 // A module stays loaded: GPU runtimes do not survive being unloaded.
 static const hx_backend *load_module(hx_report *report, const char *name) {
   char path[PATH_MAX];
-  if (!find_module(name, path)) {
+  const bool found = find_module(name, path);
+  if (!found) snprintf(path, sizeof path, "libhexact_%s.so", name); // for a static program's run path
+  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  const char *cause = module ? "" : dlerror();
+  if (!found && strncmp(cause, path, strlen(path)) == 0) {
     if (find_known(name) < 0) refuse_unknown(report, name);
-    hx_fail(report, HX_ERROR_BACKEND,
-            "libhexact_%s.so was not built, or is not in HEXACT_MODULE_DIR, beside the library or in %s",
-            name, HX_INSTALLED_MODULE_DIR);
+    hx_fail(
+        report, HX_ERROR_BACKEND,
+        "%s was not built, or is not in HEXACT_MODULE_DIR, beside the library, in %s or on the loader's path",
+        path, HX_INSTALLED_MODULE_DIR);
     return NULL;
   }
-  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   const hx_backend *backend = module ? dlsym(module, "hx_module_backend") : NULL;
-  if (!backend) hx_fail(report, HX_ERROR_BACKEND, "%s", dlerror());
+  if (!backend) hx_fail(report, HX_ERROR_BACKEND, "%s", module ? dlerror() : cause);
   else if (strcmp(backend->interface, HX_INTERFACE) != 0)
     hx_fail(report, HX_ERROR_BACKEND, "%s is from another version of hexact (%s, not " HX_INTERFACE ")", path,
             backend->interface);

@@ -35,4 +35,8 @@ const void *hx_space_nodal(hx_space *space, hx_precision precision);
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,
                        const hx_physics *physics, void *out);
 
+// hx_space_sample, for a caller inside a call that has checked the vectors.
+void hx_space_run_sample(hx_space *space, int points, int components, const hx_vector *u,
+                         hx_vector *coordinates, hx_vector *values);
+
 #endif

@@ -148,12 +148,17 @@ static void partition(hx_transport *transport, int dimension, int32_t elements, 
 
 // ---- The context
 
+static bool is_running(void) {
+  int initialized = 0, finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  return initialized && !finalized;
+}
+
 // A context may outlive MPI_Finalize, which has then freed these.
 static void close_transport(hx_transport *transport) {
   mpi_transport *mpi = (mpi_transport *)transport;
-  int finalized = 0;
-  MPI_Finalized(&finalized);
-  if (!finalized) {
+  if (is_running()) {
     MPI_Op_free(&mpi->merge);
     MPI_Type_free(&mpi->consensus_type);
     MPI_Comm_free(&mpi->comm);
@@ -204,11 +209,11 @@ static hx_transport *open_transport(hx_report *report, MPI_Comm comm) {
 
 hx_status hx_context_create_mpi(const char *backend, MPI_Comm comm, hx_context **context) {
   hx_report report = {.call = __func__};
-  int initialized = 0, finalized = 0;
-  MPI_Initialized(&initialized);
-  MPI_Finalized(&finalized);
-  const bool usable =
-      HX_REQUIRE(&report, initialized && !finalized, "MPI is not running: call MPI_Init first") &&
-      HX_REQUIRE(&report, comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
+  const bool usable = HX_REQUIRE(&report, is_running(), "MPI is not running: call MPI_Init first") &&
+                      HX_REQUIRE(&report, comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
   return hx_context_create_on(backend, usable ? open_transport(&report, comm) : NULL, &report, context);
+}
+
+hx_status hx_context_create_mpi_fortran(const char *backend, MPI_Fint comm, hx_context **context) {
+  return hx_context_create_mpi(backend, is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, context);
 }

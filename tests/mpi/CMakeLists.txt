@@ -1,13 +1,9 @@
-# More ranks than cores, also as root. A failed assertion aborts, so that the launcher ends the other ranks.
-set(launch_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1 CMOCKA_TEST_ABORT=1
-  HEXACT_MODULE_DIR=${PROJECT_BINARY_DIR}/tests/emulated HEXACT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+set(caches HEXACT_MODULE_DIR=${PROJECT_BINARY_DIR}/tests/emulated HEXACT_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/native/cache)
 
 function(hexact_add_launch name)
   add_test(NAME mpi_${name} COMMAND ${ARGN})
   set_tests_properties(mpi_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "${launch_environment};MPIEXEC=${MPIEXEC_EXECUTABLE};HEXACT=$<TARGET_FILE:hexact_command>")
+    "${launch_environment};${caches};MPIEXEC=${MPIEXEC_EXECUTABLE};HEXACT=$<TARGET_FILE:hexact_command>")
 endfunction()
 
 hexact_add_test_program(mpi ranks.c twins.c $<TARGET_OBJECTS:core_support>)
@@ -23,6 +19,9 @@ if(TARGET hexact_emulated_cuda)
 endif()
 
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
+if(TARGET example_petsc)
+  hexact_add_launch(petsc ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_petsc>)
+endif()
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
   hexact_add_launch(command ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/cli/test_ranks.py -v)

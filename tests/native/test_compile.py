@@ -106,7 +106,9 @@ class Compile(unittest.TestCase):
     def test_every_kernel_compiles(self):
         count = 0
         for (kernel, bits), programs in sorted(recorded_programs().items()):
-            for program in sorted(sample(programs, options.spread)) if re.search(options.kernels, kernel) else []:
+            for program in (
+                sorted(sample(programs, options.spread)) if re.search(options.kernels, kernel) else []
+            ):
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1

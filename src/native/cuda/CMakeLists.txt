@@ -26,3 +26,5 @@ target_link_libraries(hexact_nvrtc INTERFACE ${NVRTC_LIBRARY} ${CMAKE_DL_LIBS})
 
 hexact_add_native_module(hexact_cuda VENDOR ${CMAKE_CURRENT_SOURCE_DIR}/vendor.h SOURCES compiler.c driver.c)
 target_link_libraries(hexact_cuda PRIVATE hexact_nvrtc)
+cmake_path(GET NVRTC_LIBRARY PARENT_PATH nvrtc_folder) # which may be in this tree
+set_property(TARGET hexact_cuda APPEND PROPERTY INSTALL_RPATH ${nvrtc_folder})

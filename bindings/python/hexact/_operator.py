@@ -1,0 +1,272 @@
+"""Operators, their matrices, and solves."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.sparse.linalg import LinearOperator
+
+from . import _api
+from ._arrays import Array, Shape, Tables, Vector, borrow, output, pointers, precision_of
+from ._context import Context
+from ._library import Error, Handle, address, check, filled, invoke, lib, message_of
+from ._space import Basis, Restriction, Space, enumerator
+
+Preconditioner = Literal["none", "jacobi", "multigrid"]
+
+
+class Side(NamedTuple):
+    """The input or the output of an operator with your own D. No basis is the identity."""
+
+    restriction: Restriction
+    basis: Basis | None = None
+    components: int = 1
+    modes: Sequence[int] | None = None  # default: all of the basis's
+
+
+class Solution(NamedTuple):
+    x: Array
+    iterations: int
+    residual: float  # |r| / |b|, of the recurrence
+    removed_source: float
+
+
+class NotConverged(Error):
+    """A solve stopped short, at `solution`."""
+
+    def __init__(self, message: str, solution: Solution) -> None:
+        super().__init__(message)
+        self.solution = solution
+
+
+def side_of(side: Side, table: Tables) -> Any:
+    modes = 0 if side.modes is None else len(side.modes)
+    return filled(
+        _api.hx_side,
+        restriction=address(side.restriction),
+        basis=address(side.basis),
+        components=side.components,
+        modes=modes,
+        mode_list=table(side.modes, "modes", np.intc, (modes,)),
+    )
+
+
+def coefficient(
+    space: Space, value: float | Array, name: str, dtype: DTypeLike
+) -> tuple[float, Vector | None]:
+    if isinstance(value, Vector) or getattr(value, "ndim", hasattr(value, "__dlpack__")):
+        return 0, borrow(space.context, value, name, space._points, dtype)
+    return float(value), None
+
+
+class Operator(Handle, LinearOperator):  # type: ignore[misc]
+    """Made by helmholtz, convection, from_factors or sum. Vectors are flat, or [component, node]."""
+
+    def __init__(
+        self,
+        context: Context,
+        dtype: DTypeLike,
+        shapes: tuple[Shape, Shape],
+        constructor: str,
+        *arguments: Any,
+    ) -> None:
+        self._create(context, constructor, *arguments)
+        self.context, self._shapes = context, shapes  # of the input and the output
+        LinearOperator.__init__(
+            self, dtype, (lib.hx_operator_length(self), lib.hx_operator_input_length(self))
+        )
+
+    @classmethod
+    def helmholtz(
+        cls,
+        space: Space,
+        *,
+        diffusion: float | Array = 0,
+        mass: float | Array = 0,
+        mask: ArrayLike | None = None,
+        components: int = 1,
+        dtype: DTypeLike = np.float64,
+    ) -> "Operator":
+        """(k grad v, grad u) + (m v, u). A coefficient is a number, or [element, point]."""
+        shape, table = (max(components, 1), space.nodes), Tables()
+        (k, k_at), (m, m_at) = (
+            coefficient(space, diffusion, "diffusion", dtype),
+            coefficient(space, mass, "mass", dtype),
+        )
+        options = filled(
+            _api.hx_helmholtz_options,
+            diffusion=k,
+            mass=m,
+            diffusion_at_points=address(k_at),
+            mass_at_points=address(m_at),
+            mask=table(mask, "mask", bool, shape),
+            components=components,
+            precision=precision_of(dtype),
+        )
+        return cls(space.context, dtype, (shape, shape), "hx_operator_helmholtz", space, options)
+
+    @classmethod
+    def convection(
+        cls, space: Space, velocity: Array, *, mask: ArrayLike | None = None, components: int = 1
+    ) -> "Operator":
+        """(v, c . grad u), with c as [dimension, node] or [dimension, element, point]."""
+        shape, table = (max(components, 1), space.nodes), Tables()
+        given = borrow(space.context, velocity, "velocity")
+        at_points = len(given.shape) == 3
+        borrow(
+            space.context,
+            given,
+            "velocity",
+            (space.basis.dimension, *(space._points if at_points else shape[1:])),
+        )
+        options = filled(
+            _api.hx_convection_options,
+            mask=table(mask, "mask", bool, shape),
+            components=components,
+            **{"velocity_at_points" if at_points else "velocity": address(given)},
+        )
+        return cls(space.context, given.dtype, (shape, shape), "hx_operator_convection", space, options)
+
+    @classmethod
+    def from_factors(
+        cls,
+        factors: Array,
+        side: Side,
+        out: Side | None = None,
+        *,
+        shared: bool = False,
+        symmetric: bool = False,
+        mask: ArrayLike | None = None,
+    ) -> "Operator":
+        """Your own D, as [mode_in, component_in, mode_out, component_out, element, point]."""
+        context, table, out = side.restriction.context, Tables(), out or side
+        first, second = ((max(s.components, 1), s.restriction.nodes) for s in (side, out))
+        given = borrow(context, factors, "factors")
+        points = side.basis.element_points if side.basis else side.restriction.element_nodes
+        borrow(context, given, "factors", (*given.shape[:-2], side.restriction.elements, points))
+        options = _api.hx_operator_options(
+            side_of(side, table),
+            side_of(out, table),
+            address(given),
+            shared=shared,
+            symmetric=symmetric,
+            mask=table(mask, "mask", bool, second),
+        )
+        return cls(context, given.dtype, (first, second), "hx_operator_create", context, options)
+
+    @classmethod
+    def sum(cls, first: "Operator", *others: "Operator") -> "Operator":
+        """The library's sum, which can be assembled and solved. `a + b` is SciPy's, which only applies."""
+        terms = [first, *others]
+        return cls(
+            first.context,
+            first.dtype,
+            first._shapes,
+            "hx_operator_sum",
+            first.context,
+            len(terms),
+            pointers(terms),
+        )
+
+    def prepare(self) -> None:
+        """After this, applying it to device arrays allocates nothing, so a graph can capture that."""
+        self.context._call("hx_operator_prepare", self)
+
+    def apply(
+        self, u: Array, out: Array | None = None, *, add: bool = False, transpose: bool = False
+    ) -> Array:
+        if add and out is None:
+            raise ValueError("add needs out")
+        given = borrow(self.context, u, "u", self._shapes[transpose], self.dtype)
+        shape = self._shapes[not transpose]
+        flat = out is None and len(given.shape) == 1
+        result = output(self.context, out, (shape[0] * shape[1],) if flat else shape, self.dtype, given)
+        action = [[_api.HX_APPLY, _api.HX_ADD], [_api.HX_TRANSPOSE, _api.HX_TRANSPOSE_ADD]][transpose][add]
+        self.context._call("hx_operator_act", self, action, given, result)
+        return result.array
+
+    def diagonal(self, out: Array | None = None) -> Array:
+        result = output(self.context, out, self.shape[:1] if out is None else self._shapes[1], self.dtype)
+        self.context._call("hx_operator_diagonal", self, result)
+        return result.array
+
+    def tocsr(self) -> Any:
+        """A scipy.sparse.csr_array. Masked rows and columns are the identity's."""
+        csr = Handle()
+        csr._create(self.context, "hx_csr_create", self)
+        values = np.empty(lib.hx_csr_entries(csr), self.dtype)
+        starts, columns = np.empty(self.shape[0] + 1, np.int64), np.empty(len(values), np.int64)
+        self.context._call("hx_csr_values", csr, self.context.borrow(values))
+        self.context._call(
+            "hx_csr_indices", csr, _api.HX_INT64, _api.HX_HOST, starts.ctypes.data, columns.ctypes.data
+        )
+        return scipy.sparse.csr_array((values, columns, starts), self.shape)
+
+    def solve(
+        self,
+        b: Array,
+        x: Array | None = None,
+        *,
+        preconditioner: Preconditioner = "jacobi",
+        rtol: float = 1e-8,
+        atol: float = 0,
+        max_iterations: int = 100000,
+        monitor: Callable[[int, float], object] | None = None,
+    ) -> Solution:
+        """Conjugate gradients. x holds the first guess and any boundary values, and is overwritten."""
+        given = borrow(self.context, b, "b", self._shapes[1], self.dtype)
+        unknown = output(self.context, x, given.shape if x is None else self._shapes[0], self.dtype, given)
+        if x is None:
+            self.context._call("hx_vector_fill", unknown, 0)
+        raised: list[BaseException] = []
+
+        def watch(_: int, iteration: int, residual: float) -> int:
+            try:
+                if monitor:
+                    monitor(iteration, residual)
+            except BaseException as error:  # noqa: BLE001 (it is raised again below)
+                raised.append(error)
+            return _api.HX_ERROR_CALLBACK if raised else _api.HX_SUCCESS
+
+        options = filled(
+            _api.hx_cg_options,
+            op=address(self),
+            preconditioner=enumerator("preconditioner", preconditioner, Preconditioner),
+            monitor=_api.hx_cg_monitor(watch) if monitor else _api.hx_cg_monitor(),
+            rtol=rtol,
+            atol=atol,
+            max_iterations=max_iterations,
+        )
+        result = _api.hx_cg_result()
+        status = invoke("hx_cg_solve", options, 1, pointers([given]), pointers([unknown]), result)
+        if raised:
+            raise raised[0]
+        residual = result.last_residual / result.rhs_norm if result.rhs_norm else 0.0
+        solution = Solution(unknown.array, result.iterations, residual, result.removed_source)
+        if status in (_api.HX_NOT_CONVERGED, _api.HX_INDEFINITE, _api.HX_NOT_FINITE):
+            raise NotConverged(message_of(self.context), solution)
+        check(self.context, status)
+        return solution
+
+    # ---- SciPy's side, which knows only NumPy, and passes a vector as a column too.
+
+    def dot(self, x: Any) -> Any:
+        is_foreign = isinstance(x, Vector) or (hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray))
+        return self.apply(x) if is_foreign else super().dot(x)
+
+    def __matmul__(self, x: Any) -> Any:
+        return super().__matmul__(x) if np.isscalar(x) else self.dot(x)
+
+    def _matvec(self, x: Any) -> Any:
+        return self.apply(np.asarray(x).reshape(-1))
+
+    def _rmatvec(self, x: Any) -> Any:
+        return self.apply(np.asarray(x).reshape(-1), transpose=True)
+
+    def _matmat(self, x: Any) -> Any:
+        return np.stack([self.apply(column) for column in np.ascontiguousarray(x.T)], axis=1)
+
+    def _rmatmat(self, x: Any) -> Any:
+        return np.stack([self.apply(column, transpose=True) for column in np.ascontiguousarray(x.T)], axis=1)

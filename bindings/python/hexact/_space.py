@@ -1,0 +1,329 @@
+"""Meshes, restrictions, bases and spaces."""
+
+import ctypes as ct
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _api
+from ._arrays import Array, Shape, Tables, Vector, borrow, output, pointers
+from ._context import Context
+from ._library import Handle, choice, filled, lib
+
+Quadrature = Literal["gauss", "lobatto"]
+Gradient = Literal["default", "direct", "collocated"]
+Quantity = Literal["node_coordinates", "point_coordinates", "measure", "cofactors", "inverse_determinant"]
+
+
+def enumerator(name: str, word: str, literal: Any) -> int:
+    return choice(name, word, literal.__args__)
+
+
+def dimensions(table: ArrayLike, name: str, count: int) -> Shape:
+    shape = np.shape(table)
+    if len(shape) != count:
+        raise ValueError(f"{name} has the shape {shape}, but needs {count} dimensions")
+    return shape
+
+
+def by_component(context: Context, array: Array, name: str, *shape: int) -> tuple[Vector, Shape]:
+    """Borrows an array of a shape with an optional leading extent, and returns that extent too, or ()."""
+    vector = borrow(context, array, name)
+    components = vector.shape[:1] if len(vector.shape) > len(shape) else ()
+    return borrow(context, vector, name, (*components, *shape)), components
+
+
+class Mesh(Handle):
+    """Made by read, box or kershaw."""
+
+    def __init__(self, context: Context, constructor: str, *arguments: Any) -> None:
+        self.context = context
+        self._create(context, constructor, context, *arguments)
+        info = _api.hx_mesh_info()
+        context._call("hx_mesh_get_info", self, info)
+        self.elements: int = info.elements
+        self.dimension: int = info.dimension
+        self.order: int = info.order
+
+    @classmethod
+    def read(cls, context: Context, path: str | os.PathLike[str]) -> "Mesh":
+        return cls(context, "hx_mesh_read", os.fsencode(path))
+
+    @classmethod
+    def box(
+        cls,
+        context: Context,
+        cells: Sequence[int],
+        *,
+        order: int = 1,
+        periodic: Sequence[bool] = (),
+        warp: float = 0,
+    ) -> "Mesh":
+        if len(cells) > 3 or len(periodic) > len(cells):
+            raise ValueError("cells holds at most 3 counts, and periodic no more than cells")
+        options = filled(
+            _api.hx_box_options, cells=tuple(cells), order=order, periodic=tuple(periodic), warp=warp
+        )
+        return cls(context, "hx_mesh_box", options)
+
+    @classmethod
+    def kershaw(cls, context: Context, cells: int, epsilon: float) -> "Mesh":
+        return cls(context, "hx_mesh_kershaw", cells, epsilon)
+
+
+class Restriction(Handle):
+    """From shared nodes, [component, node], to elements, [component, element, node]. Offsets count from 0."""
+
+    def __init__(
+        self,
+        context: Context,
+        offsets: ArrayLike,
+        *,
+        nodes: int = 0,
+        signs: ArrayLike | None = None,
+        tridiagonal: ArrayLike | None = None,
+    ) -> None:
+        shape, table = dimensions(offsets, "offsets", 2), Tables()
+        options = filled(
+            _api.hx_restriction_options,
+            elements=shape[0],
+            element_nodes=shape[1],
+            offsets=table(offsets, "offsets", np.int32, shape),
+            length=nodes,
+            signs=table(signs, "signs", bool, shape),
+            tridiagonal=table(tridiagonal, "tridiagonal", np.int8, (*shape, 3)),
+        )
+        self._create(context, "hx_restriction_create", context, options)
+        self._describe(context)
+
+    def _describe(self, context: Context) -> None:
+        self.context = context
+        self.nodes: int = lib.hx_restriction_length(self)
+        self.elements: int = lib.hx_restriction_elements(self)
+        self.element_nodes: int = lib.hx_restriction_element_nodes(self)
+
+    @property
+    def offsets(self) -> NDArray[np.int32]:
+        """A copy."""
+        offsets = np.empty((self.elements, self.element_nodes), np.int32)
+        ct.memmove(offsets.ctypes.data, lib.hx_restriction_offsets(self), offsets.nbytes)
+        return offsets
+
+    def gather(self, shared: Array, out: Array | None = None) -> Array:
+        given, components = by_component(self.context, shared, "shared", self.nodes)
+        result = output(
+            self.context, out, (*components, self.elements, self.element_nodes), given.dtype, given
+        )
+        self.context._call("hx_restriction_gather", self, given, result)
+        return result.array
+
+    def scatter(self, local: Array, out: Array | None = None) -> Array:
+        given, components = by_component(self.context, local, "local", self.elements, self.element_nodes)
+        result = output(self.context, out, (*components, self.nodes), given.dtype, given)
+        self.context._call("hx_restriction_scatter", self, given, result)
+        return result.array
+
+    def digest(self, shared: Array) -> int:
+        """A hash of the bits that depends on neither the numbering nor the back end."""
+        digest = ct.c_uint64()
+        self.context._call(
+            "hx_restriction_digest", self, borrow(self.context, shared, "shared"), ct.byref(digest)
+        )
+        return digest.value
+
+
+class Basis(Handle):
+    """Made by lagrange, from_tables or dense. It maps [component, element, node] to [component, element, point]."""
+
+    def __init__(self, context: Context, constructor: str, options: Any) -> None:
+        self._create(context, constructor, context, options)
+        self._describe(context)
+
+    def _describe(self, context: Context) -> None:
+        tables = _api.hx_basis_tables()
+        context._call("hx_basis_get_tables", self, tables)
+        self.context = context
+        self.dimension: int = tables.dimension  # 0 if dense
+        self.element_nodes: int = tables.nodes**tables.dimension
+        self.element_points: int = tables.points**tables.dimension
+        self._modes: Shape = ()
+
+    @classmethod
+    def lagrange(
+        cls,
+        context: Context,
+        dimension: int,
+        nodes: int,
+        *,
+        points: int = 0,
+        quadrature: Quadrature = "gauss",
+        gradient: Gradient = "default",
+    ) -> "Basis":
+        options = filled(
+            _api.hx_lagrange_options,
+            dimension=dimension,
+            nodes=nodes,
+            points=points,
+            quadrature=enumerator("quadrature", quadrature, Quadrature),
+            gradient=enumerator("gradient", gradient, Gradient),
+        )
+        return cls(context, "hx_basis_lagrange", options)
+
+    @classmethod
+    def from_tables(
+        cls,
+        context: Context,
+        dimension: int,
+        interpolation: ArrayLike,
+        *,
+        derivative: ArrayLike | None = None,
+        collocated_derivative: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        point_positions: ArrayLike | None = None,
+        node_positions: ArrayLike | None = None,
+    ) -> "Basis":
+        """The 1D tables, [point, node]."""
+        (points, nodes), table = dimensions(interpolation, "interpolation", 2), Tables()
+        options = filled(
+            _api.hx_basis_tables,
+            dimension=dimension,
+            nodes=nodes,
+            points=points,
+            interpolation=table(interpolation, "interpolation", float, (points, nodes)),
+            derivative=table(derivative, "derivative", float, (points, nodes)),
+            collocated_derivative=table(
+                collocated_derivative, "collocated_derivative", float, (points, points)
+            ),
+            weights=table(weights, "weights", float, (points,)),
+            point_positions=table(point_positions, "point_positions", float, (points,)),
+            node_positions=table(node_positions, "node_positions", float, (nodes,)),
+        )
+        return cls(context, "hx_basis_from_tables", options)
+
+    @classmethod
+    def dense(cls, context: Context, tables: ArrayLike) -> "Basis":
+        """From [mode, point, node]. Its values at the points have the mode for a first index."""
+        shape, table = dimensions(tables, "tables", 3), Tables()
+        basis = cls(
+            context, "hx_basis_dense", _api.hx_dense_tables(*shape, table(tables, "tables", float, shape))
+        )
+        basis._modes, basis.element_points, basis.element_nodes = shape[:1], shape[1], shape[2]
+        return basis
+
+    def interpolate(self, values: Array, out: Array | None = None, *, transpose: bool = False) -> Array:
+        return self._apply("hx_basis_interpolate", self._modes, values, out, transpose)
+
+    def gradient(self, values: Array, out: Array | None = None, *, transpose: bool = False) -> Array:
+        """At the points, the direction is a first index."""
+        return self._apply("hx_basis_gradient", (self.dimension,), values, out, transpose)
+
+    def _apply(self, name: str, modes: Shape, values: Array, out: Array | None, transpose: bool) -> Array:
+        given = borrow(self.context, values, "values")
+        middle = given.shape[len(modes) if transpose else 0 : -1]  # the components, if any, and the elements
+        shapes = (*middle, self.element_nodes), (*modes, *middle, self.element_points)
+        if len(middle) not in (1, 2) or given.shape != shapes[transpose]:
+            wanted = ", ".join(
+                map(str, [*modes * transpose, "[components,] elements", shapes[transpose][-1]])
+            )
+            raise ValueError(f"values has the shape {given.shape}, not ({wanted})")
+        result = output(self.context, out, shapes[not transpose], given.dtype, given)
+        options = _api.hx_basis_apply_options(
+            middle[-1],
+            middle[0] if len(middle) == 2 else 1,
+            _api.HX_TRANSPOSE if transpose else _api.HX_APPLY,
+        )
+        self.context._call(name, self, options, given, result)
+        return result.array
+
+
+class Space(Handle):
+    """The continuous Lagrange space of a degree on a mesh. from_arrays makes one without a mesh."""
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        degree: int,
+        *,
+        quadrature: Quadrature = "gauss",
+        points: int = 0,
+        gradient: Gradient = "default",
+    ) -> None:
+        options = filled(
+            _api.hx_space_options,
+            degree=degree,
+            points=points,
+            quadrature=enumerator("quadrature", quadrature, Quadrature),
+            gradient=enumerator("gradient", gradient, Gradient),
+        )
+        self._create(mesh.context, "hx_space_create", mesh, options)
+        self._describe(mesh.context)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        restriction: Restriction,
+        basis: Basis,
+        coordinates: ArrayLike,
+        *,
+        order: int = 1,
+        uniform: bool = False,
+    ) -> "Space":
+        """The elements' own nodes are [dimension, element, (order + 1)^dimension], at Lobatto or uniform positions."""
+        shape, table = (
+            (basis.dimension, restriction.elements, (max(order, 1) + 1) ** basis.dimension),
+            Tables(),
+        )
+        options = filled(
+            _api.hx_geometry_options,
+            order=order,
+            spacing=_api.HX_SPACING_UNIFORM if uniform else _api.HX_SPACING_LOBATTO,
+            coordinates=table(coordinates, "coordinates", float, shape),
+        )
+        space = cls.__new__(cls)
+        space._create(restriction.context, "hx_space_from_arrays", restriction, basis, options)
+        space._describe(restriction.context)
+        return space
+
+    def _describe(self, context: Context) -> None:
+        self.context = context
+        self.restriction, self.basis = Restriction.__new__(Restriction), Basis.__new__(Basis)
+        self.restriction._share(lib.hx_space_restriction(self))
+        self.restriction._describe(context)
+        self.basis._share(lib.hx_space_basis(self))
+        self.basis._describe(context)
+        self.nodes = self.restriction.nodes
+        self._points = self.restriction.elements, self.basis.element_points
+
+    def mark(self, group: str | int | None = None) -> NDArray[np.bool_]:
+        """Which nodes are in a physical group, or on the boundary."""
+        marks = np.zeros(self.nodes, bool)
+        self.context._call(
+            "hx_space_mark", self, None if group is None else str(group).encode(), marks.ctypes.data
+        )
+        return marks
+
+    def geometry(self, quantity: Quantity = "node_coordinates", out: Array | None = None) -> Array:
+        """In the precision of out, or else as a new array of doubles."""
+        d, kind = self.basis.dimension, enumerator("quantity", quantity, Quantity)
+        shape = [(d, self.nodes), (d, *self._points), self._points, (d, d, *self._points), self._points][kind]
+        result = output(self.context, out, shape, float if out is None else None)
+        self.context._call("hx_space_geometry", self, kind, result)
+        return result.array
+
+    def convect(self, velocity: Sequence[Array], u: Array, out: Array | None = None) -> Array:
+        """v . grad u for u[field, element, point], on a 3D space whose points are its nodes."""
+        given, fields = by_component(self.context, u, "u", *self._points)
+        if len(velocity) != 3:
+            raise ValueError(f"velocity holds {len(velocity)} arrays, not 3")
+        flow = [borrow(self.context, part, "a velocity", self._points, given.dtype) for part in velocity]
+        result = output(self.context, out, (*fields, *self._points), given.dtype, given)
+        self.context._call("hx_space_convect", self, pointers(flow), 1, pointers([given]), pointers([result]))
+        return result.array
+
+    def write_vtu(self, path: str | os.PathLike[str], u: Array, name: str = "u") -> None:
+        self.context._call(
+            "hx_space_write_vtu", self, os.fsencode(path), name.encode(), borrow(self.context, u, "u")
+        )

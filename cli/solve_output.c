@@ -1,0 +1,65 @@
+// The file of hexact solve --output.
+#include "picture.h"
+#include "solve.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool ends_in(const char *path, const char *ending) {
+  const char *dot = strrchr(path, '.');
+  return dot && strcmp(dot, ending) == 0;
+}
+
+void check_output(const char *path, int dimension) {
+  const bool is_picture = ends_in(path, ".png");
+  if (!is_picture && !ends_in(path, ".vtu")) refuse("--output must end in .vtu or .png, not '%s'", path);
+  if (is_picture && !HX_HAVE_PNG)
+    refuse("this hexact was built without libpng (Debian: libpng-dev); write a .vtu");
+  if (is_picture && dimension == 1) refuse("a picture needs a 2D or 3D mesh; write a .vtu");
+  char *copy = memcpy(allocate(1, strlen(path) + 1), path, strlen(path) + 1);
+  if (access(dirname(copy), W_OK | X_OK) != 0) refuse("cannot write %s: %s", path, strerror(errno));
+  free(copy);
+  struct stat old;
+  if (stat(path, &old) == 0 && !S_ISREG(old.st_mode)) refuse("cannot write %s: it is not a plain file", path);
+}
+
+static volatile sig_atomic_t held_signal;
+static void hold(int number) { held_signal = number; }
+
+// Ctrl-C ends the command at once, but while a file is being written it waits for that.
+static void hold_signals(bool holding) {
+  static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+  static struct sigaction before[3];
+  for (int n = 0; n < 3; n++)
+    sigaction(numbers[n],
+              holding ? &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART} : &before[n],
+              holding ? &before[n] : NULL);
+  if (!holding && held_signal) raise(held_signal);
+}
+
+char *write_output(hx_context *context, const solve_request *request, const hx_mesh_info *box,
+                   hx_space *space, const hx_vector *u) {
+  const char *path = request->output;
+  show_progress("writing the output");
+  const bool is_picture = HX_HAVE_PNG && ends_in(path, ".png");
+  const section s = is_picture ? take_section(context, box, space, u, request->components) : (section){0};
+  hold_signals(true);
+  if (!is_picture) require(context, hx_space_write_vtu(space, path, "u", u));
+#if HX_HAVE_PNG
+  else if (is_first_rank()) write_picture(&s, path);
+#endif
+  hold_signals(false);
+  free(s.values);
+
+  const size_t size = strlen(path) + 2;
+  char *name = allocate(1, size);
+  const char *ending = !is_picture && count_ranks() > 1 ? "pvtu" : path + size - 5;
+  snprintf(name, size, "%.*s%s", (int)size - 5, path, ending);
+  return name;
+}

@@ -1,0 +1,25 @@
+// A function on a space, for looking at. u is a vector of shared nodes with any number of components, and the
+// space's basis needs node_positions.
+#ifndef HEXACT_OUTPUT_H
+#define HEXACT_OUTPUT_H
+
+#include "common.h"
+
+HX_BEGIN_DECLARATIONS
+
+// Evaluates u and the position at 2 to HX_MAX_POINTS evenly spaced points a direction, from end to end of
+// each element. values has u's precision.
+HX_API hx_status hx_space_sample(hx_space *space, int points, const hx_vector *u,
+                                 hx_vector *coordinates /* [dimension][element][point] */,
+                                 hx_vector *values /* [component][element][point] */);
+
+// Writes u, under a name in UTF-8, on Lagrange cells of the space's degree or of the geometry's order,
+// whichever is higher. It needs VTK 9.1 or ParaView 5.10. A file is replaced whole or not at all.
+//
+// The path ends in ".vtu". On several ranks the call is collective: for "x.vtu", rank N writes "x_N.vtu", and
+// the file to open is "x.pvtu".
+HX_API hx_status hx_space_write_vtu(hx_space *space, const char *path, const char *name, const hx_vector *u);
+
+HX_END_DECLARATIONS
+
+#endif

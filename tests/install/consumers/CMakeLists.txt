@@ -1,0 +1,28 @@
+# Programs of a user who has installed hexact. Each of first.* prints the digest of the same solve.
+cmake_minimum_required(VERSION 3.20)
+project(consumers LANGUAGES C CXX Fortran)
+find_package(hexact 0.1 REQUIRED OPTIONAL_COMPONENTS mpi)
+
+add_executable(first_c first.c)
+target_link_libraries(first_c hexact::hexact)
+add_executable(first_static first.c)
+target_link_libraries(first_static hexact::static)
+add_executable(first_cpp first.cpp)
+target_compile_features(first_cpp PRIVATE cxx_std_17)
+target_link_libraries(first_cpp hexact::hexact)
+
+add_library(hexact_fortran ${hexact_FORTRAN_DIR}/hexact.f90)
+target_link_libraries(hexact_fortran PUBLIC hexact::hexact)
+target_compile_options(hexact_fortran PUBLIC -std=f2008 -Wall -Werror -Wno-unused-dummy-argument)
+add_executable(first_fortran first.f90)
+add_executable(nek ../../../examples/nek.f90)
+target_link_libraries(first_fortran hexact_fortran)
+target_link_libraries(nek hexact_fortran)
+
+if(hexact_mpi_FOUND)
+  find_package(MPI REQUIRED COMPONENTS Fortran)
+  add_executable(ranks_fortran ranks.f90 ${hexact_FORTRAN_DIR}/hexact_mpi.f90)
+  target_link_libraries(ranks_fortran hexact_fortran hexact::mpi MPI::MPI_Fortran)
+  add_executable(ranks_static ../../../examples/ranks.c)
+  target_link_libraries(ranks_static hexact::mpi_static)
+endif()

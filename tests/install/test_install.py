@@ -1,0 +1,220 @@
+"""Installs the build in argv[1], moves the prefix, and uses it from outside the checkout."""
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+BUILD = Path(sys.argv.pop(1))
+WORK = tempfile.TemporaryDirectory()
+PREFIX = Path(WORK.name, "moved")
+CONSUMERS = Path(WORK.name, "consumers")
+EMULATED = BUILD / "tests/emulated/libhexact_emulated_cuda.so"
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def run(*command, text=None, **environment):
+    done = subprocess.run(
+        list(map(str, command)),
+        input=text,
+        cwd=WORK.name,
+        env={**os.environ, **environment},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        raise AssertionError(f"{command} gave {done.returncode}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def library_folder():
+    return next(PREFIX.glob("lib*/**/libhexact.so")).parent
+
+
+def setUpModule():
+    os.environ.pop("HEXACT_MODULE_DIR", None)
+    run("cmake", "--install", BUILD, "--prefix", Path(WORK.name, "first"))
+    Path(WORK.name, "first").rename(PREFIX)
+    os.environ["PKG_CONFIG_PATH"] = str(library_folder() / "pkgconfig")
+    os.environ["PYTHONPATH"] = str(library_folder() / "python")
+    sys.path.insert(0, os.environ["PYTHONPATH"])
+    run("cmake", "-S", HERE / "consumers", "-B", CONSUMERS, f"-DCMAKE_PREFIX_PATH={PREFIX}")
+    run("cmake", "--build", CONSUMERS)
+
+
+def tearDownModule():
+    WORK.cleanup()
+
+
+def pkg_config(*options):
+    return run("pkg-config", *options, "hexact").split()
+
+
+class Consumers(unittest.TestCase):
+    def test_all_languages_print_one_digest(self):
+        source = HERE / "consumers/first.c"
+        run("cc", source, *pkg_config("--cflags", "--libs"), f"-Wl,-rpath,{library_folder()}", "-o", "shared")
+        static = [
+            word.replace("-lhexact", "-l:libhexact.a")
+            for word in pkg_config("--cflags", "--libs", "--static")
+        ]
+        run("cc", source, *static, "-o", "static")
+        self.assertNotIn("libhexact", run("ldd", "static", CONSUMERS / "first_static"))
+        programs = [[CONSUMERS / f"first_{name}"] for name in ("c", "static", "cpp", "fortran")]
+        programs += [["./shared"], ["./static"], [sys.executable, HERE / "consumers/first.py"]]
+        (digest,) = {run(*program).lower() for program in programs}
+        self.assertRegex(digest, r"^[0-9a-f]{16}\n$")
+
+    @unittest.skipUnless(EMULATED.exists(), "the emulator was not built")
+    def test_a_static_program_finds_a_module_and_fortran_takes_device_pointers(self):
+        (library_folder() / EMULATED.name).symlink_to(EMULATED)
+        self.assertEqual(
+            run(CONSUMERS / "first_static", HEXACT_BACKEND="emulated_cuda"), run(CONSUMERS / "first_c")
+        )
+        on_host = run(CONSUMERS / "nek", HEXACT_BACKEND="ref")
+        self.assertEqual(
+            run(CONSUMERS / "nek", HEXACT_BACKEND="emulated_cuda"), on_host.replace("ref", "emulated_cuda")
+        )
+
+    def test_the_fortran_example(self):
+        self.assertIn("iterations", run(CONSUMERS / "nek"))
+
+    @unittest.skipUnless("MPIEXEC" in os.environ, "MPI was not built")
+    def test_mpi_from_fortran_and_linked_statically(self):
+        self.assertEqual(run(os.environ["MPIEXEC"], "-n", 2, CONSUMERS / "ranks_fortran"), "4\n4\n")
+        self.assertIn("on 2 ranks", run(os.environ["MPIEXEC"], "-n", 2, CONSUMERS / "ranks_static"))
+
+    def test_the_command_finds_every_module(self):
+        self.assertEqual(run(PREFIX / "bin/hexact", "info"), run(BUILD / "bin/hexact", "info"))
+        self.assertNotIn(str(BUILD), run("ldd", PREFIX / "bin/hexact"))
+
+    def test_the_python_package(self):
+        run(sys.executable, "-B", ROOT / "tests/python/test_package.py", EMULATED.parent)
+
+
+class Contents(unittest.TestCase):
+    def test_only_hx_symbols_are_exported(self):
+        self.assertIn("[libhexact.so.0]", run("readelf", "-d", library_folder() / "libhexact.so"))
+        for library in library_folder().glob("libhexact*"):
+            table = "-g" if library.suffix == ".a" else "-D"
+            symbols = re.findall(r"(?m)^\w+ \w (\S+)", run("nm", table, "--defined-only", library))
+            self.assertGreater(len(symbols), 0)
+            self.assertEqual([name for name in symbols if not name.startswith("hx_")], [], library)
+
+    def test_each_header_compiles_alone(self):
+        for header in (PREFIX / "include").glob("**/*.h"):
+            for language, standard, plain, wrapper in (
+                ("c", "c11", "cc", "mpicc"),
+                ("c++", "c++17", "c++", "mpicxx"),
+            ):
+                if header.name == "mpi.h" and "MPIEXEC" not in os.environ:
+                    continue
+                compiler = [wrapper, "-DOMPI_SKIP_MPICXX"] if header.name == "mpi.h" else [plain]
+                run(
+                    *compiler,
+                    f"-std={standard}",
+                    *STRICT,
+                    "-fsyntax-only",
+                    "-x",
+                    language,
+                    "-",
+                    text=f'#include "{header}"',
+                )
+
+    def test_the_bindings_have_every_function_and_the_layouts_of_c(self):
+        from hexact import _api
+
+        run(sys.executable, "-B", ROOT / "bindings/generator/generate.py", "--check")
+        exported = set(re.findall(r" T (hx_\w+)", run("nm", "-D", library_folder() / "libhexact.so")))
+        self.assertEqual(set(_api.SIGNATURES), exported - {"hx_context_create_on"})
+        claims = [
+            f"{name} == {value}"
+            for name, value in vars(_api).items()
+            if name[:3] == "HX_" and isinstance(value, int)
+        ]
+        for name, struct in vars(_api).items():
+            for field, _ in getattr(struct, "_fields_", ()):
+                claims += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
+                claims += [f"sizeof({name}) == {ctypes.sizeof(struct)}"]
+        source = "#include <hexact.h>\n" + "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
+        run("cc", *pkg_config("--cflags"), "-fsyntax-only", "-xc", "-", text=source)
+
+    def test_cpack_makes_a_tarball_and_a_deb(self):
+        run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packages")
+        (tarball,), (deb,) = (Path(WORK.name, "packages").glob(pattern) for pattern in ("*.tar.gz", "*.deb"))
+        with tarfile.open(tarball) as archive:
+            listings = "\n".join(archive.getnames()), run("dpkg-deb", "--contents", deb)
+        for listing in listings:
+            for name in "bin/hexact", "include/hexact.h", "libhexact.so.0", "libhexact.a", "hexact.f90":
+                self.assertIn(name, listing)
+
+
+class Manual(unittest.TestCase):
+    """A whole program is run. A fragment of C is compiled, with these names in scope."""
+
+    SCOPE = """hx_context *context; hx_mesh *mesh; hx_space *space; hx_basis *basis; hx_restriction *restriction;
+        hx_operator *op, *laplace; hx_vector *u, *v, *b, *x, *values; int64_t elements, batch;
+        void consume(hx_vector *);"""
+
+    def blocks(self, language):
+        pages = [ROOT / "README.md", *(page for page in ROOT.glob("docs/*.md") if page.name != "api.md")]
+        found = [
+            (page.name, code)
+            for page in pages
+            for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+        ]
+        self.assertGreater(len(found), 0)
+        return found
+
+    def test_c(self):
+        for page, code in self.blocks("c"):
+            with self.subTest(page=page):
+                if "int main" in code:
+                    run(
+                        "cc",
+                        "-std=c11",
+                        *STRICT,
+                        "-xc",
+                        "-",
+                        *pkg_config("--cflags", "--libs"),
+                        "-o",
+                        "program",
+                        text=code,
+                    )
+                    run("./program", LD_LIBRARY_PATH=str(library_folder()))
+                elif "MPI_" not in code or "MPIEXEC" in os.environ:
+                    compiler, header = ("mpicc", "hexact/mpi.h") if "MPI_" in code else ("cc", "hexact.h")
+                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
+                    run(
+                        compiler,
+                        "-std=c11",
+                        "-Werror",
+                        *pkg_config("--cflags"),
+                        "-fsyntax-only",
+                        "-xc",
+                        "-",
+                        text=source,
+                    )
+
+    def test_fortran(self):
+        module = Path(*pkg_config("--variable=fortrandir"), "hexact.f90")
+        for _, code in self.blocks("fortran"):
+            Path(WORK.name, "program.f90").write_text(code)
+            run("gfortran", "-std=f2008", module, "program.f90", *pkg_config("--libs"), "-o", "program")
+            run("./program", LD_LIBRARY_PATH=str(library_folder()))
+
+    def test_python(self):
+        for _, code in self.blocks("python"):
+            run(sys.executable, "-B", "-c", code)
+
+
+if __name__ == "__main__":
+    unittest.main()

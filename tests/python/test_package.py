@@ -1,0 +1,248 @@
+"""The Python package, wherever it is installed. argv[1] may name the folder of the emulated back ends.
+
+The tests on CuPy and PyTorch are skipped without them and a GPU.
+"""
+
+import copy
+import ctypes
+import gc
+import importlib.util
+import os
+import sys
+import tempfile
+import unittest
+import weakref
+from pathlib import Path
+
+import hexact
+import numpy as np
+import scipy.sparse.linalg
+from hexact import Basis, Context, Mesh, Operator, Restriction, Side, Space, _api, _arrays, _library
+from numpy.testing import assert_allclose, assert_array_equal
+
+EMULATED = sys.argv.pop(1) if len(sys.argv) > 1 and Path(sys.argv[1]).is_absolute() else ""
+random = np.random.default_rng(1).random
+
+
+def make_space(backend="cpu", cells=(3, 2), **options):
+    return Space(Mesh.box(Context(backend), cells, warp=0.5), 3, **options)
+
+
+def helmholtz(backend="cpu", **options):
+    return Operator.helmholtz(make_space(backend), diffusion=1, mass=2, **options)
+
+
+class Foreign:
+    """An array that is known only through DLPack."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+class OnDevice:
+    """A copy in a context's own memory, which claims to be on a CUDA device."""
+
+    def __init__(self, context, array):
+        self.vector, self.array, self.streams = _library.Handle(), array.copy(), []
+        self.vector._create(context, "hx_vector_create", context, _api.HX_F64, array.size)
+        context._call("hx_vector_write", self.vector, array.ctypes.data)
+
+    def __dlpack_device__(self):
+        return _arrays.CUDA, 0
+
+    def __dlpack__(self, stream):
+        self.streams.append(stream)
+        capsule = self.array.__dlpack__()
+        _arrays.open_capsule(capsule, b"dltensor").contents.data = _library.lib.hx_vector_data(self.vector)
+        return capsule
+
+    def get(self):
+        _library.lib.hx_vector_read(self.vector, ctypes.c_void_p(self.array.ctypes.data))
+        return self.array
+
+
+class Arrays(unittest.TestCase):
+    def test_results_go_into_the_caller_s_array(self):
+        op = helmholtz()
+        u, out, other = random(op.shape[0]), np.zeros(op.shape[0]), np.zeros(op.shape[0])
+        self.assertIs(op.apply(u, out), out)
+        op.apply(Foreign(u), Foreign(other))
+        u.flags.writeable = False
+        for result in other, op @ u, op @ op.context.borrow(u), helmholtz("ref") @ u:
+            self.assertEqual(result.tobytes(), out.tobytes())
+        assert_allclose(op.apply(u, other, add=True), 2 * out, atol=1e-13)
+
+    def test_wrong_arrays_raise(self):
+        op = helmholtz(components=2)
+        n = op.shape[0]
+        frozen = np.zeros(n)
+        frozen.flags.writeable = False
+        for wrap in lambda array: array, Foreign:
+            for error, words, array in [
+                (TypeError, "float32", np.zeros(n, np.float32)),
+                (TypeError, "float64 or float32", np.zeros(n, int)),
+                (ValueError, "shape", np.zeros(n + 1)),
+                (ValueError, "shape", np.zeros((n // 2, 2))),
+                (ValueError, "contiguous", np.zeros(2 * n)[::2]),
+                (ValueError, "contiguous", np.zeros((2, n // 2), order="F")),
+            ]:
+                self.assertRaisesRegex(error, words, op.apply, wrap(array), np.zeros(n))
+        self.assertRaisesRegex(TypeError, "not an array", op.apply, [0.0] * n)
+        self.assertRaisesRegex(TypeError, ">f8", op.apply, np.zeros(n, ">f8"))
+        self.assertRaisesRegex(TypeError, "out is needed", op.apply, Foreign(np.zeros(n)))
+        self.assertRaisesRegex(ValueError, "read-only", op.apply, np.zeros(n), frozen)
+        self.assertRaisesRegex(ValueError, "overlap", op.apply, *[np.zeros(n)] * 2)
+
+    def test_wrong_options_raise(self):
+        space = make_space()
+        self.assertRaisesRegex(hexact.Error, "absent", Context, "absent")
+        self.assertRaisesRegex(hexact.Error, "none.msh", Mesh.read, space.context, Path("none.msh"))
+        self.assertRaisesRegex(
+            ValueError, "mask has the shape", Operator.helmholtz, space, mass=1, mask=[True]
+        )
+        self.assertRaisesRegex(
+            TypeError, "mask is", Operator.helmholtz, space, mass=1, mask=range(space.nodes)
+        )
+        self.assertRaisesRegex(ValueError, "outside the range", Restriction, space.context, [[2**32]])
+        self.assertRaisesRegex(ValueError, "out of range", Basis.lagrange, space.context, 1, 2**32 + 2)
+        self.assertRaisesRegex(ValueError, "radau", make_space, quadrature="radau")
+        self.assertRaises(TypeError, Restriction, space.context, [[0.5]])
+        self.assertRaises(TypeError, copy.copy, space)
+
+    def test_objects_keep_alive_what_they_use(self):
+        op, array = helmholtz(), np.ones(70)
+        vector, watch = op.context.borrow(array), weakref.ref(array)
+        del array
+        gc.collect()
+        assert_allclose((op @ vector).sum(), 2)
+        del vector
+        self.assertIsNone(watch())
+
+    @unittest.skipUnless(EMULATED and Path(EMULATED).is_dir(), "there is no emulator")
+    def test_device_arrays_go_in_as_they_are(self):
+        os.environ["HEXACT_MODULE_DIR"] = EMULATED
+        op, u = helmholtz("emulated_cuda"), random(70)
+        given, out = OnDevice(op.context, u), OnDevice(op.context, 0 * u)
+        op.apply(given, out)
+        self.assertEqual((out.get().tobytes(), given.streams), ((helmholtz("ref") @ u).tobytes(), [1]))
+        self.assertRaisesRegex(ValueError, "device", helmholtz().apply, given, u)
+
+
+class Operators(unittest.TestCase):
+    def test_scipy_sees_the_operator_and_its_matrix_alike(self):
+        space = make_space()
+        flow = Operator.convection(space, space.geometry())
+        op = Operator.sum(
+            Operator.helmholtz(space, diffusion=1 + space.geometry("point_coordinates")[0], mass=1), flow
+        )
+        dense, u = op.tocsr().toarray(), random(space.nodes)
+        self.assertIsInstance(op, scipy.sparse.linalg.LinearOperator)
+        assert_allclose(op @ np.eye(space.nodes), dense, atol=1e-13)
+        assert_allclose(op.T @ np.eye(space.nodes), dense.T, atol=1e-13)
+        assert_allclose((2 * op - flow).H @ u, (2 * dense - flow.tocsr()).T.dot(u).flat, atol=1e-12)
+        assert_allclose(op.diagonal(), dense.diagonal())
+        x, status = scipy.sparse.linalg.gmres(op, dense @ u, atol=0, restart=70)
+        self.assertEqual(status, 0)
+        assert_allclose(x, u, atol=1e-2)
+
+    def test_solves(self):
+        space = make_space()
+        x = space.geometry()[0]
+        op = Operator.helmholtz(space, diffusion=1, mask=space.mark("xmin") | space.mark(2))
+        seen = []
+        solution = op.solve(
+            0 * x, np.round(x), preconditioner="multigrid", rtol=1e-12, monitor=lambda k, _: seen.append(k)
+        )
+        assert_allclose(solution.x, x, atol=1e-10)
+        self.assertEqual(seen, list(range(solution.iterations + 1)))
+        with self.assertRaises(hexact.NotConverged) as stopped:
+            op.solve(x, max_iterations=2)
+        self.assertEqual(stopped.exception.solution.iterations, 2)
+        self.assertRaises(ZeroDivisionError, op.solve, x, monitor=lambda k, _: 1 / k)
+        single = helmholtz(dtype=np.float32, components=2).solve(np.ones((2, 70), np.float32), rtol=1e-4).x
+        self.assertEqual((single.dtype, single.shape), (np.float32, (2, 70)))
+
+    def test_own_mesh_tables_and_factors(self):
+        context = Context("cpu")
+        restriction, table = Restriction(context, [[0, 1], [1, 2]]), [[0.75, 0.25], [0.25, 0.75]]
+        space = Space.from_arrays(restriction, Basis.lagrange(context, 1, 2), [[[0, 1], [1, 4]]])
+        assert_allclose(Operator.helmholtz(space, mass=1) @ np.ones(3), [0.5, 2, 1.5])
+        for basis in Basis.from_tables(context, 1, table), Basis.dense(context, [table]):
+            op = Operator.from_factors(np.array([[1.0, 1], [2, 2]]), Side(restriction, basis))
+            assert_array_equal(op @ np.ones(3), [1, 3, 2])
+
+    def test_bases_restrictions_and_convection(self):
+        space = make_space(cells=(2, 1, 2), quadrature="lobatto")
+        local = space.restriction.gather(space.geometry())
+        assert_array_equal(local, space.geometry()[:, space.restriction.offsets])
+        assert_allclose(space.restriction.scatter(local).sum(), local.sum())
+        gradient = space.basis.gradient(local)
+        self.assertEqual(gradient.shape, (3, *local.shape))
+        assert_allclose(
+            np.vdot(space.basis.gradient(gradient, transpose=True), local), np.vdot(gradient, gradient)
+        )
+        assert_allclose(space.convect(local, local), local, atol=1e-13)
+
+        derivative = Basis.lagrange(space.context, 1, 4, quadrature="lobatto").gradient(np.eye(4))[0]
+        fields, cofactors = local.reshape(3, 4, 4, 4, 4), space.geometry("cofactors").reshape(9, 4, 4, 4, 4)
+        du = space.context.convect(
+            fields[0], [derivative] * 3, fields, cofactors, space.geometry("inverse_determinant").ravel()
+        )
+        self.assertEqual(du.tobytes(), space.convect(local, local[0]).tobytes())
+
+    def test_dots_comparisons_and_files(self):
+        space = make_space()
+        self.assertEqual(space.context.dot(np.array([1e20, 1, -1e20]), np.ones(3)), 1)
+        got, expected = np.array([1, np.nan, -0.0, 1 + 2**-50, 1]), np.array([1, -np.nan, 0, 1, 1 + 2**-52])
+        self.assertEqual(space.context.compare(got, expected), (3, 2, -0.0, 0, 3, 4))
+        self.assertEqual(space.context.compare(got.astype("f4"), np.ones(5, "f4")).worst_ulps, 2**63 - 1)
+        with tempfile.TemporaryDirectory() as folder:
+            space.write_vtu(Path(folder, "u.vtu"), space.geometry(), 'a "<b>')
+            self.assertIn(
+                b'Name="a &#34;&#60;b&#62;" NumberOfComponents="2"', Path(folder, "u.vtu").read_bytes()
+            )
+
+
+def has_gpu_and(module):
+    try:
+        return Context("cuda") and importlib.util.find_spec(module)
+    except hexact.Error:
+        return False
+
+
+class Gpu(unittest.TestCase):
+    def setUp(self):
+        self.op, self.u = helmholtz("cuda"), random(70)
+        self.expected = (helmholtz("ref") @ self.u).tobytes()
+
+    @unittest.skipUnless(has_gpu_and("cupy"), "needs CuPy and a GPU")
+    def test_cupy_on_its_stream_and_in_a_graph(self):
+        import cupy
+
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            u = cupy.asarray(self.u)
+            out = self.op @ u
+            self.assertEqual((self.op.context.stream, out.get().tobytes()), (stream.ptr, self.expected))
+            stream.begin_capture()
+            self.op.apply(u, out)
+            graph = stream.end_capture()
+            for _ in range(2):
+                out.fill(0)
+                graph.launch()
+                self.assertEqual(out.get().tobytes(), self.expected)
+
+    @unittest.skipUnless(has_gpu_and("torch"), "needs PyTorch and a GPU")
+    def test_torch_on_its_stream(self):
+        import torch
+
+        stream = torch.cuda.Stream()
+        with torch.cuda.stream(stream):
+            out = self.op @ torch.from_numpy(self.u).cuda()
+            self.assertTrue(out.is_cuda)
+            self.assertEqual(
+                (self.op.context.stream, out.cpu().numpy().tobytes()), (stream.cuda_stream, self.expected)
+            )
+
+
+if __name__ == "__main__":
+    unittest.main()
