@@ -145,7 +145,7 @@ class Contents(unittest.TestCase):
                 claims += [f"offsetof({name}, {field}) == {getattr(struct, field).offset}"]
                 claims += [f"sizeof({name}) == {ctypes.sizeof(struct)}"]
         source = "#include <hexact.h>\n" + "".join(f'_Static_assert({claim}, "");\n' for claim in claims)
-        run("cc", *pkg_config("--cflags"), "-fsyntax-only", "-xc", "-", text=source)
+        run("cc", *pkg_config("--cflags"), "-fsyntax-only", "-x", "c", "-", text=source)
 
     def test_cpack_makes_a_tarball_and_a_deb(self):
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packages")
@@ -182,7 +182,8 @@ class Manual(unittest.TestCase):
                         "cc",
                         "-std=c11",
                         *STRICT,
-                        "-xc",
+                        "-x",
+                        "c",
                         "-",
                         *pkg_config("--cflags", "--libs"),
                         "-o",
@@ -199,7 +200,8 @@ class Manual(unittest.TestCase):
                         "-Werror",
                         *pkg_config("--cflags"),
                         "-fsyntax-only",
-                        "-xc",
+                        "-x",
+                        "c",
                         "-",
                         text=source,
                     )

@@ -234,7 +234,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             _api.hx_cg_options,
             op=address(self),
             preconditioner=enumerator("preconditioner", preconditioner, Preconditioner),
-            monitor=_api.hx_cg_monitor(watch) if monitor else _api.hx_cg_monitor(),
+            monitor=_api.hx_cg_monitor(watch) if monitor else _api.hx_cg_monitor(0),
             rtol=rtol,
             atol=atol,
             max_iterations=max_iterations,
