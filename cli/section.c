@@ -68,7 +68,7 @@ static view choose_view(const hx_mesh_info *box, section *s) {
     if (box->dimension == 3 && size[axis] < 0.999 * size[normal]) normal = axis;
   }
   view v = {normal == 0, normal == 2 ? 1 : 2, .normal = normal};
-  v.scale = MOST_PIXELS / fmax(size[v.across], size[v.up]);
+  v.scale = (double)MOST_PIXELS / fmax(size[v.across], size[v.up]);
   s->width = (int)fmax(LEAST_PIXELS, round(v.scale * size[v.across]));
   s->height = (int)fmax(LEAST_PIXELS, round(v.scale * size[v.up]));
   return v;
@@ -78,7 +78,7 @@ static view choose_view(const hx_mesh_info *box, section *s) {
 static int points_across(const hx_mesh_info *box, const hx_space *space) {
   hx_basis_tables tables = {0};
   hx_basis_get_tables(hx_space_basis(space), &tables);
-  const double smooth = MOST_PIXELS / 10 / pow((double)box->elements, 1.0 / box->dimension);
+  const double smooth = (double)MOST_PIXELS / 10 / pow((double)box->elements, 1.0 / box->dimension);
   return (int)fmin(HX_MAX_POINTS, fmax(smooth, fmax(tables.nodes, box->order + 1)) + 1);
 }
 

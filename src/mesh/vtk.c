@@ -24,9 +24,12 @@ typedef struct {
 
 // A cell's vertices, edges, faces and interior in VTK's order. Along each axis a part is at the low end (0),
 // at the high end (1), or between them (*).
-static const char *const parts[] = {"000 100 *00", "000 100 110 010 *00 1*0 *10 0*0 **0",
-                                    "000 100 110 010 001 101 111 011 *00 1*0 *10 0*0 *01 1*1 *11 0*1 00* 10* "
-                                    "11* 01* 0** 1** *0* *1* **0 **1 ***"};
+static const char line_parts[] = "000 100 *00";
+static const char quadrilateral_parts[] = "000 100 110 010 *00 1*0 *10 0*0 **0";
+static const char hexahedron_parts[] = "000 100 110 010 001 101 111 011 "
+                                       "*00 1*0 *10 0*0 *01 1*1 *11 0*1 00* 10* 11* 01* "
+                                       "0** 1** *0* *1* **0 **1 ***";
+static const char *const parts[] = {line_parts, quadrilateral_parts, hexahedron_parts};
 static const uint8_t lagrange_types[] = {68, 70, 72};
 
 static void write_connectivity(FILE *file, const grid *g, int64_t first) {

@@ -113,5 +113,5 @@ endfunction()
 hexact_add_compile_test(sm_80 cuda "${cuda_compiler}")
 hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --spread 1)
 hexact_add_compile_test(gfx90a hip "${hip_compiler}")
-hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --spread 1) # ROCm 5.2's hipRTC is older than this architecture
+hexact_add_compile_test(gfx942 hip "${AMD_CLANG}") # ROCm 5.2's hipRTC is older than this architecture
 hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --kernels "apply|dot|convection")
