@@ -64,7 +64,10 @@ endfunction()
 # Each kernel is a run of the C++ compiler, so every strategy meets many shapes and every launch shape a few.
 foreach(vendor cuda hip)
   hexact_emulate(${vendor} ${vendor} emulated_${vendor} --level ci)
-  hexact_emulate(${vendor}_candidates ${vendor} emulated_${vendor} --level quick --candidates)
+endforeach()
+hexact_emulate(cuda_candidates cuda emulated_cuda --level quick --candidates)
+foreach(operation convect coo) # those with matrix instructions; the others share their source and launch shapes
+  hexact_emulate(hip_${operation}_candidates hip emulated_hip --level quick --candidates --only ${operation})
 endforeach()
 hexact_emulate(wave32 wave32 emulated_hip:1 --level quick)
 
@@ -114,4 +117,4 @@ hexact_add_compile_test(sm_80 cuda "${cuda_compiler}")
 hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --spread 1)
 hexact_add_compile_test(gfx90a hip "${hip_compiler}")
 hexact_add_compile_test(gfx942 hip "${AMD_CLANG}") # ROCm 5.2's hipRTC is older than this architecture
-hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --kernels "apply|dot|convection")
+hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --kernels "apply_slab|dot|convection_slab")

@@ -62,9 +62,9 @@ static void move(walk *w, double step, bool is_final) {
   update_residual(w, step);
 }
 
-// Chebyshev's iteration for the eigenvalues in centre +- radius. With rho_0 = radius / centre and rho_i = 1 /
-// (2 / rho_0 - rho_(i-1)), it moves by
+// Chebyshev's iteration for the eigenvalues in centre +- radius moves by d_0, d_1, ..., where
 //
+//     rho_0 = radius / centre,      rho_i = 1 / (2 / rho_0 - rho_(i-1))
 //     d_0 = s S s r_0 / centre,     d_i = rho_i rho_(i-1) d_(i-1) + (2 rho_i / radius) s S s r_i
 //
 // The interval grows with the order so that its error falls to about 0.55 whatever the order.
@@ -120,9 +120,9 @@ static double dot(hx_level *level, void *a, void *b) {
 void hx_level_calibrate(hx_level *level) {
   enum { STEPS = 12 };
   const double margin = 1.1, exhausted = 0x1p-40;
+  // The noise is multiplied by s / s, which is 0 where masked.
   hx_level_map(level, HX_MAP_INVERT, level->scale, NULL, level->spare);
-  hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->spare,
-               level->spare); // 0 where masked, else about 1
+  hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->spare, level->spare);
   hx_level_map(level, HX_MAP_MULTIPLY, level->residual, level->spare, level->residual);
 
   hx_square lanczos = {0};
@@ -130,8 +130,8 @@ void hx_level_calibrate(hx_level *level) {
   double first_rz = 0, last_rz = 0, last_sigma = 0, last_alpha = 1;
   for (int k = 0; k < STEPS; k++) {
     void *z = relax(level);
-    const double qz = dot(level, level->residual, z), rz = w.sigma * w.sigma * qz,
-                 beta = k ? rz / last_rz : 0;
+    const double qz = dot(level, level->residual, z), rz = w.sigma * w.sigma * qz;
+    const double beta = k ? rz / last_rz : 0;
     if (k == 0) first_rz = rz;
     if (!(rz > exhausted * first_rz)) break;
     turn(&w, beta * last_sigma / w.sigma, z);
