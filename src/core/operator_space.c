@@ -121,21 +121,11 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
 
 // A nodal velocity at the points, [dimension][element][point], for hx_device_release.
 static void *interpolate_velocity(hx_space *space, const hx_vector *velocity) {
-  hx_context *context = space->object.context;
-  const hx_restriction *restriction = space->restriction;
-  const hx_precision precision = velocity->precision;
-  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision);
-  if (!tensor) return NULL;
-  const int d = tensor->dimension;
-  void *local =
-      hx_device_allocate(context->device, d * hx_restriction_entries(restriction), hx_real_size(precision));
-  hx_restriction_run_gather(restriction, precision, d, restriction->length, hx_input(velocity), local);
-  hx_basis_job job = hx_packed_basis_job(tensor, d, restriction->elements);
-  job.in = local;
-  job.out = hx_device_allocate(context->device, d * hx_space_points(space), hx_real_size(precision));
-  hx_run_basis(&context->workspace, precision, &job);
-  hx_device_release(context->device, local);
-  return job.out;
+  const int d = space->basis->dimension;
+  void *at_points = hx_device_allocate(space->object.context->device, d * hx_space_points(space),
+                                       hx_real_size(velocity->precision));
+  hx_space_interpolate(space, space->basis, d, hx_space_nodes(space), velocity, at_points);
+  return at_points;
 }
 
 hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_options *options, size_t size,

@@ -1,4 +1,5 @@
 #include "core/restriction.h"
+#include "core/compose/compose.h"
 #include "core/node_map.h"
 #include "core/vector.h"
 
@@ -141,11 +142,9 @@ void hx_restriction_run_scatter(const hx_restriction *restriction, hx_workspace 
   }
   const hx_transfer transfer =
       hx_joints_open(restriction->object.context->call, workspace, sharing, precision, job);
-  for (int c = 0; c < job->components; c++)
-    HX_RUN(workspace->device, precision, gather,
-           &(hx_gather_job){sharing->exchange.own, .components = 1, .offsets = sharing->device_exports,
-                            .in = hx_at(job->local, precision, c * job->local_stride),
-                            .out = hx_at(transfer.values, precision, c * transfer.stride)});
+  const hx_exports exports = {sharing->exchange.own, transfer.stride, .values = transfer.values};
+  hx_compose_exports(workspace->device, precision, &exports, sharing->device_exports, job->components,
+                     job->local, job->local_stride);
   hx_transfer_send(&transfer);
   HX_RUN(workspace->device, precision, scatter, job);
   hx_joints_finish(&transfer, sharing, job);

@@ -1,6 +1,7 @@
 #include "core/space.h"
 #include "core/compose/compose.h"
 #include "core/tables.h"
+#include "core/vector.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,6 +83,22 @@ int64_t hx_space_nodes(const hx_space *space) { return space ? space->restrictio
 
 int64_t hx_space_points(const hx_space *space) {
   return space ? space->restriction->elements * hx_basis_element_points(space->basis) : 0;
+}
+
+void hx_space_interpolate(const hx_space *space, hx_basis *basis, int components, int64_t stride,
+                          const hx_vector *in, void *out) {
+  hx_context *context = space->object.context;
+  const hx_restriction *restriction = space->restriction;
+  const hx_tensor *tensor = hx_basis_tensor(basis, in->precision);
+  if (!tensor) return;
+  void *local = hx_device_allocate(context->device, components * hx_restriction_entries(restriction),
+                                   hx_real_size(in->precision));
+  hx_restriction_run_gather(restriction, in->precision, components, stride, hx_input(in), local);
+  hx_basis_job job = hx_packed_basis_job(tensor, components, restriction->elements);
+  job.in = local;
+  job.out = out;
+  hx_run_basis(&context->workspace, in->precision, &job);
+  hx_device_release(context->device, local);
 }
 
 // ---- The geometry that kernels read

@@ -35,6 +35,11 @@ const void *hx_space_nodal(hx_space *space, hx_precision precision);
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,
                        const hx_physics *physics, void *out);
 
+// out[component][element][point] = B E in, for any basis on the space's nodes. in's components are `stride`
+// apart.
+void hx_space_interpolate(const hx_space *space, hx_basis *basis, int components, int64_t stride,
+                          const hx_vector *in, void *out);
+
 // hx_space_sample, for a caller inside a call that has checked the vectors.
 void hx_space_run_sample(hx_space *space, int points, int components, const hx_vector *u,
                          hx_vector *coordinates, hx_vector *values);

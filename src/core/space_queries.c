@@ -122,22 +122,13 @@ hx_status hx_space_geometry(hx_space *space, hx_quantity quantity, hx_vector *ou
 void hx_space_run_sample(hx_space *space, int points, int components, const hx_vector *u,
                          hx_vector *coordinates, hx_vector *values) {
   if (!check_positions(space)) return;
-  hx_context *context = space->object.context;
-  const hx_restriction *r = space->restriction;
   double positions[HX_MAX_POINTS];
   hx_uniform(points, positions);
   hx_basis *shape = redirect(space->shape, points, positions),
            *basis = redirect(space->basis, points, positions);
-  const hx_tensor *tensor = basis ? hx_basis_tensor(basis, u->precision) : NULL;
-  if (tensor) {
-    hx_basis_job job = hx_packed_basis_job(tensor, components, r->elements);
-    void *local = hx_device_allocate(context->device, components * hx_restriction_entries(r),
-                                     hx_real_size(u->precision));
-    hx_restriction_run_gather(r, u->precision, components, r->component_stride, hx_input(u), local);
-    job.in = local;
-    job.out = hx_output(values);
-    hx_run_basis(&context->workspace, u->precision, &job);
-    hx_device_release(context->device, local);
+  if (basis) {
+    hx_space_interpolate(space, basis, components, space->restriction->component_stride, u,
+                         hx_output(values));
     write_coordinates(space, shape, NULL, coordinates);
   }
   hx_release(basis);

@@ -190,14 +190,13 @@ hx_status hx_space_write_vtu(hx_space *space, const char *path, const char *name
   if (!hx_begin_together(&call, space, __func__)) return hx_end(&call);
   const int own =
       check_names(call.report, path, name) ? hx_restriction_components(space->restriction, u, "u") : 0;
-  // A rank with no nodes cannot tell how many components there are.
   const bool holds = space->restriction->length > 0;
-  const uint64_t holders = hx_count_together(&call, holds), total = hx_count_together(&call, holds ? own : 0);
+  const int common = hx_common_count(&call, holds ? own : 0);
   if (!own || !hx_ok(call.report)) return hx_end(&call);
   grid g = {name,
             space->basis->dimension,
             space->basis->nodes > space->shape->nodes ? space->basis->nodes : space->shape->nodes,
-            holds || !holders ? own : (int)(total / holders),
+            holds || !common ? own : common,
             hx_ranks(call.context),
             space->restriction->elements,
             .precision = u->precision};

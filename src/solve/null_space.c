@@ -47,15 +47,14 @@ static void measure(hx_null_space *null) {
 
 // ---- Of the caller's operator
 
-static void adopt(hx_null_space *null, const hx_solver *solver) {
+static hx_null_space *adopt(const hx_solver *solver) {
+  hx_null_space *null = hx_object_create(solver->call->context, sizeof *null, destroy);
+  if (!null) return NULL;
   const hx_vector *volumes = solver->options.node_volumes;
   const hx_fields *fields = &solver->fields;
   null->stride = volumes->length;
-  null->components = volumes->length ? (int)(fields->length / volumes->length) : 0;
-  // A rank with no nodes cannot tell, and follows the others.
-  const uint64_t holders = hx_count_together(solver->call, volumes->length > 0);
-  const uint64_t total = hx_count_together(solver->call, (uint64_t)null->components);
-  if (holders) null->components = (int)(total / holders);
+  null->components =
+      hx_common_count(solver->call, volumes->length ? (int)(fields->length / volumes->length) : 0);
   shape(null, fields->precision, volumes->length, volumes->length);
   null->fields.ghosts = fields->ghosts;
   null->weights = solver->weights;
@@ -67,6 +66,7 @@ static void adopt(hx_null_space *null, const hx_solver *solver) {
   if (!(null->volume > 0))
     hx_fail(solver->call->report, HX_ERROR_ARGUMENT, "the sum of node_volumes is %g, not positive",
             null->volume);
+  return hx_object_finish_together(solver->call, null);
 }
 
 // ---- Of a diffusion operator
@@ -113,18 +113,21 @@ static bool is_diffusion(const hx_operator *op) {
          !hx_restriction_is_oriented(op->space->restriction);
 }
 
+// A new reference to the operator's, which it keeps.
+static hx_null_space *of_operator(hx_call *call, hx_operator *op) {
+  if (!op->null_space) {
+    hx_null_space *null = hx_object_create(call->context, sizeof *null, destroy);
+    if (null) examine(null, call, op);
+    op->null_space = hx_object_finish_together(call, null);
+  }
+  hx_retain(op->null_space);
+  return op->null_space;
+}
+
 void hx_null_space_find(hx_solver *solver) {
   const hx_cg_options *o = &solver->options;
   if (o->keep_constants || (!o->node_volumes && !is_diffusion(o->op))) return;
-  hx_null_space *null = o->node_volumes ? NULL : o->op->null_space;
-  if (!null) {
-    null = hx_object_create(solver->call->context, sizeof *null, destroy);
-    if (null && o->node_volumes) adopt(null, solver);
-    else if (null) examine(null, solver->call, o->op);
-    null = hx_object_finish_together(solver->call, null);
-    if (!o->node_volumes) o->op->null_space = null;
-  }
-  if (!o->node_volumes) hx_retain(null);
+  hx_null_space *null = o->node_volumes ? adopt(solver) : of_operator(solver->call, o->op);
   if (null && null->components) solver->null_space = null;
   else hx_release(null);
 }

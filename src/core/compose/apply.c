@@ -69,14 +69,13 @@ void hx_compose_elements(hx_workspace *workspace, hx_precision precision, const 
   }
 }
 
-// local is [component][element][slot].
-static void export_from(hx_device *device, hx_precision precision, const hx_apply_job *job,
-                        const int32_t *slots, const void *local, int64_t local_stride) {
-  for (int c = 0; job->exports.count && c < job->components; c++)
+void hx_compose_exports(hx_device *device, hx_precision precision, const hx_exports *exports,
+                        const int32_t *slots, int components, const void *local, int64_t local_stride) {
+  for (int c = 0; exports->count && c < components; c++)
     HX_RUN(device, precision, gather,
-           &(hx_gather_job){job->exports.count, .components = 1, .offsets = slots,
+           &(hx_gather_job){exports->count, .components = 1, .offsets = slots,
                             .in = hx_at(local, precision, c * local_stride),
-                            .out = hx_at(job->exports.values, precision, c * job->exports.stride)});
+                            .out = hx_at(exports->values, precision, c * exports->stride)});
 }
 
 void hx_compose_apply(hx_workspace *workspace, hx_precision precision, const hx_apply_job *job) {
@@ -109,7 +108,7 @@ void hx_compose_apply(hx_workspace *workspace, hx_precision precision, const hx_
                            .identity = job->in,
                            .local = local,
                            .out = job->out});
-  export_from(device, precision, job, job->exports.slots, local, entries);
+  hx_compose_exports(device, precision, &job->exports, job->exports.slots, job->components, local, entries);
   hx_note_composed(device);
 }
 
@@ -125,7 +124,7 @@ void hx_run_apply(hx_workspace *workspace, hx_precision precision, const hx_appl
   if (!HX_FUSED(workspace->device, precision, fused_apply, &fused))
     hx_compose_apply(workspace, precision, job);
   else if (!job->plan)
-    export_from(workspace->device, precision, job,
-                job->private_interiors ? job->exports.surface_slots : job->exports.slots, fused.local,
-                job->elements * slots);
+    hx_compose_exports(workspace->device, precision, &job->exports,
+                       job->private_interiors ? job->exports.surface_slots : job->exports.slots,
+                       job->components, fused.local, job->elements * slots);
 }

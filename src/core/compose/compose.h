@@ -103,6 +103,10 @@ enum { HX_FLOW_PLANES = 10 };
 void hx_point_at_flow_geometry(hx_flow_arrays *flow, hx_precision precision, const void *planes,
                                int64_t stride);
 
+// Copies the exports' values from these slots of local[component][local_stride].
+void hx_compose_exports(hx_device *device, hx_precision precision, const hx_exports *exports,
+                        const int32_t *slots, int components, const void *local, int64_t local_stride);
+
 // Records that the work in hand took the plain kernels.
 void hx_note_composed(hx_device *device);
 

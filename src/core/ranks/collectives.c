@@ -44,6 +44,12 @@ uint64_t hx_count_together(hx_call *call, uint64_t count) {
   return hx_reduce(call, &consensus) ? consensus.count : 0;
 }
 
+int hx_common_count(hx_call *call, int count) {
+  const uint64_t knowing = hx_count_together(call, count > 0),
+                 total = hx_count_together(call, (uint64_t)count);
+  return knowing ? (int)(total / knowing) : 0;
+}
+
 void *hx_object_finish_together(hx_call *call, void *object) {
   hx_agree(call);
   return hx_object_finish(object);

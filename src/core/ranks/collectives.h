@@ -21,6 +21,10 @@ bool hx_agree(hx_call *call);
 // The sum over the ranks; 0 after a failure.
 uint64_t hx_count_together(hx_call *call, uint64_t count);
 
+// A number that the ranks have in common, such as of components. One that cannot tell, having no nodes, gives
+// 0.
+int hx_common_count(hx_call *call, int count);
+
 // hx_object_finish, once the ranks have agreed. The object may be NULL.
 void *hx_object_finish_together(hx_call *call, void *object);
 
