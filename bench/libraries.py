@@ -53,7 +53,7 @@ class Hexact:
     def __init__(self, library: str) -> None:
         self.c = ctypes.CDLL(library)
         self.c.hx_context_message.restype = self.c.hx_context_description.restype = c_char_p
-        self.c.hx_operator_length.restype = self.c.hx_space_nodes.restype = c_int64
+        self.c.hx_operator_rows.restype = self.c.hx_space_nodes.restype = c_int64
         self.context = c_void_p()
         self.call("context_create", None, byref(self.context))
 
@@ -160,7 +160,7 @@ class Hexact:
         if case.work in BASES:
             return self.basis_work(case)
         op = self.own_operator(case) if case.series == "own" else self.built_in_operator(case, path)
-        length, single = self.c.hx_operator_length(op), case.series == "f32"
+        length, single = self.c.hx_operator_rows(op), case.series == "f32"
         u, v = self.vector(length, single, random=True), self.vector(length, single)
         return Work([lambda: self.call("operator_apply", op, u, v)], self.synchronize, length)
 

@@ -4,7 +4,7 @@ add_executable(hexact_command
   main.c arguments.c output.c objects.c
   info.c check.c
   solve.c solve_arguments.c solve_output.c manufactured.c section.c
-  bench.c bench_dense.c bench_timing.c bench_works.c)
+  bench.c bench_arguments.c bench_dense.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)
 target_link_libraries(hexact_command PRIVATE hexact::hexact hexact_conformance m)
 if(TARGET hexact::mpi)

@@ -15,6 +15,7 @@ typedef struct {
   bench_call *transposed; // out to spare; may be NULL
   int components;         // 0 if the user chooses
   int dimension;          // likewise
+  int arrays;             // the least that it holds, each of a value for every unknown
   bool has_elements, has_mesh;
   bool diffusion; // or else mass, for an operator
   hx_quadrature quadrature;
@@ -44,6 +45,18 @@ struct bench_case {
   void *owned[2 * MAX_COMPONENTS + 32]; // every object above
   int owned_count;
 };
+
+typedef struct {
+  bench_case shape; // all that the cases share
+  int *degrees, degree_count;
+  text_list strategies;
+  bool all_strategies, json;
+  double copy_rate; // bytes a second
+} bench_run;
+
+// bench_arguments.c
+extern const char *const mesh_names[], *const basis_names[];
+bench_run parse_bench_run(int argc, char **argv);
 
 // bench_works.c
 const bench_work *find_work(const char *name);

@@ -76,7 +76,7 @@ static void set_up_operator(bench_case *c) {
                                         .precision = c->precision};
   require(c->context, hx_operator_helmholtz(c->space, &options, &c->op));
   own(c, c->op);
-  c->dofs = hx_operator_length(c->op);
+  c->dofs = hx_operator_rows(c->op);
   c->entries = 2 * (double)c->dofs + c->dimension * mesh_nodes;
   c->in = owned_vector(c, c->dofs);
   c->out = owned_vector(c, c->dofs);
@@ -216,7 +216,8 @@ static hx_status dot(bench_case *c) {
   return hx_step_dot(c->components, c->factors[0], c->factors[1], NULL, total);
 }
 
-#define OPERATOR .set_up = set_up_operator, .forward = apply_operator, .has_elements = true, .has_mesh = true
+#define OPERATOR                                                                                             \
+  .set_up = set_up_operator, .forward = apply_operator, .arrays = 9, .has_elements = true, .has_mesh = true
 #define CONVECTION .dimension = 3, .quadrature = HX_LOBATTO, .has_elements = true, .has_mesh = true
 
 static const bench_work works[] = {
@@ -226,12 +227,13 @@ static const bench_work works[] = {
     {"bp4", OPERATOR, .components = 3, .diffusion = true},
     {"bp5", OPERATOR, .components = 1, .diffusion = true, .quadrature = HX_LOBATTO},
     {"bp6", OPERATOR, .components = 3, .diffusion = true, .quadrature = HX_LOBATTO},
-    {"interp", set_up_interpolation, interpolate, interpolate_transposed, .has_elements = true},
-    {"grad", set_up_gradient, gradient, gradient_transposed, .has_elements = true},
-    {"convect", set_up_array_convection, convect_on_arrays, CONVECTION, .components = 1},
-    {"convect-space", set_up_space_convection, convect_on_space, CONVECTION},
-    {"dot", set_up_dot, .forward = dot},
-    {"assemble", set_up_assembly, assemble, .components = 1, .has_elements = true, .has_mesh = true},
+    {"interp", set_up_interpolation, interpolate, interpolate_transposed, .arrays = 3, .has_elements = true},
+    {"grad", set_up_gradient, gradient, gradient_transposed, .arrays = 3, .has_elements = true},
+    {"convect", set_up_array_convection, convect_on_arrays, CONVECTION, .components = 1, .arrays = 15},
+    {"convect-space", set_up_space_convection, convect_on_space, CONVECTION, .arrays = 2},
+    {"dot", set_up_dot, .forward = dot, .arrays = 2},
+    {"assemble", set_up_assembly, assemble, .components = 1, .arrays = 1, .has_elements = true,
+     .has_mesh = true},
 };
 enum { WORK_COUNT = sizeof works / sizeof *works };
 

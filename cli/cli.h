@@ -81,6 +81,12 @@ double wall_seconds(void);
 
 void *allocate(int64_t count, size_t size); // zeroed
 hx_context *open_context(void);
+
+// Refuses at once work that keeps this many bytes in the context's memory, over all ranks, if that is the
+// host's and too small. A device refuses for itself, where a host would grant the memory and then kill the
+// command.
+void require_memory(const hx_context *context, double bytes);
+
 hx_vector *new_vector(hx_context *context, hx_precision precision, int64_t length);
 
 // Part `index` of a vector cut into `parts`, with no copy. The vector must outlive its use.

@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 void *allocate(int64_t count, size_t size) {
   void *memory = calloc(count > 0 ? (size_t)count : 1, size);
@@ -14,6 +15,14 @@ hx_context *open_context(void) {
   const hx_status status = create_context(&context);
   require(context, status);
   return context;
+}
+
+void require_memory(const hx_context *context, double bytes) {
+  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+               share = bytes / count_ranks();
+  if (hx_context_memory(context) == HX_HOST && share > memory)
+    refuse("this needs at least %.1f GB of memory%s, and this machine has %.1f GB", 1e-9 * share,
+           count_ranks() > 1 ? " a rank" : "", 1e-9 * memory);
 }
 
 size_t entry_size(hx_precision precision) { return precision == HX_F32 ? sizeof(float) : sizeof(double); }

@@ -117,11 +117,19 @@ static hx_preconditioner default_preconditioner(int degree, const hx_mesh_info *
   return ratio >= 1 ? HX_PRECONDITIONER_MULTIGRID : HX_PRECONDITIONER_JACOBI;
 }
 
+// The vectors of b, x, r, A p and four directions, and the restriction's offsets by elements and by rows.
+static double least_bytes(const solve_request *request, const hx_mesh_info *mesh) {
+  const double vectors = 8.0 * request->components * (double)entry_size(request->precision);
+  return (double)mesh->elements *
+         (vectors * pow(request->degree, mesh->dimension) + 8 * pow(request->degree + 1, mesh->dimension));
+}
+
 static problem set_up(const solve_request *request) {
   problem p = {.context = open_context()};
   show_progress("reading the mesh");
   p.mesh = open_mesh(p.context, request->mesh);
   require(p.context, hx_mesh_get_info(p.mesh, &p.info));
+  require_memory(p.context, least_bytes(request, &p.info));
   if (request->output) check_output(request->output, p.info.dimension);
   if (request->manufactured && p.info.periodic)
     refuse("%s is periodic, and the solution of --manufactured is not", request->mesh);

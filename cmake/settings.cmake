@@ -8,6 +8,9 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
 endif()
 option(HEXACT_TESTS "Build the tests and examples" ${top_level})
 option(HEXACT_WERROR "Treat warnings as errors" OFF)
+option(HEXACT_SIMD "Give cpu its kernels for AVX2, AVX-512 or NEON" ON)
+set(HEXACT_SHAPES all CACHE STRING "The shapes that are specialised ahead of time: all or few")
+set(HEXACT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(HEXACT_REQUIRE "" CACHE STRING "Optional parts whose absence is an error, such as blis;cuda")
 
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,9 +29,16 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-# The arithmetic depends on the first line: every fma is written out, and nothing is reassociated.
+include(${CMAKE_CURRENT_LIST_DIR}/arithmetic.cmake)
+
+if(HEXACT_SANITIZE)
+  set(sanitize -fsanitize=${HEXACT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(${sanitize})
+  add_link_options(${sanitize})
+  add_compile_definitions(HX_SANITIZED)
+endif()
+
 add_compile_options(
-  -ffp-contract=off -fno-fast-math -fno-math-errno
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wdouble-promotion -Wvla -Wformat=2
   "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
   $<$<BOOL:${HEXACT_WERROR}>:-Werror>

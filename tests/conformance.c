@@ -12,6 +12,7 @@ enum { FAILED = 1, BAD_USAGE = 2, SKIPPED = 77 };
 static _Noreturn void usage(void) {
   fputs("Usage: conformance BACKEND [OPTIONS]\n"
         "  --level quick|ci|full  how many shapes (ci)\n"
+        "  --seed N               other random shapes and data than those of seed 0\n"
         "  --candidates           every launch shape of each strategy\n"
         "  --only OPERATION       one row of the summary\n"
         "  --shard I/N            the shapes numbered I modulo N; I/1000 is shape I alone\n"
@@ -52,16 +53,15 @@ static void read_shard(const char *text, suite_plan *plan) {
 }
 
 static request read_request(int argc, char **argv) {
-  static const struct option options[] = {{"level", required_argument, NULL, 'l'},
-                                          {"candidates", no_argument, NULL, 'c'},
-                                          {"only", required_argument, NULL, 'o'},
-                                          {"shard", required_argument, NULL, 's'},
-                                          {"verbose", no_argument, NULL, 'v'},
-                                          {"digests", no_argument, NULL, 'd'},
-                                          {0}};
+  static const struct option options[] = {
+      {"level", required_argument, NULL, 'l'}, {"seed", required_argument, NULL, 'S'},
+      {"candidates", no_argument, NULL, 'c'},  {"only", required_argument, NULL, 'o'},
+      {"shard", required_argument, NULL, 's'}, {"verbose", no_argument, NULL, 'v'},
+      {"digests", no_argument, NULL, 'd'},     {0}};
   request r = {.plan = {LEVEL_CI, .failure = show_failure}, .only = -1};
   for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) switch (option) {
     case 'l': r.plan.level = (suite_level)find(level_name, optarg); break;
+    case 'S': r.plan.seed = strtoull(optarg, NULL, 10); break;
     case 'c': r.plan.candidates = true; break;
     case 'o': r.only = find(suite_operation, optarg); break;
     case 's': read_shard(optarg, &r.plan); break;

@@ -110,8 +110,8 @@ module hexact
     integer(c_int64_t) :: max_iterations = 0
     integer(c_int) :: ring = 0
     logical(c_bool) :: true_residual = .false.
-    type(c_ptr) :: node_volumes = c_null_ptr
     logical(c_bool) :: keep_constants = .false.
+    type(c_ptr) :: node_volumes = c_null_ptr
   end type
 
   type, bind(c) :: hx_cg_result
@@ -169,16 +169,16 @@ module hexact
     real(c_double) :: mass = 0
     type(c_ptr) :: diffusion_at_points = c_null_ptr
     type(c_ptr) :: mass_at_points = c_null_ptr
-    type(c_ptr) :: mask = c_null_ptr
-    integer(c_int) :: components = 0
     integer(c_int) :: precision = 0
+    integer(c_int) :: components = 0
+    type(c_ptr) :: mask = c_null_ptr
   end type
 
   type, bind(c) :: hx_convection_options
     type(c_ptr) :: velocity = c_null_ptr
     type(c_ptr) :: velocity_at_points = c_null_ptr
-    type(c_ptr) :: mask = c_null_ptr
     integer(c_int) :: components = 0
+    type(c_ptr) :: mask = c_null_ptr
   end type
 
   type, bind(c) :: hx_side
@@ -282,11 +282,6 @@ module hexact
     function hx_arithmetic_version() bind(c)
       import
       integer(c_int) :: hx_arithmetic_version
-    end function
-    function hx_operator_elements(op) bind(c)
-      import
-      type(c_ptr), value :: op
-      integer(c_int64_t) :: hx_operator_elements
     end function
     function hx_coo_entries(op, first, count) bind(c)
       import
@@ -427,15 +422,20 @@ module hexact
       type(c_ptr), intent(inout) :: op
       integer(c_int) :: hx_operator_sum
     end function
-    function hx_operator_length(op) bind(c)
+    function hx_operator_rows(op) bind(c)
       import
       type(c_ptr), value :: op
-      integer(c_int64_t) :: hx_operator_length
+      integer(c_int64_t) :: hx_operator_rows
     end function
-    function hx_operator_input_length(op) bind(c)
+    function hx_operator_columns(op) bind(c)
       import
       type(c_ptr), value :: op
-      integer(c_int64_t) :: hx_operator_input_length
+      integer(c_int64_t) :: hx_operator_columns
+    end function
+    function hx_operator_elements(op) bind(c)
+      import
+      type(c_ptr), value :: op
+      integer(c_int64_t) :: hx_operator_elements
     end function
     function hx_operator_prepare(op) bind(c)
       import
@@ -546,17 +546,19 @@ module hexact
       type(c_ptr), value :: out
       integer(c_int) :: hx_space_geometry
     end function
-    subroutine hx_sum_add(sum, count, terms) bind(c)
+    function hx_sum_add(sum, count, terms) bind(c)
       import
       type(hx_sum), intent(inout) :: sum
       integer(c_int64_t), value :: count
       real(c_double), intent(in) :: terms(*)
-    end subroutine
-    subroutine hx_sum_merge(sum, other) bind(c)
+      integer(c_int) :: hx_sum_add
+    end function
+    function hx_sum_merge(sum, other) bind(c)
       import
       type(hx_sum), intent(inout) :: sum
       type(hx_sum), intent(in) :: other
-    end subroutine
+      integer(c_int) :: hx_sum_merge
+    end function
     function hx_sum_value(sum) bind(c)
       import
       type(hx_sum), intent(in) :: sum

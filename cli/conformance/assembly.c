@@ -155,7 +155,7 @@ void own_operator_case(trial *t) {
   t->shape++; // the first problem is built in
   const problem p = draw_problem(t);
   hx_operator *op = make_operator(t, &p, of_case(t, "terms", 1, 2), t->shape % 2);
-  const int64_t rows = hx_operator_length(op), columns = hx_operator_input_length(op);
+  const int64_t rows = hx_operator_rows(op), columns = hx_operator_columns(op);
   const hx_action add = (hx_action)of_case(t, "add", HX_APPLY, HX_ADD);
   must(t, hx_operator_act(op, add, input(t, "u", columns), output(t, "Au", rows)));
   must(t, hx_operator_act(op, HX_TRANSPOSE + add, input(t, "v", rows), output(t, "A'v", columns)));
@@ -199,7 +199,7 @@ void csr_case(trial *t) {
   own(t, csr);
   must(t, hx_csr_values(csr, output(t, "values", hx_csr_entries(csr))));
   const hx_index_type type = (hx_index_type)of_case(t, "type", HX_INT64, HX_INT32);
-  hx_vector *starts = index_array(t, hx_operator_length(op) + 1),
+  hx_vector *starts = index_array(t, hx_operator_rows(op) + 1),
             *columns = index_array(t, hx_csr_entries(csr));
   must(t,
        hx_csr_indices(csr, type, hx_vector_memory(starts), hx_vector_data(starts), hx_vector_data(columns)));

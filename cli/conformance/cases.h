@@ -8,7 +8,7 @@ case_function fill_case, copy_case, multiply_case;                              
 case_function product_case, dot_case, direction_case, residual_case, solution_case; // steps.c
 case_function gather_case, scatter_case, scatter_add_case, geometry_case;           // spaces.c
 case_function interpolate_case, gradient_case, weights_case;                        // basis.c
-case_function operator_case, diagonal_case, solve_case, multigrid_case;             // operators.c
+case_function operator_case, diagonal_case, hub_case, solve_case, multigrid_case;   // operators.c
 case_function orient_case;                                                          // spaces.c
 case_function dense_case;                                                           // basis.c
 case_function own_operator_case, coo_case, csr_case;                                // assembly.c
@@ -27,7 +27,8 @@ laid_out draw_offsets(trial *t, int64_t elements, int element_nodes, int compone
 typedef enum {
   GRID,     // conforming
   PERIODIC, // in every direction, and one element across the last: a node occurs twice in an element
-  TANGLED   // a grid in which some nodes, interior ones too, are replaced by any other
+  TANGLED,  // a grid in which some nodes, interior ones too, are replaced by any other
+  HUB       // a grid of 200 elements or more, each with one of its corners moved to one vertex
 } topology;
 
 typedef struct {

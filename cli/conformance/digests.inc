@@ -13,6 +13,7 @@
 {"geometry", 1, 0x0ddbf7e9418aaeba},
 {"operator", 1, 0x36fe1bc1a5136b12},
 {"diagonal", 1, 0x081b169327e44bdc},
+{"hub", 1, 0xf06ae990bac76fd5},
 {"own-operator", 1, 0xc0ebf116fa55cd6d},
 {"coo", 1, 0xf4d9ec9ae3f07a51},
 {"csr", 1, 0x31f545965a643ec0},

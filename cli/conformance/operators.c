@@ -91,7 +91,7 @@ void operator_case(trial *t) {
   const problem p = draw_problem(t);
   describe(t, "%s ", action_name(p.action));
   hx_operator *op = make_operator(t, &p, 1);
-  hx_vector *in = input(t, "in", hx_operator_length(op)), *out = output(t, "out", hx_operator_length(op));
+  hx_vector *in = input(t, "in", hx_operator_rows(op)), *out = output(t, "out", hx_operator_rows(op));
   pin_strategy(t);
   must(t, hx_operator_act(op, p.action, in, out));
   note_strategy(t);
@@ -100,11 +100,24 @@ void operator_case(trial *t) {
 void diagonal_case(trial *t) {
   const problem p = draw_problem(t);
   hx_operator *op = make_operator(t, &p, 2);
-  must(t, hx_operator_diagonal(op, output(t, "diagonal", hx_operator_length(op))));
+  must(t, hx_operator_diagonal(op, output(t, "diagonal", hx_operator_rows(op))));
+}
+
+// One node's ordered sum then spans many blocks and threads.
+void hub_case(trial *t) {
+  const problem p = {t->precision,
+                     t->shape < 2 ? MASS : HELMHOLTZ,
+                     {{t->shape ? 2 : 3, 3 + t->shape / 4, 4, .quadrature = HX_GAUSS}, 1, 2, HUB},
+                     HX_ADD,
+                     true};
+  hx_operator *op = make_operator(t, &p, 64);
+  const int64_t rows = hx_operator_rows(op);
+  must(t, hx_operator_act(op, p.action, input(t, "in", rows), output(t, "out", rows)));
+  must(t, hx_operator_diagonal(op, output(t, "diagonal", rows)));
 }
 
 static void solve(trial *t, const hx_cg_options *options, int count) {
-  const int64_t length = hx_operator_length(options->op);
+  const int64_t length = hx_operator_rows(options->op);
   hx_vector **b = list_of(t, input, "b", count, length), **x = list_of(t, output, "x", count, length);
   hx_cg_result result = {0};
   const hx_status status = hx_cg_solve(options, count, b, x, &result);
@@ -131,7 +144,7 @@ static hx_status scale_by(void *factors, int count, hx_vector *const in[], hx_ve
 void solve_case(trial *t) {
   enum { NONE, JACOBI, CALLBACK };
   hx_operator *op = make_operator(t, &first_problems[t->shape % 2], 8);
-  const int64_t length = hx_operator_length(op);
+  const int64_t length = hx_operator_rows(op);
   const int preconditioner = of_case(t, "preconditioner", NONE, CALLBACK), count = of_case(t, "count", 1, 2);
   const hx_cg_options options = {
       .op = op,

@@ -145,14 +145,17 @@ hx_space *draw_space(trial *t, const space_shape *shape, int cost) {
   const int d = shape->basis.dimension, P = shape->basis.nodes, Q = shape->basis.points;
   describe_basis(t, &shape->basis);
   describe(t, ", geometry of order %d, %s", shape->order,
-           (const char *[]){"grid", "periodic", "shared interiors"}[shape->topology]);
-  const int64_t elements = draw_elements(t, (int64_t)cost * power(P > Q ? P : Q, d));
+           (const char *[]){"grid", "periodic", "shared interiors", "hub"}[shape->topology]);
+  const int64_t elements =
+      draw_elements(t, (int64_t)cost * power(P > Q ? P : Q, d)) + (shape->topology == HUB ? 200 : 0);
   const int64_t entries = elements * power(P, d);
   int32_t *offsets = scratch(t, entries, sizeof *offsets);
   const int32_t bound = number_grid(shape, elements, offsets);
   for (int64_t i = 0; shape->topology == TANGLED && i < entries; i++)
     if (of_entry(t, "tangled", i, 0, power(P, d) / 6 + 1) == 0 || i == power(P, d) / 2 + P / 2)
       offsets[i] = offsets[of_entry(t, "with", i, 0, (int)entries - 1)];
+  for (int64_t e = 0; shape->topology == HUB && e < elements; e++)
+    offsets[e * power(P, d) + of_entry(t, "corner", e, 0, 1) * (power(P, d) - 1)] = 0;
   const int32_t nodes = renumber(t, &shape->basis, entries, offsets, bound);
   hx_restriction *restriction =
       lay_out(t, elements, power(P, d), offsets, nodes, shape->components, UNORIENTED).restriction;

@@ -29,6 +29,7 @@ static const operation operations[] = {
     {"geometry", geometry_case, {2, 6, 18}, LEVEL_FULL},
     {"operator", operator_case, {5, 22, 269}, LEVEL_FULL},
     {"diagonal", diagonal_case, {3, 10, 60}, LEVELS},
+    {"hub", hub_case, {1, 2, 6}, LEVELS},
     {"own-operator", own_operator_case, {2, 8, 40}, LEVELS},
     {"coo", coo_case, {4, 10, 80}, LEVEL_FULL},
     {"csr", csr_case, {2, 6, 24}, LEVELS},
@@ -86,8 +87,8 @@ static bool start(const runner *r, trial *t, hx_context *context, const char *pi
   *t = (trial){.context = context,
                .pin = pin,
                .shape = r->shape,
-               .shape_seed = r->shape,
-               .case_seed = r->shape * COUNT(variants) + r->variant,
+               .shape_seed = (r->plan->seed << 32) + r->shape,
+               .case_seed = (r->plan->seed << 32) + r->shape * COUNT(variants) + r->variant,
                .variant = variants[r->variant],
                .budget = r->plan->level == LEVEL_FULL ? 40000 : 12000,
                .precision = r->shape % 2 ? HX_F32 : HX_F64};
@@ -195,7 +196,8 @@ suite_tally suite_run(const suite_plan *plan, int index, hx_context *ref, hx_con
     if (plan->progress) plan->progress(hx_context_backend(tested), r.operation->name, r.shape, shapes);
     run_shape(&r);
   }
-  if (plan->level == LEVEL_QUICK && plan->shards <= 1 && strcmp(hx_context_backend(tested), "ref") == 0)
+  if (plan->level == LEVEL_QUICK && plan->shards <= 1 && !plan->seed &&
+      strcmp(hx_context_backend(tested), "ref") == 0)
     check_digest(&r);
   return r.tally;
 }

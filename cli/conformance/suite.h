@@ -9,6 +9,7 @@ typedef enum { LEVEL_QUICK, LEVEL_CI, LEVEL_FULL, LEVELS } suite_level;
 
 typedef struct {
   suite_level level;
+  uint64_t seed;     // any but 0 draws other shapes and data
   bool candidates;   // every launch shape of each strategy, not only its default
   int shard, shards; // only the shapes whose number is `shard` modulo `shards`; all if shards is 0
   void (*progress)(const char *backend, const char *operation, int shape, int shapes); // may be NULL

@@ -20,9 +20,6 @@ typedef enum { HX_INT64 = 0, HX_INT32 } hx_index_type;
 // Every pair of components has its block, of +0 if D does not couple them. The mask plays no part. Each call
 // takes the elements first .. first + count - 1, so that a result larger than memory can be streamed.
 
-// Those of a sum are its terms', end to end.
-HX_API int64_t hx_operator_elements(const hx_operator *op);
-
 // The length of the arrays below, or -1 if the operator has no such range.
 HX_API int64_t hx_coo_entries(const hx_operator *op, int64_t first, int64_t count);
 

@@ -41,10 +41,10 @@ typedef struct {
   int64_t max_iterations; // default: no limit, which needs a tolerance
   int ring;               // directions kept between updates of x: memory for speed, no bit changes; default 4
   bool true_residual;     // spend one more application on the result's true_residual
+  bool keep_constants;    // treat no operator as singular
   // Says that some other operator is singular in every component: the integral of each basis function, M 1,
   // with the length of one component.
   const hx_vector *node_volumes;
-  bool keep_constants; // treat no operator as singular
 } hx_cg_options;
 
 typedef struct {

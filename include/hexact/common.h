@@ -1,9 +1,15 @@
 // Conventions that all calls share.
 //
-// Status.   A call that can fail returns an hx_status, and hx_context_message gives the cause. A refused
-//           call leaves its outputs untouched. The library never aborts or prints.
+// Status.   A call that can fail returns an hx_status, and hx_context_message gives the cause, unless the
+// call
+//           was given no handle at all. A refused call leaves its outputs untouched. After any failure but
+//           the device's, the context and its objects still work. The library never aborts or prints.
+// Order.    The object comes first, then options, inputs and outputs. A new handle is the last argument.
 // Objects.  Handles are reference-counted, and an object keeps alive what it was made from, so they can be
 //           released in any order. A context and its objects serve one thread at a time.
+// Owners.   The caller releases each handle that it receives through an argument. What a function returns
+//           belongs to its object, and for a NULL object is zero or empty. Only hx_vector_borrow,
+//           hx_vector_rebind and hx_context_set_stream keep a pointer of the caller's.
 // Options.  Zero means the default in every field, and NULL means all defaults. Each struct reaches the
 //           library with its size, through an inline wrapper of a `_sized` function, so it can grow.
 // Shapes.   [a][b] is a row-major array: b is fastest. Within an element, x is fastest.

@@ -17,9 +17,9 @@ typedef struct {
   double diffusion, mass;               // k and m
   const hx_vector *diffusion_at_points; // [element][point], in place of the constant; copied
   const hx_vector *mass_at_points;
-  const bool *mask; // one for each entry of a vector, host; copied
-  int components;   // default: the restriction's
   hx_precision precision;
+  int components;   // default: the restriction's
+  const bool *mask; // one for each entry of a vector, host; copied
 } hx_helmholtz_options;
 
 HX_API hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_options *options,
@@ -34,8 +34,8 @@ static inline hx_status hx_operator_helmholtz(hx_space *space, const hx_helmholt
 typedef struct {
   const hx_vector *velocity;           // [dimension][node]
   const hx_vector *velocity_at_points; // [dimension][element][point]
-  const bool *mask;
   int components;
+  const bool *mask;
 } hx_convection_options;
 
 HX_API hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_options *options,
@@ -85,9 +85,9 @@ HX_API hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *facto
 HX_API hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[],
                                  hx_operator **op);
 
-// The lengths of the output and of the input: the rows and the columns of A.
-HX_API int64_t hx_operator_length(const hx_operator *op);
-HX_API int64_t hx_operator_input_length(const hx_operator *op);
+HX_API int64_t hx_operator_rows(const hx_operator *op);     // the length of its output
+HX_API int64_t hx_operator_columns(const hx_operator *op);  // and of its input
+HX_API int64_t hx_operator_elements(const hx_operator *op); // those of a sum are its terms', end to end
 
 // Compiles and allocates what the first application would. After it, an application on device memory
 // allocates nothing and does not synchronise.

@@ -15,8 +15,10 @@ typedef struct hx_sum {
   int64_t words[8];
 } hx_sum;
 
-HX_API void hx_sum_add(hx_sum *sum, int64_t count, const double *terms /* [count], host */);
-HX_API void hx_sum_merge(hx_sum *sum, const hx_sum *other);
+// These need no context, so they leave no message. They refuse words that no sum could have, and the value
+// of those is NaN.
+HX_API hx_status hx_sum_add(hx_sum *sum, int64_t count, const double *terms /* [count], host */);
+HX_API hx_status hx_sum_merge(hx_sum *sum, const hx_sum *other);
 HX_API double hx_sum_value(const hx_sum *sum);
 
 HX_END_DECLARATIONS

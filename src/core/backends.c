@@ -78,11 +78,12 @@ static const hx_backend *load_module(hx_report *report, const char *name) {
   return hx_ok(report) ? backend : NULL;
 }
 
-// Puts the back end's name before the reason, and makes any failure to open a missing back end.
+// Puts the back end's name before the reason. A device that fails to open counts as missing.
 static void name_failure(hx_report *report, const char *name) {
   const hx_report cause = *report;
   report->status = HX_SUCCESS;
-  hx_fail(report, HX_ERROR_BACKEND, "%s is not available: %s", name, cause.message);
+  hx_fail(report, cause.status == HX_ERROR_DEVICE ? HX_ERROR_BACKEND : cause.status,
+          "%s is not available: %s", name, cause.message);
 }
 
 // A negative ordinal leaves the choice open.
@@ -99,14 +100,16 @@ static hx_device *open_named(hx_report *report, const char *name, int ordinal,
   return device;
 }
 
+// It passes over only those that are missing: a full GPU or a bad setting is for the user to see.
 static hx_device *open_fastest(hx_report *report, const hx_transport *transport, char *name,
                                size_t name_size) {
   hx_device *device = NULL;
-  for (int i = 0; i < KNOWN && !device; i++) {
+  for (int i = 0; i < KNOWN; i++) {
     if (!known[i].automatic) continue;
     *report = (hx_report){0};
     device = open_named(report, known[i].name, -1, transport);
     snprintf(name, name_size, "%s", known[i].name);
+    if (report->status != HX_ERROR_BACKEND) break;
   }
   return device;
 }

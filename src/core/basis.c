@@ -180,7 +180,7 @@ hx_status hx_basis_lagrange_sized(hx_context *context, const hx_lagrange_options
                                   hx_basis **basis) {
   hx_call call;
   hx_lagrange_options own;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, basis, "basis is NULL") &&
+  if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, basis) &&
       hx_read_options(call.report, &own, sizeof own, options, size)) {
     hx_basis *made = hx_basis_make_lagrange(context, &own);
     if (made) *basis = made;
@@ -192,7 +192,7 @@ hx_status hx_basis_from_tables_sized(hx_context *context, const hx_basis_tables 
                                      hx_basis **basis) {
   hx_call call;
   hx_basis_tables own;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, basis, "basis is NULL") &&
+  if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, basis) &&
       hx_read_options(call.report, &own, sizeof own, tables, size)) {
     hx_basis *made = hx_basis_make(context, &own);
     if (made) *basis = made;
@@ -202,7 +202,7 @@ hx_status hx_basis_from_tables_sized(hx_context *context, const hx_basis_tables 
 
 hx_status hx_basis_get_tables_sized(const hx_basis *basis, hx_basis_tables *tables, size_t size) {
   hx_call call;
-  if (hx_begin(&call, basis, __func__) && HX_REQUIRE(call.report, tables, "tables is NULL"))
+  if (hx_begin(&call, basis, __func__) && HX_GIVEN(call.report, tables))
     hx_write_results(tables, size, &basis->tables, sizeof basis->tables);
   return hx_end(&call);
 }

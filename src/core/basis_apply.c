@@ -117,14 +117,16 @@ static void evaluate(hx_basis *basis, bool gradient, const hx_basis_apply_option
 hx_status hx_basis_interpolate_sized(hx_basis *basis, const hx_basis_apply_options *options, size_t size,
                                      const hx_vector *in, hx_vector *out) {
   hx_call call;
-  if (hx_begin(&call, basis, __func__)) evaluate(basis, false, options, size, in, out);
+  if (hx_begin(&call, hx_either(basis, out), __func__) && HX_GIVEN(call.report, basis))
+    evaluate(basis, false, options, size, in, out);
   return hx_end(&call);
 }
 
 hx_status hx_basis_gradient_sized(hx_basis *basis, const hx_basis_apply_options *options, size_t size,
                                   const hx_vector *in, hx_vector *out) {
   hx_call call;
-  if (hx_begin(&call, basis, __func__)) evaluate(basis, true, options, size, in, out);
+  if (hx_begin(&call, hx_either(basis, out), __func__) && HX_GIVEN(call.report, basis))
+    evaluate(basis, true, options, size, in, out);
   return hx_end(&call);
 }
 
@@ -151,7 +153,8 @@ hx_status hx_basis_weights_sized(hx_basis *basis, const hx_basis_apply_options *
   hx_call call;
   hx_basis_apply_options own;
   layout points;
-  if (hx_begin(&call, basis, __func__) && read_options(call.report, &own, options, size) &&
+  if (hx_begin(&call, hx_either(basis, out), __func__) && HX_GIVEN(call.report, basis) &&
+      read_options(call.report, &own, options, size) &&
       HX_REQUIRE(call.report, basis->tables.weights, "the basis has no weights") &&
       HX_REQUIRE(call.report, !hx_transposes(own.action),
                  "action is a transpose, which weights do not have") &&

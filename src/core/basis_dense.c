@@ -23,7 +23,7 @@ hx_status hx_basis_dense_sized(hx_context *context, const hx_dense_tables *table
                                hx_basis **basis) {
   hx_call call;
   hx_dense_tables own;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, basis, "basis is NULL") &&
+  if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, basis) &&
       hx_read_options(call.report, &own, sizeof own, tables, size) &&
       check_range(call.report, "modes", own.modes, HX_MAX_DENSE_MODES) &&
       check_range(call.report, "points", own.points, HX_MAX_DENSE_POINTS) &&

@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-static void enter_device(hx_device *device) {
-  if (device && device->backend->enter) device->backend->enter(device);
-}
-
-static void leave_device(hx_device *device) {
-  if (device && device->backend->leave) device->backend->leave(device);
-}
-
 bool hx_begin(hx_call *call, const void *object, const char *name) {
   hx_context *context = object ? ((const hx_object *)object)->context : NULL;
   *call = (hx_call){.context = context, .name = name};
@@ -23,7 +15,7 @@ bool hx_begin(hx_call *call, const void *object, const char *name) {
   context->report.call = name;
   fegetenv(&call->callers_mode);
   fesetenv(FE_DFL_ENV);
-  enter_device(context->device);
+  hx_device_enter(context->device);
   return true;
 }
 
@@ -68,43 +60,13 @@ hx_status hx_end(hx_call *call) {
     next = header->next;
     hx_free(header);
   }
-  leave_device(context->device);
+  hx_device_leave(context->device);
   fesetenv(&call->callers_mode);
   const hx_status status = context->report.status;
   context->report.status = HX_SUCCESS;
   context->report.call = call->outer ? call->outer->name : NULL;
   context->call = call->outer;
   return status;
-}
-
-void *hx_object_create(hx_context *context, size_t size, void (*destroy)(void *object)) {
-  hx_object *object = hx_ok(&context->report) ? hx_allocate(&context->report, 1, size) : NULL;
-  if (!object) return NULL;
-  *object = (hx_object){.references = 1, .context = context, .destroy = destroy};
-  hx_retain(context);
-  return object;
-}
-
-void *hx_object_finish(void *object) {
-  if (!object || hx_ok(&((hx_object *)object)->context->report)) return object;
-  hx_release(object);
-  return NULL;
-}
-
-void hx_retain(void *object) {
-  if (object) ((hx_object *)object)->references++;
-}
-
-void hx_release(void *object) {
-  // At most twice round: the object, then its reference to its context.
-  for (hx_object *header = object; header && --header->references == 0;) {
-    hx_context *owner = header == &header->context->object ? NULL : header->context;
-    if (owner) enter_device(owner->device);
-    if (header->destroy) header->destroy(header);
-    if (owner) leave_device(owner->device);
-    hx_free(header);
-    header = owner ? &owner->object : NULL;
-  }
 }
 
 bool hx_read_options(hx_report *report, void *options, size_t own_size, const void *given, size_t size) {

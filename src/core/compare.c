@@ -35,9 +35,8 @@ static hx_difference compare(hx_precision precision, int64_t length, const void 
 hx_status hx_vector_compare_sized(const hx_vector *got, const hx_vector *expected, hx_difference *difference,
                                   size_t size) {
   hx_call call;
-  if (hx_begin(&call, got ? got : expected, __func__) && HX_REQUIRE(call.report, got, "got is NULL") &&
-      HX_REQUIRE(call.report, expected, "expected is NULL") &&
-      HX_REQUIRE(call.report, difference, "difference is NULL") &&
+  if (hx_begin(&call, hx_either(got, expected), __func__) && HX_GIVEN(call.report, got) &&
+      HX_GIVEN(call.report, expected) && HX_GIVEN(call.report, difference) &&
       hx_check_vector(call.context, got, "got", expected->precision, expected->length)) {
     void *theirs = hx_call_allocate(&call, got->length, hx_real_size(got->precision));
     const hx_status status = theirs ? hx_vector_read(expected, theirs) : HX_SUCCESS; // in its own context

@@ -4,28 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *hx_version(void) { return HX_VERSION; }
-int hx_arithmetic_version(void) { return HX_ARITHMETIC_VERSION; }
-
-const char *hx_status_name(hx_status status) {
-  switch (status) {
-  case HX_SUCCESS: return "success";
-  case HX_ERROR_ARGUMENT: return "bad argument";
-  case HX_ERROR_MEMORY: return "out of memory";
-  case HX_ERROR_BACKEND: return "back end not available";
-  case HX_ERROR_DEVICE: return "device failure";
-  case HX_ERROR_FILE: return "unreadable file";
-  case HX_ERROR_MESH: return "bad mesh";
-  case HX_ERROR_MISMATCH: return "bits differ from ref";
-  case HX_ERROR_CALLBACK: return "callback failure";
-  case HX_ERROR_COMMUNICATION: return "communication failure";
-  case HX_NOT_CONVERGED: return "not converged";
-  case HX_INDEFINITE: return "not positive definite";
-  case HX_NOT_FINITE: return "not finite";
-  }
-  return "unknown status";
-}
-
 // NAME or NAME:N, or nothing.
 static bool is_strategy(const char *text) {
   static const char *const names[] = {"point", "slab", "matrix"};
@@ -49,9 +27,9 @@ static void close_device(void *object) {
   hx_context *context = object;
   hx_device *device = context->device;
   if (!device) return;
-  if (device->backend->enter) device->backend->enter(device);
+  hx_device_enter(device);
   hx_workspace_clear(&context->workspace);
-  if (device->backend->leave) device->backend->leave(device);
+  hx_device_leave(device);
   device->backend->close(device);
   context->device = NULL;
 }
@@ -82,8 +60,7 @@ hx_status hx_context_create_on(const char *backend, hx_transport *transport, con
                                hx_context **context) {
   hx_context stand_in = {.report = *opening};
   hx_report *report = &stand_in.report;
-  hx_context *made =
-      HX_REQUIRE(report, context, "context is NULL") ? hx_allocate(report, 1, sizeof *made) : NULL;
+  hx_context *made = HX_GIVEN(report, context) ? hx_allocate(report, 1, sizeof *made) : NULL;
   if (context) *context = made;
   if (made)
     *made = (hx_context){{.references = 1, .context = made, .destroy = destroy}, .report = stand_in.report};

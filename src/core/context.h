@@ -57,6 +57,9 @@ bool hx_begin(hx_call *call, const void *object, const char *name);
 // The same for a collective call: a failure on any rank is then returned on all.
 bool hx_begin_together(hx_call *call, const void *object, const char *name);
 
+// A call whose first handle is NULL begins on another, so that it has a context to be refused in.
+static inline const void *hx_either(const void *first, const void *other) { return first ? first : other; }
+
 // Zeroed host memory that lasts until the call ends, or NULL.
 void *hx_call_allocate(hx_call *call, int64_t count, size_t size);
 

@@ -39,7 +39,7 @@ static bool check_arrays(hx_report *report, const hx_convect_arrays *a, const hx
 hx_status hx_convect_sized(const hx_convect_arrays *arrays, size_t size, const hx_vector *u, hx_vector *du) {
   hx_call call;
   hx_convect_arrays a;
-  if (hx_begin(&call, u ? u : du, __func__) && hx_check_given(call.context, du, "du") &&
+  if (hx_begin(&call, hx_either(u, du), __func__) && hx_check_given(call.context, du, "du") &&
       hx_read_options(call.report, &a, sizeof a, arrays, size) && check_arrays(call.report, &a, u, du)) {
     hx_convection_job job = {.n = a.n,
                              .count = 1,
@@ -138,9 +138,10 @@ hx_status hx_space_convect(hx_space *space, hx_vector *const velocity[3], int co
   hx_call call;
   hx_fields fields;
   hx_list_argument lists[] = {{.name = "u", u, HX_READ}, {.name = "du", du, HX_WRITE}};
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, count >= 0, "count is %d", count) &&
-      count > 0 && HX_REQUIRE(call.report, velocity, "velocity is NULL") &&
-      hx_check_given(call.context, hx_first(count, u), "u[0]") &&
+  if (hx_begin(&call, hx_either(space, hx_first(count, du)), __func__) && HX_GIVEN(call.report, space) &&
+      HX_REQUIRE(call.report, count >= 0, "count is %d", count) && count > 0 &&
+      HX_GIVEN(call.report, velocity) &&
+
       hx_check_lists(call.context, count, 2, lists, velocity[0], "velocity[0]", &fields) &&
       check_velocity(space, velocity, count, du))
     convect_fields(space, velocity, &fields, lists);

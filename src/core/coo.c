@@ -5,12 +5,6 @@
 
 #include <inttypes.h>
 
-int64_t hx_operator_elements(const hx_operator *op) {
-  int64_t elements = 0;
-  for (int n = 0; op && n < op->count; n++) elements += hx_form_elements(&op->terms[n]->form);
-  return elements;
-}
-
 // The part of a range that falls in the next term, whose elements then leave the range's numbering.
 static hx_batch take(hx_batch *range, const hx_form *form) {
   const int64_t elements = hx_form_elements(form);
@@ -65,7 +59,8 @@ static void write_values(hx_workspace *workspace, hx_form *form, hx_batch range,
 
 hx_status hx_coo_values(hx_operator *op, int64_t first, int64_t count, hx_vector *values) {
   hx_call call;
-  if (hx_begin(&call, op, __func__) && check_range(call.report, op, first, count) &&
+  if (hx_begin(&call, hx_either(op, values), __func__) && HX_GIVEN(call.report, op) &&
+      check_range(call.report, op, first, count) &&
       hx_check_vector(call.context, values, "values", op->precision, hx_coo_entries(op, first, count))) {
     hx_batch range = {first, count};
     void *out = hx_output(values);
@@ -96,10 +91,11 @@ hx_status hx_coo_indices(hx_operator *op, int64_t first, int64_t count, hx_index
                          void *rows, void *columns) {
   hx_call call;
   if (hx_begin(&call, op, __func__) && check_range(call.report, op, first, count) &&
-      hx_check_indices(call.context, type, memory, "rows", rows, count,
-                       hx_side_global_length(&op->terms[0]->form.side[HX_OUT]) - 1) &&
-      hx_check_indices(call.context, type, memory, "columns", columns, count,
-                       hx_side_global_length(&op->terms[0]->form.side[HX_IN]) - 1)) {
+      hx_check_indices(call.context, type, memory,
+                       (hx_index_array){"rows", rows, hx_coo_entries(op, first, count),
+                                        hx_operator_last_index(op, HX_OUT)},
+                       (hx_index_array){"columns", columns, hx_coo_entries(op, first, count),
+                                        hx_operator_last_index(op, HX_IN)})) {
     hx_index_writer to_rows = hx_open_indices(&call, type, memory, rows);
     hx_index_writer to_columns = hx_open_indices(&call, type, memory, columns);
     hx_batch range = {first, count};

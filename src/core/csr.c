@@ -28,7 +28,7 @@ static bool is_shared(const hx_csr *csr) { return csr->op->terms[0]->form.side->
 
 hx_status hx_csr_create(hx_operator *op, hx_csr **csr) {
   hx_call call;
-  hx_csr *made = hx_begin_together(&call, op, __func__) && HX_REQUIRE(call.report, csr, "csr is NULL")
+  hx_csr *made = hx_begin_together(&call, op, __func__) && HX_GIVEN(call.report, csr)
                      ? hx_object_create(call.context, sizeof *made, destroy)
                      : NULL;
   if (made) {
@@ -74,7 +74,7 @@ static void fill(hx_csr *csr, void *values) {
 
 hx_status hx_csr_values(hx_csr *csr, hx_vector *values) {
   hx_call call;
-  if (hx_begin_together(&call, csr, __func__) &&
+  if (hx_begin_together(&call, hx_either(csr, values), __func__) && HX_GIVEN(call.report, csr) &&
       hx_check_vector(call.context, values, "values", csr->op->precision, csr->entries) && hx_agree(&call)) {
     void *out = hx_output(values);
     if (is_shared(csr)) hx_csr_fill_shared(&call, csr, out);
@@ -94,9 +94,9 @@ static void write_all(hx_index_writer *writer, const int64_t *indices, int64_t c
 hx_status hx_csr_indices(hx_csr *csr, hx_index_type type, hx_memory memory, void *row_starts, void *columns) {
   hx_call call;
   if (hx_begin(&call, csr, __func__) &&
-      hx_check_indices(call.context, type, memory, "row_starts", row_starts, csr->rows + 1, csr->entries) &&
-      hx_check_indices(call.context, type, memory, "columns", columns, csr->entries,
-                       hx_side_global_length(&csr->op->terms[0]->form.side[HX_IN]) - 1)) {
+      hx_check_indices(
+          call.context, type, memory, (hx_index_array){"row_starts", row_starts, csr->rows + 1, csr->entries},
+          (hx_index_array){"columns", columns, csr->entries, hx_operator_last_index(csr->op, HX_IN)})) {
     hx_index_writer to_starts = hx_open_indices(&call, type, memory, row_starts);
     hx_index_writer to_columns = hx_open_indices(&call, type, memory, columns);
     if (to_starts.buffer && to_columns.buffer) {

@@ -1,5 +1,13 @@
 #include "core/device.h"
 
+void hx_device_enter(hx_device *device) {
+  if (device && device->backend->enter) device->backend->enter(device);
+}
+
+void hx_device_leave(hx_device *device) {
+  if (device && device->backend->leave) device->backend->leave(device);
+}
+
 void *hx_device_allocate(hx_device *device, int64_t count, size_t size) {
   size_t bytes = 0;
   if (count < 0 || __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
@@ -19,7 +27,9 @@ void hx_device_copy(hx_device *device, hx_direction direction, void *to, const v
 void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size) {
   void *clone = hx_device_allocate(device, count, size);
   hx_device_copy(device, HX_TO_DEVICE, clone, host, (size_t)count * size);
-  return clone;
+  if (hx_ok(device->report)) return clone;
+  hx_device_release(device, clone);
+  return NULL;
 }
 
 void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, size_t size) {

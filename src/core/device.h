@@ -10,11 +10,15 @@
 hx_device *hx_device_open(hx_report *report, const char *request, const hx_transport *transport, char *name,
                           size_t name_size);
 
+// Make the device current on this thread, and undo that. Both ignore NULL.
+void hx_device_enter(hx_device *device);
+void hx_device_leave(hx_device *device);
+
 void *hx_device_allocate(hx_device *device, int64_t count, size_t size); // not zeroed
 void hx_device_release(hx_device *device, const void *memory);           // ignores NULL
 void hx_device_copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes);
 
-// A new device copy of a host array.
+// A new device copy of a host array, or NULL after a failure.
 void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size);
 
 // Runs the plain kernel `entry` on a job.

@@ -34,7 +34,7 @@ static uint64_t canonical_bits(double value) {
 
 static void digest_entries(const hx_vector *vector, const keyed *keys, uint64_t *digest) {
   hx_report *report = &vector->object.context->report;
-  if (!HX_REQUIRE(report, digest, "digest is NULL")) return;
+  if (!HX_GIVEN(report, digest)) return;
   void *fetched = vector->memory == HX_HOST ? NULL : hx_vector_fetch(vector);
   const void *values = fetched ? fetched : vector->data;
   if (hx_ok(report)) {
@@ -99,7 +99,8 @@ hx_status hx_restriction_digest(const hx_restriction *restriction, const hx_vect
                                 uint64_t *digest) {
   hx_call call;
   keyed keys;
-  if (hx_begin_together(&call, restriction, __func__) && shared_keys(restriction, shared, &keys))
+  if (hx_begin_together(&call, hx_either(restriction, shared), __func__) &&
+      HX_GIVEN(call.report, restriction) && shared_keys(restriction, shared, &keys))
     digest_entries(shared, &keys, digest);
   return hx_end(&call);
 }
@@ -107,7 +108,8 @@ hx_status hx_restriction_digest(const hx_restriction *restriction, const hx_vect
 hx_status hx_restriction_randomize(const hx_restriction *restriction, uint64_t seed, hx_vector *shared) {
   hx_call call;
   keyed keys;
-  if (hx_begin(&call, restriction, __func__) && shared_keys(restriction, shared, &keys))
+  if (hx_begin(&call, hx_either(restriction, shared), __func__) && HX_GIVEN(call.report, restriction) &&
+      shared_keys(restriction, shared, &keys))
     randomize_entries(shared, &keys, seed);
   return hx_end(&call);
 }

@@ -16,9 +16,15 @@ typedef struct {
   int used;
 } hx_index_writer;
 
-// Checks an array that is to take `count` indices, none above `largest`.
-bool hx_check_indices(hx_context *context, hx_index_type type, hx_memory memory, const char *name,
-                      const void *array, int64_t count, int64_t largest);
+// An array that is to take `count` indices, none above `largest`.
+typedef struct {
+  const char *name;
+  const void *data;
+  int64_t count, largest;
+} hx_index_array;
+
+bool hx_check_indices(hx_context *context, hx_index_type type, hx_memory memory, hx_index_array rows,
+                      hx_index_array columns);
 
 hx_index_writer hx_open_indices(hx_call *call, hx_index_type type, hx_memory memory, void *array);
 void hx_flush_indices(hx_index_writer *writer);

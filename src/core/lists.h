@@ -26,6 +26,9 @@ static inline const hx_vector *hx_first(int count, hx_vector *const list[]) {
 bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument *arguments,
                     const hx_vector *unit, const char *unit_name, hx_fields *fields);
 
+// Checks that no vector of a checked list overlaps some other array.
+bool hx_check_clear_of(const hx_list_argument *list, hx_extent extent, const char *name);
+
 bool hx_reach_lists(hx_context *context, int lists, hx_list_argument *arguments);
 
 #endif

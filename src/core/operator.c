@@ -90,8 +90,14 @@ const bool *hx_operator_host_mask(const hx_operator *op) {
   return mask;
 }
 
-int64_t hx_operator_length(const hx_operator *op) { return op ? op->rows : 0; }
-int64_t hx_operator_input_length(const hx_operator *op) { return op ? op->columns : 0; }
+int64_t hx_operator_rows(const hx_operator *op) { return op ? op->rows : 0; }
+int64_t hx_operator_columns(const hx_operator *op) { return op ? op->columns : 0; }
+
+int64_t hx_operator_elements(const hx_operator *op) {
+  int64_t elements = 0;
+  for (int n = 0; op && n < op->count; n++) elements += hx_form_elements(&op->terms[n]->form);
+  return elements;
+}
 
 bool hx_check_square(const hx_operator *op) {
   return HX_REQUIRE(&op->object.context->report, op->rows == op->columns,
@@ -178,7 +184,7 @@ hx_status hx_operator_prepare(hx_operator *op) {
 static hx_status act(hx_operator *op, hx_action action, const hx_vector *in, hx_vector *out,
                      const char *name) {
   hx_call call;
-  if (!hx_begin(&call, op, name)) return hx_end(&call);
+  if (!(hx_begin(&call, hx_either(op, out), name) && HX_GIVEN(call.report, op))) return hx_end(&call);
   if (hx_check_action(call.report, action) &&
       hx_check_vector(call.context, in, "in", op->precision,
                       hx_transposes(action) ? op->rows : op->columns) &&
@@ -201,8 +207,9 @@ hx_status hx_operator_apply(hx_operator *op, const hx_vector *in, hx_vector *out
 
 hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal) {
   hx_call call;
-  if (hx_begin_together(&call, op, __func__) && hx_check_square(op) &&
-      hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows) && hx_agree(&call))
+  if (hx_begin_together(&call, hx_either(op, diagonal), __func__) && HX_GIVEN(call.report, op) &&
+      hx_check_square(op) && hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows) &&
+      hx_agree(&call))
     hx_operator_run_diagonal(op, hx_output(diagonal));
   return hx_end(&call);
 }

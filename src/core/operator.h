@@ -59,6 +59,11 @@ void hx_operator_schedule_sum(hx_operator *sum);
 
 bool hx_check_square(const hx_operator *op);
 
+// The largest global row or column.
+static inline int64_t hx_operator_last_index(const hx_operator *op, int side) {
+  return hx_side_global_length(&op->terms[0]->form.side[side]) - 1;
+}
+
 // A copy that lasts until the call ends, or NULL.
 const bool *hx_operator_host_mask(const hx_operator *op);
 

@@ -235,7 +235,7 @@ hx_status hx_operator_create_sized(hx_context *context, const hx_operator_option
                                    hx_operator **op) {
   hx_call call;
   hx_operator_options o;
-  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, op) &&
       hx_read_options(call.report, &o, sizeof o, options, size)) {
     hx_form form = {hx_vector_precision(o.factors), .shared = o.shared};
     hx_factor_layout layout = {0};
@@ -249,7 +249,7 @@ hx_status hx_operator_create_sized(hx_context *context, const hx_operator_option
 
 hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *factors) {
   hx_call call;
-  if (hx_begin(&call, op, __func__) &&
+  if (hx_begin(&call, hx_either(op, factors), __func__) && HX_GIVEN(call.report, op) &&
       HX_REQUIRE(call.report, op->layout.source, "the operator was not made by hx_operator_create") &&
       check_factors(call.context, factors, op->precision, &op->layout))
     copy_factors(op, factors);

@@ -101,7 +101,7 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
                                       hx_operator **op) {
   hx_call call;
   hx_helmholtz_options o;
-  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_GIVEN(call.report, op) &&
       hx_read_options(call.report, &o, sizeof o, options, size) &&
       hx_check_precision(call.report, o.precision) && check_components(space, &o.components) &&
       check_coefficient(space, o.precision, "diffusion", o.diffusion, "diffusion_at_points",
@@ -132,7 +132,7 @@ hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_opti
                                        hx_operator **op) {
   hx_call call;
   hx_convection_options o;
-  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_GIVEN(call.report, op) &&
       hx_read_options(call.report, &o, sizeof o, options, size) && check_components(space, &o.components) &&
       check_derivative(space) &&
       HX_REQUIRE(call.report, !o.velocity != !o.velocity_at_points,

@@ -46,9 +46,9 @@ static void create(int count, hx_operator *const terms[], int total, hx_operator
 hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[], hx_operator **op) {
   hx_call call;
   int64_t total = 0;
-  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, op, "op is NULL") &&
-      HX_REQUIRE(call.report, count >= 1, "count is %d", count) &&
-      HX_REQUIRE(call.report, terms, "terms is NULL") && check_terms(context, count, terms, &total))
+  if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, op) &&
+      HX_REQUIRE(call.report, count >= 1, "count is %d", count) && HX_GIVEN(call.report, terms) &&
+      check_terms(context, count, terms, &total))
     create(count, terms, (int)total, op);
   return hx_end(&call);
 }

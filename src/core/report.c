@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
   if (!hx_ok(report)) return;
@@ -20,10 +21,15 @@ void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
   va_end(arguments);
 }
 
+double hx_host_bytes(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
+
+// A system that overcommits would grant more than it has, and kill the program later.
+static bool could_fit(size_t bytes) { return bytes < 1 << 28 || (double)bytes <= hx_host_bytes(); }
+
 void *hx_reallocate(hx_report *report, void *old, int64_t count, size_t size) {
   size_t bytes = 0;
   void *memory = NULL;
-  if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX) {
+  if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) && could_fit(bytes)) {
     if (bytes == 0) bytes = 1;
     memory = old ? realloc(old, bytes) : calloc(1, bytes);
   }

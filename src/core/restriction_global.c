@@ -80,7 +80,7 @@ static hx_share share_of(const hx_restriction *restriction) {
 
 hx_status hx_restriction_get_share_sized(const hx_restriction *restriction, hx_share *share, size_t size) {
   hx_call call;
-  if (hx_begin(&call, restriction, __func__) && HX_REQUIRE(call.report, share, "share is NULL")) {
+  if (hx_begin(&call, restriction, __func__) && HX_GIVEN(call.report, share)) {
     const hx_share own = share_of(restriction);
     hx_write_results(share, size, &own, sizeof own);
   }

@@ -104,7 +104,7 @@ static int64_t quantity_length(const hx_space *space, hx_quantity quantity) {
 
 hx_status hx_space_geometry(hx_space *space, hx_quantity quantity, hx_vector *out) {
   hx_call call;
-  if (hx_begin_together(&call, space, __func__) &&
+  if (hx_begin_together(&call, hx_either(space, out), __func__) && HX_GIVEN(call.report, space) &&
       HX_REQUIRE(call.report, (unsigned)quantity <= HX_INVERSE_DETERMINANT,
                  "quantity is %d, which is no hx_quantity", (int)quantity) &&
       hx_check_vector(call.context, out, "out", hx_vector_precision(out), quantity_length(space, quantity))) {
@@ -138,8 +138,9 @@ void hx_space_run_sample(hx_space *space, int points, int components, const hx_v
 hx_status hx_space_sample(hx_space *space, int points, const hx_vector *u, hx_vector *coordinates,
                           hx_vector *values) {
   hx_call call;
-  if (hx_begin(&call, space, __func__) && HX_REQUIRE(call.report, points >= 2 && points <= HX_MAX_POINTS,
-                                                     "points is %d, not 2 to %d", points, HX_MAX_POINTS)) {
+  if (hx_begin(&call, hx_either(space, u), __func__) && HX_GIVEN(call.report, space) &&
+      HX_REQUIRE(call.report, points >= 2 && points <= HX_MAX_POINTS, "points is %d, not 2 to %d", points,
+                 HX_MAX_POINTS)) {
     const int d = space->basis->dimension, components = hx_restriction_components(space->restriction, u, "u");
     const int64_t count = space->restriction->elements * hx_power(points, d);
     if (components &&

@@ -3,61 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static size_t bytes_of(const hx_vector *vector) {
-  return (size_t)vector->length * hx_real_size(vector->precision);
-}
-
 static hx_device *device_of(const hx_vector *vector) { return vector->object.context->device; }
-
-// ---- Checks
-
-bool hx_check_precision(hx_report *report, hx_precision precision) {
-  return HX_REQUIRE(report, precision == HX_F64 || precision == HX_F32,
-                    "precision is %d, not HX_F64 or HX_F32", (int)precision);
-}
-
-bool hx_check_action(hx_report *report, hx_action action) {
-  return HX_REQUIRE(report, (unsigned)action <= HX_TRANSPOSE_ADD, "action is %d, which is no hx_action",
-                    (int)action);
-}
-
-bool hx_check_memory(hx_context *context, hx_memory memory, const char *name) {
-  hx_report *report = &context->report;
-  return HX_REQUIRE(report, memory == HX_HOST || memory == HX_DEVICE,
-                    "the memory of %s is %d, not HX_HOST or HX_DEVICE", name, (int)memory) &&
-         HX_REQUIRE(report, memory == HX_HOST || context->device->backend->memory == HX_DEVICE,
-                    "%s is device memory, but %s runs on the host; to check device work against ref, use "
-                    "verify:NAME, as in HEXACT_BACKEND=verify:cuda",
-                    name, context->backend);
-}
-
-bool hx_check_given(hx_context *context, const hx_vector *vector, const char *name) {
-  return HX_REQUIRE(&context->report, vector, "%s is NULL", name) &&
-         HX_REQUIRE(&context->report, vector->object.context == context, "%s belongs to another context",
-                    name);
-}
-
-bool hx_check_vector(hx_context *context, const hx_vector *vector, const char *name, hx_precision precision,
-                     int64_t length) {
-  static const char *const names[] = {"f64", "f32"};
-  return hx_check_given(context, vector, name) &&
-         HX_REQUIRE(&context->report, vector->precision == precision, "%s is %s, but the call is in %s", name,
-                    names[vector->precision], names[precision]) &&
-         HX_REQUIRE(&context->report, length < 0 || vector->length == length,
-                    "%s has length %" PRId64 ", not %" PRId64, name, vector->length, length);
-}
-
-bool hx_check_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name) {
-  const uintptr_t a_first = (uintptr_t)a->data, b_first = (uintptr_t)b->data;
-  return HX_REQUIRE(&a->object.context->report,
-                    a->memory != b->memory || a_first + bytes_of(a) <= b_first ||
-                        b_first + bytes_of(b) <= a_first,
-                    "%s overlaps %s", a_name, b_name);
-}
-
-bool hx_check_same_or_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name) {
-  return (a->data == b->data && a->length == b->length) || hx_check_apart(a, a_name, b, b_name);
-}
 
 static bool check_shape(hx_report *report, hx_precision precision, int64_t length) {
   return hx_check_precision(report, precision) &&
@@ -72,32 +18,10 @@ static bool check_array(hx_context *context, hx_precision precision, int64_t len
                     "data is %p, which is not aligned to its entries", data);
 }
 
-// ---- Arrays as kernels see them
-
-static void *reach(const hx_vector *vector, bool read, bool written) {
-  hx_context *context = vector->object.context;
-  hx_device *device = context->device;
-  if (vector->memory == device->backend->memory) return vector->data;
-  hx_staged *staged = hx_call_allocate(context->call, 1, sizeof *staged);
-  if (!staged) return NULL;
-  *staged = (hx_staged){.next = context->call->staged,
-                        .host = vector->data,
-                        .device = hx_device_allocate(device, vector->length, hx_real_size(vector->precision)),
-                        .bytes = bytes_of(vector),
-                        .written = written};
-  context->call->staged = staged;
-  if (read) hx_device_copy(device, HX_TO_DEVICE, staged->device, staged->host, staged->bytes);
-  return staged->device;
-}
-
-const void *hx_input(const hx_vector *vector) { return vector ? reach(vector, true, false) : NULL; }
-void *hx_output(hx_vector *vector) { return reach(vector, false, true); }
-void *hx_update(hx_vector *vector) { return reach(vector, true, true); }
-
 static void get(const hx_vector *vector, void *host) {
   if (vector->memory == HX_DEVICE)
-    hx_device_copy(device_of(vector), HX_TO_HOST, host, vector->data, bytes_of(vector));
-  else if (vector->length) memmove(host, vector->data, bytes_of(vector));
+    hx_device_copy(device_of(vector), HX_TO_HOST, host, vector->data, hx_vector_bytes(vector));
+  else if (vector->length) memmove(host, vector->data, hx_vector_bytes(vector));
 }
 
 void *hx_vector_fetch(const hx_vector *vector) {
@@ -110,14 +34,12 @@ void hx_vector_put(hx_vector *vector, const void *host) {
   hx_device *device = device_of(vector);
   if (!hx_ok(device->report) || vector->length == 0) return;
   if (vector->memory == HX_HOST) {
-    memmove(vector->data, host, bytes_of(vector));
+    memmove(vector->data, host, hx_vector_bytes(vector));
     return;
   }
-  hx_device_copy(device, HX_TO_DEVICE, vector->data, host, bytes_of(vector));
+  hx_device_copy(device, HX_TO_DEVICE, vector->data, host, hx_vector_bytes(vector));
   device->backend->synchronize(device);
 }
-
-// ---- The object
 
 static void destroy(void *object) {
   const hx_vector *vector = object;
@@ -140,7 +62,7 @@ hx_vector *hx_vector_make(hx_context *context, hx_precision precision, int64_t l
 
 hx_status hx_vector_create(hx_context *context, hx_precision precision, int64_t length, hx_vector **vector) {
   hx_call call;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, vector, "vector is NULL") &&
+  if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, vector) &&
       check_shape(call.report, precision, length)) {
     hx_vector *made = hx_vector_make(context, precision, length);
     if (made) *vector = made;
@@ -151,7 +73,7 @@ hx_status hx_vector_create(hx_context *context, hx_precision precision, int64_t 
 hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t length, hx_memory memory,
                            void *data, hx_vector **vector) {
   hx_call call;
-  if (hx_begin(&call, context, __func__) && HX_REQUIRE(call.report, vector, "vector is NULL") &&
+  if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, vector) &&
       check_shape(call.report, precision, length) && check_array(context, precision, length, memory, data)) {
     hx_vector *made = hx_object_create(context, sizeof *made, destroy);
     if (made) {
@@ -180,15 +102,14 @@ void *hx_vector_data(const hx_vector *vector) { return vector ? vector->data : N
 
 hx_status hx_vector_write(hx_vector *vector, const void *host) {
   hx_call call;
-  if (hx_begin(&call, vector, __func__) && vector->length && HX_REQUIRE(call.report, host, "host is NULL"))
+  if (hx_begin(&call, vector, __func__) && vector->length && HX_GIVEN(call.report, host))
     hx_vector_put(vector, host);
   return hx_end(&call);
 }
 
 hx_status hx_vector_read(const hx_vector *vector, void *host) {
   hx_call call;
-  if (hx_begin(&call, vector, __func__) && vector->length && HX_REQUIRE(call.report, host, "host is NULL"))
-    get(vector, host);
+  if (hx_begin(&call, vector, __func__) && vector->length && HX_GIVEN(call.report, host)) get(vector, host);
   return hx_end(&call);
 }
 
@@ -203,11 +124,11 @@ hx_status hx_vector_fill(hx_vector *vector, double value) {
 
 hx_status hx_vector_copy(const hx_vector *in, hx_vector *out) {
   hx_call call;
-  if (hx_begin(&call, in ? in : out, __func__) && hx_check_given(call.context, in, "in") &&
+  if (hx_begin(&call, hx_either(in, out), __func__) && hx_check_given(call.context, in, "in") &&
       hx_check_vector(call.context, out, "out", in->precision, in->length) &&
       hx_check_same_or_apart(out, "out", in, "in") && in->data != out->data) {
     if (in->memory == out->memory && in->memory == device_of(in)->backend->memory)
-      hx_device_copy(device_of(in), HX_ON_DEVICE, out->data, in->data, bytes_of(in));
+      hx_device_copy(device_of(in), HX_ON_DEVICE, out->data, in->data, hx_vector_bytes(in));
     else if (in->memory == HX_HOST) hx_vector_put(out, in->data);
     else get(in, out->data);
   }
@@ -216,7 +137,7 @@ hx_status hx_vector_copy(const hx_vector *in, hx_vector *out) {
 
 hx_status hx_vector_multiply(const hx_vector *a, const hx_vector *b, hx_vector *out) {
   hx_call call;
-  if (hx_begin(&call, a ? a : out, __func__) && hx_check_given(call.context, a, "a") &&
+  if (hx_begin(&call, hx_either(a, out), __func__) && hx_check_given(call.context, a, "a") &&
       hx_check_vector(call.context, b, "b", a->precision, a->length) &&
       hx_check_vector(call.context, out, "out", a->precision, a->length) &&
       hx_check_same_or_apart(out, "out", a, "a") && hx_check_same_or_apart(out, "out", b, "b")) {

@@ -14,6 +14,21 @@ struct hx_vector {
   void *data;
 };
 
+static inline size_t hx_vector_bytes(const hx_vector *vector) {
+  return (size_t)vector->length * hx_real_size(vector->precision);
+}
+
+// Where an array lies.
+typedef struct {
+  hx_memory memory;
+  const void *data; // may be NULL
+  size_t bytes;
+} hx_extent;
+
+static inline hx_extent hx_extent_of(const hx_vector *vector) {
+  return (hx_extent){vector->memory, vector->data, hx_vector_bytes(vector)};
+}
+
 // hx_vector_create, for a caller inside a call.
 hx_vector *hx_vector_make(hx_context *context, hx_precision precision, int64_t length);
 
@@ -24,6 +39,8 @@ bool hx_check_memory(hx_context *context, hx_memory memory, const char *name);
 bool hx_check_given(hx_context *context, const hx_vector *vector, const char *name); // and of this context
 bool hx_check_vector(hx_context *context, const hx_vector *vector, const char *name, hx_precision precision,
                      int64_t length); // a negative length is any
+bool hx_check_extents(hx_report *report, hx_extent a, const char *a_name, hx_extent b,
+                      const char *b_name); // apart
 bool hx_check_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name);
 bool hx_check_same_or_apart(const hx_vector *a, const char *a_name, const hx_vector *b, const char *b_name);
 

@@ -79,15 +79,8 @@ void hx_verify_compare(hx_device *device, const char *kernel) {
 
 // ---- The table
 
-static void enter(hx_device *device) {
-  hx_device *checked = hx_verify_checked(device);
-  if (checked->backend->enter) checked->backend->enter(checked);
-}
-
-static void leave(hx_device *device) {
-  hx_device *checked = hx_verify_checked(device);
-  if (checked->backend->leave) checked->backend->leave(checked);
-}
+static void enter(hx_device *device) { hx_device_enter(hx_verify_checked(device)); }
+static void leave(hx_device *device) { hx_device_leave(hx_verify_checked(device)); }
 
 static void *allocate(hx_device *device, size_t bytes) {
   hx_device *checked = hx_verify_checked(device);

@@ -220,7 +220,7 @@ static void make_box(hx_context *context, const hx_box_options *options, box_map
 hx_status hx_mesh_box_sized(hx_context *context, const hx_box_options *options, size_t size, hx_mesh **mesh) {
   hx_call call;
   hx_box_options own;
-  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, mesh, "mesh is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, mesh) &&
       hx_read_options(call.report, &own, sizeof own, options, size)) {
     if (!own.order) own.order = 1;
     make_box(context, &own, warp_map, own.warp, mesh);
@@ -230,7 +230,7 @@ hx_status hx_mesh_box_sized(hx_context *context, const hx_box_options *options, 
 
 hx_status hx_mesh_kershaw(hx_context *context, int64_t cells, double epsilon, hx_mesh **mesh) {
   hx_call call;
-  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, mesh, "mesh is NULL") &&
+  if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, mesh) &&
       HX_REQUIRE(call.report, cells > 0, "cells is %" PRId64 ", and must be positive", cells) &&
       HX_REQUIRE(call.report, epsilon > 0 && epsilon <= 1, "epsilon is %g, and must be in (0,1]", epsilon) &&
       HX_REQUIRE(call.report, epsilon >= 1e-12, "epsilon is %g: below 1e-12, rounding flattens elements",

@@ -83,7 +83,7 @@ static void share_marks(hx_call *call, const hx_restriction *restriction, bool *
 
 hx_status hx_space_mark(const hx_space *space, const char *group, bool *marks) {
   hx_call call;
-  if (hx_begin_together(&call, space, __func__) && HX_REQUIRE(call.report, marks, "marks is NULL") &&
+  if (hx_begin_together(&call, space, __func__) && HX_GIVEN(call.report, marks) &&
       HX_REQUIRE(call.report, space->mesh, "space has no mesh: it does not come from hx_space_create")) {
     if (group) mark_group(call.report, space, group, marks);
     else mark_patches(space, space->mesh->boundary, space->mesh->boundary_count, marks);

@@ -71,17 +71,17 @@ static inline bool holds(const hx_incidence *incidence, int32_t slot, int dimens
 // many elements meet.
 bool hx_patch_find(const hx_incidence *incidence, int dimension, const int32_t *vertices, int64_t from,
                    hx_patch *found) {
-  const int32_t *starts = incidence->starts;
   int pivot = 0;
   int32_t fewest = INT32_MAX;
   for (int c = 0; c < 1 << dimension; c++) {
-    const int32_t around = starts[vertices[c] + 1] - starts[vertices[c]];
+    const int32_t around = hx_elements_around(incidence, vertices[c]);
     if (around < fewest) {
       fewest = around;
       pivot = c;
     }
   }
-  const int32_t *slots = incidence->slots + starts[vertices[pivot]];
+  if (dimension > 0 && fewest > HX_HUB_ELEMENTS) return false;
+  const int32_t *slots = incidence->slots + incidence->starts[vertices[pivot]];
   for (int32_t i = 0; i < fewest; i++)
     if (slots[i] >> incidence->dimension >= from &&
         holds(incidence, slots[i], dimension, vertices, pivot, found))

@@ -79,6 +79,14 @@ bool hx_incidence_build(hx_report *report, int dimension, int64_t elements, cons
                         int64_t vertex_count, hx_incidence *incidence);
 void hx_incidence_clear(hx_incidence *incidence);
 
+static inline int32_t hx_elements_around(const hx_incidence *incidence, int32_t vertex) {
+  return incidence->starts[vertex + 1] - incidence->starts[vertex];
+}
+
+// A vertex with more elements than this is a hub. An element may have only one, so that every search is
+// short.
+enum { HX_HUB_ELEMENTS = 4096 };
+
 // The vertices of a patch, by its own corners. Returns its dimension.
 int hx_patch_vertices(const hx_incidence *incidence, hx_patch patch, int32_t vertices[8]);
 

@@ -5,6 +5,7 @@
 #include "hexact/output.h"
 
 #include <errno.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -55,9 +56,23 @@ static void write_escaped(FILE *file, const char *text, size_t length) {
     else fputc(text[i], file);
 }
 
-static bool is_printable(const char *text) {
-  while ((unsigned char)*text >= ' ') text++;
-  return !*text;
+// Whether XML can hold it: UTF-8 with no control character.
+static bool is_text(const char *text) {
+  iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+  if ((intptr_t)decoder == -1) return false;
+  bool good = true;
+  for (size_t left = strlen(text); good && left;) {
+    wchar_t letter = 0;
+    iconv(decoder, (char **)&text, &left, &(char *){(char *)&letter}, &(size_t){sizeof letter});
+    good = letter >= ' ' && letter != 0xfffe && letter != 0xffff && letter <= 0x10ffff;
+  }
+  iconv_close(decoder);
+  return good;
+}
+
+static const char *file_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
 }
 
 static void open_document(FILE *file, const char *type) {
@@ -160,8 +175,7 @@ static void publish(hx_report *report, const target *t) {
 // No old file is replaced until every rank has its new one.
 static void write_files(hx_call *call, grid g, const char *path) {
   const int rank = hx_rank(call->context), length = (int)(strlen(path) - strlen(".vtu"));
-  const char *slash = strrchr(path, '/');
-  g.stem = slash ? slash + 1 : path;
+  g.stem = file_name(path);
   g.stem_length = length - (int)(g.stem - path);
   target piece = {0}, index = {0};
   snprintf(index.path, sizeof index.path, "%.*s.pvtu", length, path);
@@ -174,22 +188,25 @@ static void write_files(hx_call *call, grid g, const char *path) {
   publish(call->report, &index);
 }
 
-static bool check_names(hx_report *report, const char *path, const char *name) {
+static bool check_names(hx_report *report, int ranks, const char *path, const char *name) {
   const char *ending = path ? strrchr(path, '.') : NULL;
-  return HX_REQUIRE(report, path, "path is NULL") &&
+  return HX_GIVEN(report, path) &&
          HX_REQUIRE(report, ending && strcmp(ending, ".vtu") == 0,
                     "path is \"%s\", which does not end in .vtu", path) &&
-         HX_REQUIRE(report, strlen(path) < PATH_MAX && is_printable(path),
-                    "path is too long, or holds a control character") &&
-         HX_REQUIRE(report, name && *name && is_printable(name),
-                    "name is missing, or holds a control character");
+         HX_REQUIRE(report, strlen(path) < PATH_MAX, "path is too long") &&
+         HX_REQUIRE(report, ranks == 1 || is_text(file_name(path)),
+                    "the file's name is not UTF-8, or holds a control character") &&
+         HX_REQUIRE(report, name && *name && is_text(name),
+                    "name is missing, is not UTF-8, or holds a control character");
 }
 
 hx_status hx_space_write_vtu(hx_space *space, const char *path, const char *name, const hx_vector *u) {
   hx_call call;
-  if (!hx_begin_together(&call, space, __func__)) return hx_end(&call);
-  const int own =
-      check_names(call.report, path, name) ? hx_restriction_components(space->restriction, u, "u") : 0;
+  if (!(hx_begin_together(&call, hx_either(space, u), __func__) && HX_GIVEN(call.report, space)))
+    return hx_end(&call);
+  const int own = check_names(call.report, hx_ranks(call.context), path, name)
+                      ? hx_restriction_components(space->restriction, u, "u")
+                      : 0;
   const bool holds = space->restriction->length > 0;
   const int common = hx_common_count(&call, holds ? own : 0);
   if (!own || !hx_ok(call.report)) return hx_end(&call);

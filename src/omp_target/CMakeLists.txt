@@ -1,5 +1,4 @@
 # The omp module is built by Clang whatever compiles the rest, hence the custom commands.
-set(HEXACT_SHAPES all CACHE STRING "The shapes that are specialised ahead of time: all or few")
 set(HEXACT_OMP_GPUS "" CACHE STRING "GPUs for omp, such as sm_80;gfx90a, or none; default: those present, else sm_90")
 
 find_program(HEXACT_OMP_CLANG clang-19 DOC "The Clang that builds omp")

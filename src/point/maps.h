@@ -2,6 +2,7 @@
 #ifndef HX_POINT_MAPS_H
 #define HX_POINT_MAPS_H
 
+#include "point/convert.h"
 #include "point/jobs.h"
 #include "point/physics.h"
 #include "point/shape.h"
@@ -23,13 +24,6 @@ HX_INLINE void hx_map_at(const hx_map_job *job, int64_t i) {
   case HX_MAP_ROOT: hx_store(job->out, i, real_sqrt(a)); break;
   case HX_MAP_SELECT: hx_store(job->out, i, job->mask[i] ? a : b); break;
   }
-}
-
-HX_INLINE void hx_convert_at(const hx_convert_job *job, int64_t i) {
-  const double value =
-      job->scale * (job->in_is_double ? ((const double *)job->in)[i] : (double)hx_load(job->in, i));
-  if (job->out_is_double) ((double *)job->out)[i] = value;
-  else hx_store(job->out, i, (real)value);
 }
 
 HX_INLINE int64_t hx_geometry_length(const hx_geometry_job *job) {

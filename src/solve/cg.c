@@ -233,7 +233,7 @@ hx_status hx_cg_solve_sized(const hx_cg_options *options, size_t options_size, i
                             hx_vector *const b[], hx_vector *const x[], hx_cg_result *result,
                             size_t result_size) {
   hx_call call;
-  if (hx_begin_together(&call, hx_first(count, b), __func__)) {
+  if (hx_begin_together(&call, hx_either(hx_first(count, b), hx_first(count, x)), __func__)) {
     cg s = {.result.true_residual = (double)NAN};
     if (hx_solver_open(&s.solver, &call, options, options_size, count, b, x) && allocate(&s)) {
       solve(&s);

@@ -49,7 +49,7 @@ TEST(a_rectangular_case_worked_on_paper) {
 }
 
 static matrix by_columns(hx_operator *op, hx_precision precision) {
-  const matrix a = zero_matrix(hx_operator_length(op), hx_operator_length(op));
+  const matrix a = zero_matrix(hx_operator_rows(op), hx_operator_rows(op));
   for (int64_t j = 0; j < a.columns; j++) {
     hx_vector *unit = vector_of(precision, a.columns, NULL);
     set(unit, j, 1);

@@ -136,8 +136,8 @@ TEST(neither_the_ring_nor_separate_arrays_change_a_bit) {
     hx_operator *one = helmholtz(space, physics);
     physics.components = COMPONENTS;
     hx_operator *all = helmholtz(space, physics);
-    const hx_vector *b = random_vector(precision, hx_operator_length(all));
-    const hx_vector *guess = random_vector(precision, hx_operator_length(all));
+    const hx_vector *b = random_vector(precision, hx_operator_rows(all));
+    const hx_vector *guess = random_vector(precision, hx_operator_rows(all));
     for (hx_preconditioner kind = HX_PRECONDITIONER_NONE; kind <= HX_PRECONDITIONER_JACOBI; kind++) {
       hx_vector *x[12];
       hx_cg_result results[COUNT(x)];
@@ -158,11 +158,11 @@ TEST(neither_the_ring_nor_separate_arrays_change_a_bit) {
 
 TEST(the_driver_is_the_loop_of_the_public_steps) {
   hx_operator *op = helmholtz(curved_space(), (hx_helmholtz_options){1, .mass = 2});
-  hx_vector *b = random_vector(HX_F64, hx_operator_length(op)),
-            *x = vector_of(HX_F64, hx_operator_length(op), NULL);
+  hx_vector *b = random_vector(HX_F64, hx_operator_rows(op)),
+            *x = vector_of(HX_F64, hx_operator_rows(op), NULL);
   hx_vector *solved = copy_of(x), *p = copy_of(x), *r = copy_of(b), *inverse = copy_of(x), *z = copy_of(x);
   ok(hx_operator_diagonal(op, inverse));
-  for (int64_t i = 0; i < hx_operator_length(op); i++) set(inverse, i, 1 / at(inverse, i));
+  for (int64_t i = 0; i < hx_operator_rows(op); i++) set(inverse, i, 1 / at(inverse, i));
   const hx_cg_options options = {op, .preconditioner = HX_PRECONDITIONER_JACOBI, .rtol = 1e-9};
   hx_cg_result result;
   ok(hx_cg_solve(&options, 1, &b, &solved, &result));

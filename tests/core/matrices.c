@@ -51,13 +51,13 @@ matrix from_coo(hx_operator *op, hx_precision precision) {
   const int64_t entries = hx_vector_length(values);
   int64_t *rows = zeroed(entries, sizeof *rows), *columns = zeroed(entries, sizeof *columns);
   ok(hx_coo_indices(op, 0, hx_operator_elements(op), HX_INT64, HX_HOST, rows, columns));
-  const matrix a = zero_matrix(hx_operator_length(op), hx_operator_input_length(op));
+  const matrix a = zero_matrix(hx_operator_rows(op), hx_operator_columns(op));
   for (int64_t k = 0; k < entries; k++) *entry(a, rows[k], columns[k]) += (wide)at(values, k);
   return a;
 }
 
 matrix from_csr(hx_operator *op, hx_csr *csr, hx_precision precision) {
-  const matrix a = zero_matrix(hx_operator_length(op), hx_operator_input_length(op));
+  const matrix a = zero_matrix(hx_operator_rows(op), hx_operator_columns(op));
   hx_vector *values = undefined_vector(precision, hx_csr_entries(csr));
   int32_t *starts = zeroed(a.rows + 1, sizeof *starts),
           *columns = zeroed(hx_csr_entries(csr), sizeof *columns);

@@ -3,7 +3,7 @@
 
 // Solves A x = A u for a random u that is zero where masked, and returns the iterations.
 static int64_t recover(hx_operator *op, hx_precision precision, const bool *mask) {
-  hx_vector *u = random_vector(precision, hx_operator_length(op));
+  hx_vector *u = random_vector(precision, hx_operator_rows(op));
   for (int64_t i = 0; mask && i < hx_vector_length(u); i++)
     if (mask[i]) set(u, i, 0);
   hx_vector *b = act(op, HX_APPLY, u), *x = vector_of(precision, hx_vector_length(u), NULL);

@@ -54,7 +54,7 @@ static hx_operator *make(int kind, hx_space *space, hx_precision precision, int 
   if (kind != CONVECTION) return helmholtz(space, options);
   hx_operator *op = NULL;
   const hx_vector *velocity = random_vector(precision, dimension_of(space) * hx_space_nodes(space));
-  ok(hx_operator_convection(space, &(hx_convection_options){velocity, NULL, mask, components}, &op));
+  ok(hx_operator_convection(space, &(hx_convection_options){velocity, NULL, components, mask}, &op));
   return keep(op);
 }
 
@@ -75,7 +75,7 @@ static void for_each_operator(void check(hx_operator *op, int kind, hx_precision
 
 static void check_adjoint(hx_operator *op, int kind, hx_precision precision, const bool *mask) {
   (void)mask;
-  const int64_t length = hx_operator_length(op);
+  const int64_t length = hx_operator_rows(op);
   const hx_vector *u = random_vector(precision, length), *v = random_vector(precision, length);
   const hx_vector *au = act(op, HX_APPLY, u), *atv = act(op, HX_TRANSPOSE, v);
   const double tolerance = 16 * epsilon(precision) * sqrt((double)length) * fmax(largest(au), largest(atv));
@@ -95,7 +95,7 @@ TEST(transposes_are_adjoint_and_helmholtz_is_symmetric) { for_each_operator(chec
 
 static void check_diagonal(hx_operator *op, int kind, hx_precision precision, const bool *mask) {
   (void)kind;
-  const int64_t length = hx_operator_length(op);
+  const int64_t length = hx_operator_rows(op);
   hx_vector *diagonal = random_vector(precision, length), *unit = vector_of(precision, length, NULL);
   hx_vector *column = copy_of(unit);
   ok(hx_operator_diagonal(op, diagonal));
@@ -114,11 +114,11 @@ TEST(the_diagonal_is_that_of_unit_vectors) { for_each_operator(check_diagonal); 
 static void check_mask(hx_operator *op, int kind, hx_precision precision, const bool *mask) {
   (void)kind;
   if (!mask) return;
-  hx_vector *u = random_vector(precision, hx_operator_length(op)), *spoiled = copy_of(u);
-  for (int64_t i = 0; i < hx_operator_length(op); i++)
+  hx_vector *u = random_vector(precision, hx_operator_rows(op)), *spoiled = copy_of(u);
+  for (int64_t i = 0; i < hx_operator_rows(op); i++)
     if (mask[i]) set(spoiled, i, (double)NAN);
   const hx_vector *clean = act(op, HX_APPLY, u), *out = act(op, HX_APPLY, spoiled);
-  for (int64_t i = 0; i < hx_operator_length(op); i++) assert_bits(at(clean, i), at(mask[i] ? u : out, i));
+  for (int64_t i = 0; i < hx_operator_rows(op); i++) assert_bits(at(clean, i), at(mask[i] ? u : out, i));
 }
 
 TEST(masked_inputs_are_never_read_and_masked_rows_are_the_identity) { for_each_operator(check_mask); }
@@ -141,7 +141,7 @@ TEST(components_have_the_bits_of_separate_applications) {
   hx_space *space = sample(5);
   hx_operator *one = make(DIFFUSION, space, HX_F64, 1, NULL),
               *three = make(DIFFUSION, space, HX_F64, 3, NULL);
-  const hx_vector *u = random_vector(HX_F64, hx_operator_length(three)), *au = act(three, HX_APPLY, u);
+  const hx_vector *u = random_vector(HX_F64, hx_operator_rows(three)), *au = act(three, HX_APPLY, u);
   for (int c = 0; c < 3; c++) assert_same(part_of(au, c, 3), act(one, HX_APPLY, part_of(u, c, 3)));
 }
 

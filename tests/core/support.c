@@ -198,7 +198,7 @@ hx_operator *helmholtz(hx_space *space, hx_helmholtz_options options) {
 }
 
 hx_vector *act(hx_operator *op, hx_action action, const hx_vector *in) {
-  hx_vector *out = vector_of(hx_vector_precision(in), hx_operator_length(op), NULL);
+  hx_vector *out = vector_of(hx_vector_precision(in), hx_operator_rows(op), NULL);
   ok(hx_vector_fill(out, (double)NAN));
   ok(hx_operator_act(op, action, in, out));
   return out;

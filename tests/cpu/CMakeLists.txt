@@ -1,6 +1,6 @@
 # A grain of 1 shares even the smallest loop among the threads. A set that the processor lacks is skipped.
 function(hexact_add_cpu_conformance isa threads level)
-  hexact_add_conformance(cpu_${isa}_${threads} cpu OPTIONS --level ${level} ENVIRONMENT
+  hexact_add_conformance(cpu_${isa}_${threads} cpu OPTIONS --level ${level} --seed ${threads} ENVIRONMENT
     HEXACT_CPU_ISA=${isa} OMP_NUM_THREADS=${threads} HEXACT_CPU_GRAIN=1 OMP_WAIT_POLICY=passive)
 endfunction()
 

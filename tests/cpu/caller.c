@@ -22,8 +22,8 @@ static uint64_t solve(const char *backend) {
                      !hx_mesh_box(context, &(hx_box_options){.cells = {5, 4, 3}, .warp = 0.5}, &mesh) &&
                      !hx_space_create(mesh, &(hx_space_options){.degree = 3}, &space) &&
                      !hx_operator_helmholtz(space, &(hx_helmholtz_options){.diffusion = 1, .mass = 1}, &op) &&
-                     !hx_vector_create(context, HX_F64, hx_operator_length(op), &b) &&
-                     !hx_vector_create(context, HX_F64, hx_operator_length(op), &x) &&
+                     !hx_vector_create(context, HX_F64, hx_operator_rows(op), &b) &&
+                     !hx_vector_create(context, HX_F64, hx_operator_rows(op), &x) &&
                      !hx_restriction_randomize(hx_space_restriction(space), 1, b);
   const hx_cg_options options = {op, .preconditioner = HX_PRECONDITIONER_JACOBI, .max_iterations = 10};
   if (ready && hx_cg_solve(&options, 1, &b, &x, NULL) == HX_NOT_CONVERGED)

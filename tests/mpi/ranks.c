@@ -67,8 +67,8 @@ TEST(restrictions_sum_in_the_global_order) {
 }
 
 static void compare_actions(const twins *t, twin_operators op, hx_precision precision) {
-  const hx_vector *in = random_vector(precision, hx_operator_length(op.whole));
-  hx_vector *out = random_vector(precision, hx_operator_length(op.whole)), *own_out = share_of(t, out);
+  const hx_vector *in = random_vector(precision, hx_operator_rows(op.whole));
+  hx_vector *out = random_vector(precision, hx_operator_rows(op.whole)), *own_out = share_of(t, out);
   for (hx_action action = HX_APPLY; action <= HX_TRANSPOSE_ADD; action++) {
     ok(hx_operator_act(op.whole, action, in, out));
     on_ranks(hx_operator_act(op.part, action, share_of(t, in), own_out));
@@ -195,8 +195,8 @@ TEST(one_rank_s_failure_ends_the_call_on_all) {
           HX_ERROR_ARGUMENT, "global_nodes[0][0] is -3");
 
   const twin_operators op = masked_helmholtz(&t, HX_F64);
-  hx_vector *b = share_of(&t, random_vector(HX_F64, hx_operator_length(op.whole)));
-  hx_vector *x = share_of(&t, random_vector(HX_F64, hx_operator_length(op.whole)));
+  hx_vector *b = share_of(&t, random_vector(HX_F64, hx_operator_rows(op.whole)));
+  hx_vector *x = share_of(&t, random_vector(HX_F64, hx_operator_rows(op.whole)));
   ends_as(hx_cg_solve(&(hx_cg_options){op.part, .rtol = culprit ? -1 : 1e-9}, 1, &b, &x, NULL),
           HX_ERROR_ARGUMENT, "rtol is -1");
   ends_as(

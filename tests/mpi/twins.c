@@ -90,7 +90,7 @@ hx_vector *local_share_of(const twins *t, const hx_vector *whole) {
 
 twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options) {
   twin_operators op = {.whole = helmholtz(t->whole, options)};
-  const int64_t nodes = t->share.nodes, length = hx_operator_length(op.whole) / t->share.all_nodes * nodes;
+  const int64_t nodes = t->share.nodes, length = hx_operator_rows(op.whole) / t->share.all_nodes * nodes;
   if (options.mask) {
     bool *mask = zeroed(length, sizeof *mask);
     for (int64_t i = 0; i < length; i++)

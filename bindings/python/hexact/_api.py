@@ -124,8 +124,8 @@ class hx_cg_options(ct.Structure):
         ("max_iterations", ct.c_int64),
         ("ring", ct.c_int),
         ("true_residual", ct.c_bool),
-        ("node_volumes", ct.c_void_p),
         ("keep_constants", ct.c_bool),
+        ("node_volumes", ct.c_void_p),
     )
 
 
@@ -197,9 +197,9 @@ class hx_helmholtz_options(ct.Structure):
         ("mass", ct.c_double),
         ("diffusion_at_points", ct.c_void_p),
         ("mass_at_points", ct.c_void_p),
-        ("mask", ct.c_void_p),
-        ("components", ct.c_int),
         ("precision", ct.c_int),
+        ("components", ct.c_int),
+        ("mask", ct.c_void_p),
     )
 
 
@@ -207,8 +207,8 @@ class hx_convection_options(ct.Structure):
     _fields_ = (
         ("velocity", ct.c_void_p),
         ("velocity_at_points", ct.c_void_p),
-        ("mask", ct.c_void_p),
         ("components", ct.c_int),
+        ("mask", ct.c_void_p),
     )
 
 
@@ -302,7 +302,6 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_version": (ct.c_char_p,),
     "hx_arithmetic_version": (ct.c_int,),
     "hx_status_name": (ct.c_char_p, ct.c_int,),
-    "hx_operator_elements": (ct.c_int64, ct.c_void_p,),
     "hx_coo_entries": (ct.c_int64, ct.c_void_p, ct.c_int64, ct.c_int64,),
     "hx_coo_values": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_int64, ct.c_void_p,),
     "hx_coo_indices": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_int64, ct.c_int, ct.c_int, ct.c_void_p, ct.c_void_p,),
@@ -348,8 +347,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_operator_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_operator_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_set_factors": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_operator_sum": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p,),
-    "hx_operator_length": (ct.c_int64, ct.c_void_p,),
-    "hx_operator_input_length": (ct.c_int64, ct.c_void_p,),
+    "hx_operator_rows": (ct.c_int64, ct.c_void_p,),
+    "hx_operator_columns": (ct.c_int64, ct.c_void_p,),
+    "hx_operator_elements": (ct.c_int64, ct.c_void_p,),
     "hx_operator_prepare": (ct.c_int, ct.c_void_p,),
     "hx_operator_act": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_operator_apply": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
@@ -372,8 +372,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_space_nodes": (ct.c_int64, ct.c_void_p,),
     "hx_space_points": (ct.c_int64, ct.c_void_p,),
     "hx_space_geometry": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
-    "hx_sum_add": (None, ct.POINTER(hx_sum), ct.c_int64, ct.c_void_p,),
-    "hx_sum_merge": (None, ct.POINTER(hx_sum), ct.POINTER(hx_sum),),
+    "hx_sum_add": (ct.c_int, ct.POINTER(hx_sum), ct.c_int64, ct.c_void_p,),
+    "hx_sum_merge": (ct.c_int, ct.POINTER(hx_sum), ct.POINTER(hx_sum),),
     "hx_sum_value": (ct.c_double, ct.POINTER(hx_sum),),
     "hx_step_product": (ct.c_int, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_step_dot": (ct.c_int, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, hx_total,),

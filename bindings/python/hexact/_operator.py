@@ -74,9 +74,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     ) -> None:
         self._create(context, constructor, *arguments)
         self.context, self._shapes = context, shapes  # of the input and the output
-        LinearOperator.__init__(
-            self, dtype, (lib.hx_operator_length(self), lib.hx_operator_input_length(self))
-        )
+        LinearOperator.__init__(self, dtype, (lib.hx_operator_rows(self), lib.hx_operator_columns(self)))
 
     @classmethod
     def helmholtz(

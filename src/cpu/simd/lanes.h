@@ -15,8 +15,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#if defined __OPTIMIZE__ && !defined HX_SANITIZED
 #define HX_INLINE static inline __attribute__((always_inline))
 #define HX_UNROLL _Pragma("GCC unroll 16")
+#else // the copies would take minutes to compile, and gain nothing
+#define HX_INLINE static inline
+#define HX_UNROLL
+#endif
 #define HX_ROLLED _Pragma("GCC unroll 1")
 #define HX_OWN_VALUE
 #include "point/real.h"

@@ -1,6 +1,7 @@
 // Pointwise maps and the vector steps. point/jobs.h describes each job.
 #include "cpu/simd/kernels.h"
 #include "cpu/simd/sums.h"
+#include "point/convert.h"
 
 // ---- Maps
 
@@ -32,12 +33,7 @@ void HX_SIMD(hx_map)(hx_device *device, const hx_map_job *job) {
 
 static void convert_part(const void *argument, hx_part part) {
   const hx_convert_job job = *(const hx_convert_job *)argument;
-  for (int64_t i = part.first; i < part.end; i++) {
-    const double value =
-        job.scale * (job.in_is_double ? ((const double *)job.in)[i] : (double)((const real *)job.in)[i]);
-    if (job.out_is_double) ((double *)job.out)[i] = value;
-    else ((real *)job.out)[i] = (real)value;
-  }
+  for (int64_t i = part.first; i < part.end; i++) hx_convert_at(&job, i);
 }
 
 void HX_SIMD(hx_convert)(hx_device *device, const hx_convert_job *job) {

@@ -138,10 +138,25 @@ static bool build_incidence(hx_gmsh_reader *r, const hx_stored_mesh *stored) {
                             stored->mesh.vertex_count, &r->incidence);
 }
 
+static bool check_hubs(const hx_gmsh_reader *r) {
+  const int d = r->incidence.dimension;
+  for (int64_t e = 0; e < r->cells.count; e++) {
+    int hubs = 0;
+    for (int c = 0; c < 1 << d; c++)
+      hubs += hx_elements_around(&r->incidence, r->incidence.vertices[(e << d) + c]) > HX_HUB_ELEMENTS;
+    if (hubs > 1)
+      return hx_scan_fail(&r->file.scanner, cell_at(r, e)->place,
+                          "element %" PRId64 " passes a limit: %d of its corners are each in more than %d "
+                          "cells, and only one may be; remesh there",
+                          cell_at(r, e)->tag, hubs, HX_HUB_ELEMENTS);
+  }
+  return true;
+}
+
 // Format 2.2 lists a cell once for each of its groups. The first listing stays.
 static bool drop_repeats(hx_gmsh_reader *r, hx_stored_mesh *stored) {
   const int d = stored->mesh.info.dimension;
-  if (!build_incidence(r, stored)) return false;
+  if (!build_incidence(r, stored) || !check_hubs(r)) return false;
   for (int64_t e = r->cells.count - 1; e >= 0; e--) {
     hx_patch first = {.element = (int32_t)e};
     hx_patch_find(&r->incidence, d, stored->vertices + (e << d), 0, &first);

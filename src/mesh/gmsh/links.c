@@ -16,7 +16,19 @@ typedef struct {
   int32_t *image;         // [vertex]: one more than its master under the link, or 0
   HX_LIST(int64_t) moved; // the nodes that have an image
   HX_LIST(hx_seam) seams;
+  int64_t steps_left;
 } linker;
+
+// Links may name the same entities again and again, so their work is held to a multiple of the file's size.
+enum { STEPS_A_BYTE = 64, STEPS_A_SITE = 16 }; // the latter is for what may be stored
+
+static bool spend(linker *l, int64_t steps) {
+  if ((l->steps_left -= steps) < 0)
+    hx_scan_fail(&l->reader->file.scanner, l->link->place,
+                 "the periodic links pass a limit: they cover the same entities or positions too many times; "
+                 "list each link once");
+  return hx_ok(l->reader->report);
+}
 
 // ---- The vertices of an entity
 
@@ -43,11 +55,11 @@ static void list_sites(linker *l) {
 
 // Appends (0, node) for the vertices in an entity and on its boundary, some of them more than once.
 // NOLINTNEXTLINE(misc-no-recursion): the dimension falls each time
-static void collect(const linker *l, int64_t entity, hx_pairs *nodes) {
+static void collect(linker *l, int64_t entity, hx_pairs *nodes) {
   const hx_pairs *bounds = &l->reader->file.bounds;
-  for (hx_range i = hx_pairs_range(&l->sites, entity); i.first < i.end; i.first++)
+  for (hx_range i = hx_pairs_range(&l->sites, entity); i.first < i.end && spend(l, STEPS_A_SITE); i.first++)
     HX_APPEND(l->reader->report, *nodes, (hx_pair){0, l->sites.at[i.first].value});
-  for (hx_range i = hx_pairs_range(bounds, entity); i.first < i.end; i.first++)
+  for (hx_range i = hx_pairs_range(bounds, entity); i.first < i.end && spend(l, 1); i.first++)
     collect(l, bounds->at[i.first].value, nodes);
 }
 
@@ -113,7 +125,8 @@ static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *mas
     const int64_t key = depth(info, x, tolerance);
     int64_t nearest = -1;
     double least = tolerance;
-    for (int64_t m = HX_SEEK(*masters, key - 1); m < masters->count && masters->at[m].key <= key + 1; m++) {
+    for (int64_t m = HX_SEEK(*masters, key - 1);
+         m < masters->count && masters->at[m].key <= key + 1 && spend(l, 1); m++) {
       apply_map(map, position(l, masters->at[m]), y);
       const double distance = fabs(y[0] - x[0]) + fabs(y[1] - x[1]) + fabs(y[2] - x[2]);
       if (distance < least) {
@@ -184,7 +197,8 @@ static void sew(linker *l, hx_patch patch) {
 static void sew_around(linker *l, int32_t vertex) {
   const hx_incidence *incidence = &l->reader->incidence;
   const int all = (1 << incidence->dimension) - 1;
-  for (int32_t i = incidence->starts[vertex]; i < incidence->starts[vertex + 1]; i++) {
+  for (int32_t i = incidence->starts[vertex]; i < incidence->starts[vertex + 1] && spend(l, STEPS_A_SITE);
+       i++) {
     const int32_t element = incidence->slots[i] >> incidence->dimension, origin = incidence->slots[i] & all;
     for (int axes = i == incidence->starts[vertex] ? 0 : 1; axes < all; axes++)
       if (!(axes & origin)) sew(l, hx_patch_spanning(element, origin, axes));
@@ -207,7 +221,9 @@ static void follow_link(linker *l) {
 bool hx_gmsh_make_seams(hx_gmsh_reader *r) {
   if (!r->file.links.count) return true;
   hx_mesh *mesh = &r->stored->mesh;
-  linker l = {.reader = r, .image = hx_allocate(r->report, mesh->vertex_count, sizeof(int32_t))};
+  linker l = {.reader = r,
+              .image = hx_allocate(r->report, mesh->vertex_count, sizeof(int32_t)),
+              .steps_left = STEPS_A_BYTE * r->file.scanner.size};
   list_sites(&l);
   for (int64_t i = 0; i < r->file.links.count && l.image && hx_ok(r->report); i++) {
     l.link = &r->file.links.at[i];

@@ -1,4 +1,4 @@
-// hx_mesh_read: runs the stages of the reader, and lists the boundary and the physical groups.
+// hx_mesh_read: runs the stages of the reader.
 #include "mesh/gmsh/reader.h"
 
 #include "point/shape.h"
@@ -35,75 +35,6 @@ static bool list_boundary(const hx_gmsh_reader *r, hx_mesh *mesh) {
   return hx_ok(r->report);
 }
 
-// False for a stray element: one that is no cell, and no face, edge or vertex of one.
-static bool find_patch(const hx_gmsh_reader *r, const hx_gmsh_element *element, hx_patch *patch) {
-  if (element->type.triangle) return false;
-  int32_t vertices[8];
-  for (int c = 0; c < 1 << element->type.dimension; c++) {
-    vertices[c] = r->vertex_of[r->file.element_nodes.at[element->first + hx_gmsh_corner(c)]];
-    if (vertices[c] < 0) return false;
-  }
-  return hx_patch_find(&r->incidence, element->type.dimension, vertices, 0, patch);
-}
-
-// Lists the patches of the elements that are in a group, by label. Entry i of labels is for patch i.
-static bool list_patches(const hx_gmsh_reader *r, hx_mesh *mesh, hx_pairs *labels) {
-  const hx_gmsh_file *file = &r->file;
-  for (int64_t e = 0; e < file->elements.count; e++) {
-    const hx_range groups = hx_pairs_range(&file->groups, file->elements.at[e].label);
-    if (groups.first < groups.end) HX_APPEND(r->report, *labels, (hx_pair){file->elements.at[e].label, e});
-  }
-  HX_SORT(*labels);
-  mesh->group_patches = hx_allocate(r->report, labels->count, sizeof(hx_patch));
-  if (!mesh->group_patches) return false;
-  int64_t kept = 0;
-  for (int64_t i = 0; i < labels->count; i++)
-    if (find_patch(r, &file->elements.at[labels->at[i].value], &mesh->group_patches[kept]))
-      labels->at[kept++] = labels->at[i];
-  labels->count = kept;
-  return true;
-}
-
-// Copies the names out of the file, and points the file's dictionary at the copies.
-static bool keep_names(hx_gmsh_reader *r, hx_mesh *mesh) {
-  const hx_pairs *names = &r->file.names;
-  const char *text = r->file.scanner.bytes;
-  int64_t bytes = 0;
-  for (int64_t i = 0; i < names->count; i++) bytes += (int64_t)strlen(text + names->at[i].value) + 1;
-  char *next = mesh->group_names = hx_allocate(r->report, bytes, 1);
-  for (int64_t i = 0; next && i < names->count; i++) {
-    const char *name = text + names->at[i].value;
-    names->at[i].value = next - mesh->group_names;
-    next = stpcpy(next, name) + 1;
-  }
-  return next != NULL;
-}
-
-static void list_groups(hx_gmsh_reader *r, hx_mesh *mesh) {
-  const hx_gmsh_file *file = &r->file;
-  hx_pairs labels = {0}, runs = {0}; // runs: group -> label, with -1 for a group that may have only a name
-  for (int64_t i = 0; i < file->groups.count; i++)
-    HX_APPEND(r->report, runs, (hx_pair){file->groups.at[i].value, file->groups.at[i].key});
-  for (int64_t i = 0; i < file->names.count; i++)
-    HX_APPEND(r->report, runs, (hx_pair){file->names.at[i].key, -1});
-  HX_SORT(runs);
-  if (list_patches(r, mesh, &labels) && keep_names(r, mesh))
-    mesh->groups = hx_allocate(r->report, runs.count, sizeof(hx_group));
-  for (int64_t i = 0; mesh->groups && i < runs.count; i++) {
-    const int64_t key = runs.at[i].key;
-    const hx_range name = hx_pairs_range(&file->names, key),
-                   patches = hx_pairs_range(&labels, runs.at[i].value);
-    mesh->groups[mesh->group_count++] = (hx_group){
-        .dimension = hx_gmsh_key_dimension(key),
-        .number = hx_gmsh_key_number(key),
-        .name = name.first < name.end ? mesh->group_names + file->names.at[name.first].value : NULL,
-        .patches = mesh->group_patches + patches.first,
-        .count = patches.end - patches.first};
-  }
-  hx_free(labels.at);
-  hx_free(runs.at);
-}
-
 static hx_mesh *read_mesh(hx_context *context, const char *path) {
   hx_gmsh_reader r = {.report = &context->report,
                       .stored = hx_object_create(context, sizeof(hx_stored_mesh), destroy)};
@@ -114,7 +45,7 @@ static hx_mesh *read_mesh(hx_context *context, const char *path) {
   mesh->write_coordinates = write_coordinates;
   if (hx_gmsh_parse(r.report, path, &r.file) && hx_gmsh_make_cells(&r) && hx_gmsh_make_seams(&r) &&
       list_boundary(&r, mesh))
-    list_groups(&r, mesh);
+    hx_gmsh_make_groups(&r);
   hx_gmsh_clear(&r.file);
   hx_incidence_clear(&r.incidence);
   hx_free(r.cells.at);
@@ -139,8 +70,8 @@ static hx_mesh *read_in_c_locale(hx_context *context, const char *path) {
 
 hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh) {
   hx_call call;
-  if (hx_begin_together(&call, context, __func__) && HX_REQUIRE(call.report, path, "path is NULL") &&
-      HX_REQUIRE(call.report, mesh, "mesh is NULL")) {
+  if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, path) &&
+      HX_GIVEN(call.report, mesh)) {
     hx_mesh *made = read_in_c_locale(context, path);
     if (made && context->transport) hx_mesh_partition(&call, made);
     if (hx_object_finish_together(&call, made)) *mesh = made;

@@ -1,4 +1,4 @@
-// The Gmsh reader. sections.c lists what a file of either format says; cells.c, links.c and read.c make a
+// The Gmsh reader. sections.c lists what a file of either format says; cells.c, links.c and physical.c make a
 // mesh of that.
 #ifndef HX_MESH_GMSH_READER_H
 #define HX_MESH_GMSH_READER_H
@@ -83,5 +83,8 @@ bool hx_gmsh_make_cells(hx_gmsh_reader *reader);
 
 // Fills the mesh's seams, and closes their facets.
 bool hx_gmsh_make_seams(hx_gmsh_reader *reader);
+
+// Fills the mesh's groups.
+void hx_gmsh_make_groups(hx_gmsh_reader *reader);
 
 #endif

@@ -38,7 +38,7 @@ bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
     if (ferror(file)) fail_to_read(s);
     s->at = strncmp(s->bytes, "\xEF\xBB\xBF", 3) ? 0 : 3; // an editor's byte-order mark
     skip_blanks(s);
-    if (feof(file) || ferror(file) || s->bytes[s->at] != '$') break;
+    if (feof(file) || ferror(file) || (s->at < s->size && s->bytes[s->at] != '$')) break;
   }
   fclose(file);
   return hx_ok(report);

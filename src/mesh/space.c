@@ -1,0 +1,78 @@
+// The continuous space on a mesh.
+#include "mesh/mesh.h"
+
+#include "core/space.h"
+
+#include <string.h>
+
+static hx_restriction *make_restriction(const hx_mesh *mesh, int degree) {
+  hx_call *call = mesh->object.context->call;
+  hx_numbering numbering;
+  if (call->context->transport)
+    return hx_mesh_number_share(call, mesh, degree, &numbering)
+               ? hx_restriction_make_shared(call, &numbering, (hx_restriction_options){0})
+               : NULL;
+  int32_t *offsets = hx_mesh_number(mesh, degree);
+  if (!offsets) return NULL;
+  const hx_restriction_options options = {.elements = mesh->info.elements,
+                                          .element_nodes = hx_power(degree + 1, mesh->info.dimension),
+                                          .offsets = offsets};
+  hx_restriction *restriction = hx_restriction_make(mesh->object.context, &options);
+  hx_free(offsets);
+  return restriction;
+}
+
+// [dimension][element][node] of this rank's elements, for hx_free.
+static double *make_coordinates(const hx_mesh *mesh) {
+  hx_context *context = mesh->object.context;
+  const hx_mesh_share *share = &mesh->share;
+  const int64_t d = mesh->info.dimension, nodes = hx_power(mesh->info.order + 1, mesh->info.dimension);
+  double *whole = hx_allocate(&context->report, d * mesh->info.elements * nodes, sizeof *whole);
+  if (whole) mesh->write_coordinates(mesh, whole);
+  if (!whole || !context->transport) return whole;
+  double *held = hx_allocate(&context->report, d * share->count * nodes, sizeof *held);
+  for (int64_t n = 0; held && n < d * share->count; n++)
+    memcpy(held + n * nodes,
+           whole + (n / share->count * mesh->info.elements + share->elements[n % share->count]) * nodes,
+           nodes * sizeof *held);
+  hx_free(whole);
+  return held;
+}
+
+static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
+  hx_context *context = mesh->object.context;
+  const hx_mesh_info *info = &mesh->info;
+  const hx_lagrange_options lagrange = {.dimension = info->dimension,
+                                        .nodes = options->degree + 1,
+                                        .points = options->points,
+                                        .quadrature = options->quadrature,
+                                        .gradient = options->gradient};
+  hx_basis *basis = hx_basis_make_lagrange(context, &lagrange);
+  hx_restriction *restriction = basis ? make_restriction(mesh, options->degree) : NULL;
+  double *coordinates = restriction ? make_coordinates(mesh) : NULL;
+  hx_space *space =
+      coordinates ? hx_space_adopt(restriction, basis, info->order, mesh->spacing, coordinates) : NULL;
+  if (space) {
+    hx_retain(mesh);
+    space->mesh = mesh;
+  }
+  hx_release(restriction);
+  hx_release(basis);
+  return space;
+}
+
+hx_status hx_space_create_sized(hx_mesh *mesh, const hx_space_options *options, size_t size,
+                                hx_space **space) {
+  hx_call call;
+  hx_space_options own;
+  if (hx_begin_together(&call, mesh, __func__) && HX_GIVEN(call.report, space) &&
+      hx_read_options(call.report, &own, sizeof own, options, size) &&
+      HX_REQUIRE(call.report, own.degree >= 1 && own.degree < HX_MAX_NODES,
+                 "degree is %d, and must be 1 to %d", own.degree, HX_MAX_NODES - 1) &&
+      hx_mesh_check_size(call.report, (double)mesh->info.elements, mesh->info.dimension, mesh->info.order,
+                         own.degree)) {
+    hx_space *made = hx_object_finish_together(&call, make_space(mesh, &own));
+    if (made) *space = made;
+  }
+  return hx_end(&call);
+}
