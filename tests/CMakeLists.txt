@@ -25,7 +25,9 @@ set(launch_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1 CMOCKA_TEST_ABORT=1)
 
-add_subdirectory(cli) # these need no cmocka
+add_subdirectory(calls) # these need no cmocka
+add_subdirectory(cli)
+add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(omp)
 

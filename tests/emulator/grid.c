@@ -27,6 +27,8 @@ struct grid {
   int warp;
   const grid_kernel *kernel;
   unsigned turn, seed; // of the orders
+  int *order;          // of the blocks
+  int64_t order_room;
   sigjmp_buf scheduler;
   fiber fibers[MAX_THREADS];
   _Alignas(16) char shared[]; // with its guard zones
@@ -94,6 +96,7 @@ grid *grid_create(hx_report *report, const hx_target *target) {
 
 void grid_destroy(grid *g) {
   drop_fibers(g);
+  hx_free(g->order);
   hx_free(g);
 }
 
@@ -167,8 +170,13 @@ static bool run_block(grid *g) {
 void grid_run(grid *g, const grid_kernel *kernel, int64_t blocks, const void *argument) {
   for (int thread = 0; thread < kernel->threads; thread++)
     if (!g->fibers[thread].stack && !start_fiber(g, thread)) return;
-  int *order = hx_allocate(g->report, blocks, sizeof *order);
-  if (!order) return;
+  if (blocks > g->order_room) {
+    int *grown = hx_reallocate(g->report, g->order, blocks, sizeof *grown);
+    if (!grown) return;
+    g->order = grown;
+    g->order_room = blocks;
+  }
+  int *order = g->order;
   g->kernel = kernel;
   g->machine.blocks = (unsigned)blocks;
   g->machine.argument = argument;
@@ -180,5 +188,4 @@ void grid_run(grid *g, const grid_kernel *kernel, int64_t blocks, const void *ar
     sound = run_block(g);
   }
   if (!sound) drop_fibers(g); // some are still inside the kernel
-  hx_free(order);
 }

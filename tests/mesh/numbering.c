@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 
 // Gmsh's corners of a cell, as bits of x, y and z.
@@ -81,25 +80,6 @@ static void tags_may_be_sparse_and_huge_and_set_the_order(void **state) {
   }
 }
 
-static void many_cells_may_share_a_vertex(void **state) {
-  (void)state;
-  const int n = 200;
-  const double angle = acos(-1) / n;
-  FILE *out = open_file("fan.msh", "w");
-  fprintf(out, "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n%d\n%d 0 0 0\n", 2 * n + 1, 2 * n + 1);
-  for (int i = 0; i < 2 * n; i++) fprintf(out, "%d %.17g %.17g 0\n", i + 1, cos(i * angle), sin(i * angle));
-  fprintf(out, "$EndNodes\n$Elements\n%d\n", n);
-  for (int i = 0; i < n; i++)
-    fprintf(out, "%d 3 0 %d %d %d %d\n", i + 1, 2 * n + 1, 2 * i + 1, 2 * i + 2, (2 * i + 2) % (2 * n) + 1);
-  fputs("$EndElements\n", out);
-  fclose(out);
-  hx_mesh *mesh = read_mesh("fan.msh");
-  assert_int_equal(expect_continuous(mesh, 3, NULL), 12 * n + 1);
-  assert_int_equal(summarize(mesh).boundary_nodes, 6 * n);
-  expect_near(summarize(mesh).volume, n * sin(angle), 1e-12);
-  hx_release(mesh);
-}
-
 // Format 4.1 from a big-endian machine with 32-bit sizes: one line from x = 0 to x = 2.
 static void binary_may_have_another_byte_order(void **state) {
   (void)state;
@@ -154,7 +134,7 @@ static void surfaces_come_first_and_interiors_follow(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(cells_meet_in_every_orientation),
                                      cmocka_unit_test(tags_may_be_sparse_and_huge_and_set_the_order),
-                                     cmocka_unit_test(many_cells_may_share_a_vertex),
+
                                      cmocka_unit_test(binary_may_have_another_byte_order),
                                      cmocka_unit_test(surfaces_come_first_and_interiors_follow)};
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

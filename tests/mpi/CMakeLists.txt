@@ -18,6 +18,12 @@ if(TARGET hexact_emulated_cuda)
   hexact_add_launch(device ${MPIEXEC_EXECUTABLE} -n 3 ${program} emulated_cuda cpu ref)
 endif()
 
+add_executable(test_mpi_starvation starvation.c)
+target_include_directories(test_mpi_starvation PRIVATE ..)
+target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)
+set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
+
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
 if(TARGET example_petsc)
   hexact_add_launch(petsc ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_petsc>)

@@ -39,6 +39,8 @@ foreach(name cache choice faults own_factors probe)
   set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
 endforeach()
 
+set_target_properties(test_native_cache PROPERTIES ENABLE_EXPORTS ON)
+
 # ---- Every kernel on each emulated device. The logs give the programs to the compile tests below.
 
 hexact_add_test_program(native_extremes extremes.c)

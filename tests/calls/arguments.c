@@ -1,0 +1,96 @@
+#include "calls.h"
+
+int pick(int bad) {
+  if (here.fault == GOOD || here.is_faulty) return 0;
+  if (here.fault >= bad) {
+    here.fault -= bad;
+    return 0;
+  }
+  here.is_faulty = true;
+  return 1 + here.fault;
+}
+
+void *given(const void *pointer) { return pick(1) ? NULL : (void *)pointer; }
+void *made(void) { return given(&here.memory.made); }
+
+void *only(void *handle) {
+  void *chosen = given(handle);
+  here.is_silent = !chosen;
+  return chosen;
+}
+
+void *keep(hx_status status, void *const *object) {
+  expect(status == HX_SUCCESS && here.object_count < MAX_OBJECTS, "an argument cannot be made");
+  return here.objects[here.object_count++] = *object;
+}
+
+// Runs a constructor, unless the object is there already.
+#define ONCE(object, constructor)                                                                            \
+  ((object) ? (object) : (here.is_preparing = true, finish(constructor, (void **)&(object))))
+
+static void *finish(hx_status status, void *const *object) {
+  here.is_preparing = false;
+  return keep(status, object);
+}
+
+static hx_vector *borrow(double *data, int length, int faults) {
+  int fault = 0;
+  for (int kind = MISSING; kind <= ALIASED; kind *= 2)
+    if (faults & kind && pick(1)) fault = kind;
+  if (fault == MISSING) return NULL;
+  hx_context *context =
+      fault == FOREIGN ? ONCE(here.foreign, hx_context_create("cpu", &here.foreign)) : here.context;
+  hx_vector *vector = NULL;
+  return ONCE(vector, hx_vector_borrow(context, fault == FLOAT ? HX_F32 : HX_F64, length - (fault == SHORT),
+                                       HX_HOST, fault == ALIASED ? here.memory.inputs + 1 : data, &vector));
+}
+
+static double *take(double *values, int *used, int length) {
+  expect((*used += length) <= MEMORY_VALUES, "the caller's memory is too small");
+  return values + *used - length;
+}
+
+hx_vector *input(int length, int faults) {
+  return borrow(take(here.memory.inputs, &here.inputs_used, length), length, faults);
+}
+hx_vector *output(int length, int faults) {
+  return borrow(take(here.memory.outputs, &here.outputs_used, length), length, faults);
+}
+
+hx_mesh *mesh(void) {
+  return ONCE(here.mesh, hx_mesh_box(here.context, &(hx_box_options){{2, 2, 1}, 2, .warp = 0.5}, &here.mesh));
+}
+
+hx_space *space(void) {
+  hx_mesh *box = mesh();
+  return ONCE(here.space,
+              hx_space_create(box, &(hx_space_options){WIDTH - 1, .quadrature = HX_LOBATTO}, &here.space));
+}
+
+hx_operator *helmholtz(void) {
+  hx_space *on = space();
+  return ONCE(here.op,
+              hx_operator_helmholtz(
+                  on, &(hx_helmholtz_options){1, 2, .mask = (bool[NODES]){true, [9] = true}}, &here.op));
+}
+
+hx_operator *own_operator(void) {
+  const hx_operator_options options = {{.restriction = hx_space_restriction(space())},
+                                       .factors = borrow(here.memory.inputs, POINTS, 0)};
+  return ONCE(here.own, hx_operator_create(here.context, &options, &here.own));
+}
+
+hx_operator *singular(void) {
+  if (here.singular) return here.singular;
+  hx_mesh *square = NULL;
+  hx_space *on = NULL;
+  square = ONCE(square, hx_mesh_box(here.context, &(hx_box_options){.cells = {16, 15}}, &square));
+  on = ONCE(on, hx_space_create(square, &(hx_space_options){.degree = 1}, &on));
+  return ONCE(here.singular,
+              hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1}, &here.singular));
+}
+
+hx_csr *csr(void) {
+  hx_operator *op = helmholtz();
+  return ONCE(here.csr, hx_csr_create(op, &here.csr));
+}

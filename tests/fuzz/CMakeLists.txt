@@ -1,0 +1,10 @@
+# Without fuzzer-no-link among the sanitizers, the target is only compiled.
+add_library(fuzz_target OBJECT gmsh.c)
+target_link_libraries(fuzz_target PUBLIC hexact)
+if(NOT HEXACT_SANITIZE MATCHES fuzzer-no-link)
+  return()
+endif()
+add_executable(fuzz_gmsh)
+target_link_libraries(fuzz_gmsh PRIVATE fuzz_target)
+target_link_options(fuzz_gmsh PRIVATE -fsanitize=fuzzer)
+set_target_properties(fuzz_gmsh PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -1,0 +1,90 @@
+// Each rank in turn fails each allocation of a solve and an assembly. Every rank then returns the cause from
+// the same call, none waits for ever, nothing leaks, and the context still gives the right bits.
+#include "calls/starve.h"
+
+#include <hexact.h>
+#include <hexact/mpi.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+  hx_status status;
+  int calls; // that were made
+  uint64_t digest;
+} outcome;
+
+#define STEP(call) (done.status = done.status == HX_SUCCESS ? (done.calls++, call) : done.status)
+
+static outcome work(hx_context *context) {
+  enum { MOST_NODES = 1024 };
+  static double values[2][MOST_NODES], entries[64 * MOST_NODES];
+  static bool is_local;
+  heap.paused = &is_local;
+  outcome done = {0};
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_operator *op = NULL;
+  hx_csr *csr = NULL;
+  hx_vector *b = NULL, *x = NULL, *matrix = NULL;
+  bool mask[MOST_NODES] = {0};
+  STEP(hx_mesh_box(context, &(hx_box_options){.cells = {4, 3}}, &mesh));
+  STEP(hx_space_create(mesh, &(hx_space_options){.degree = 3}, &space));
+  STEP(hx_space_mark(space, "xmin", mask));
+  STEP(hx_operator_helmholtz(space, &(hx_helmholtz_options){.diffusion = 1, .mask = mask}, &op));
+  STEP(hx_csr_create(op, &csr));
+  is_local = true; // these fail on one rank alone
+  STEP(hx_vector_borrow(context, HX_F64, hx_space_nodes(space), HX_HOST, values[0], &b));
+  STEP(hx_vector_borrow(context, HX_F64, hx_space_nodes(space), HX_HOST, values[1], &x));
+  STEP(hx_vector_borrow(context, HX_F64, hx_csr_entries(csr), HX_HOST, entries, &matrix));
+  STEP(hx_vector_fill(b, 1));
+  STEP(hx_vector_fill(x, 0));
+  is_local = false;
+  STEP(hx_csr_values(csr, matrix));
+  for (hx_preconditioner m = HX_PRECONDITIONER_JACOBI; m <= HX_PRECONDITIONER_MULTIGRID; m++)
+    STEP(hx_cg_solve(
+        &(hx_cg_options){op, .preconditioner = m, .rtol = m == HX_PRECONDITIONER_JACOBI ? 0.5 : 0.1}, 1, &b,
+        &x, NULL));
+  STEP(hx_restriction_digest(hx_space_restriction(space), x, &done.digest));
+  void *objects[] = {mesh, space, op, csr, b, x, matrix};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done;
+}
+
+static int largest(int value) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  return value;
+}
+
+// False once the culprit has no more allocations.
+static bool survives(bool is_culprit, int64_t granted) {
+  hx_context *context = NULL;
+  if (hx_context_create_mpi("cpu", MPI_COMM_WORLD, &context) != HX_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 1);
+  heap = (allocator){heap.live, .granted = is_culprit ? granted : -1};
+  const outcome starved = work(context);
+  heap.granted = -1;
+  const bool has_failed = largest(heap.has_failed), is_together = largest(starved.calls) == starved.calls;
+  const outcome next = work(context);
+  static uint64_t first_digest;
+  if (!first_digest) first_digest = next.digest;
+  hx_release(context);
+  if (starved.status == (has_failed ? HX_ERROR_MEMORY : HX_SUCCESS) && is_together &&
+      next.status == HX_SUCCESS && next.digest == first_digest && heap.live == 0)
+    return has_failed;
+  fprintf(stderr,
+          "allocation %" PRId64 ": call %d ends as \"%s\", the next work as \"%s\", and %" PRId64
+          " blocks leak\n",
+          granted, starved.calls, hx_status_name(starved.status), hx_status_name(next.status), heap.live);
+  return MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+int main(void) {
+  int rank = 0, ranks = 0, failures = 0;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  for (int culprit = 0; culprit < ranks; culprit++)
+    for (int64_t granted = 0; survives(rank == culprit, granted); granted++) failures++;
+  if (rank == 0) printf("%d allocations were failed\n", failures);
+  MPI_Finalize();
+  return failures == 0;
+}
