@@ -7,7 +7,7 @@ PATH=$PATH:$toolchain/python/bin
 
 # One line a part, with these columns:
 #   set       build (always), nvidia or amd (where there is such a GPU, and for tests), omp (where it is
-#             the back end, and for tests), mpi (for tests), test, arm (CI's cross build), lint
+#             the back end, and for tests), mpi (for tests), test, sanitize, abi, arm (CI's cross build), lint
 #   name      for messages
 #   probe     a command that succeeds if the part is there
 #   Debian    its packages
@@ -36,6 +36,10 @@ parts=(
   "test   | pkg-config   | has pkg-config              | pkgconf            | pkg-config  |"
   "test   | PETSc        | pkg-config --exists PETSc   | libpetsc-real-dev  | petsc       |"
   "test   | Matplotlib   | python_with matplotlib      | python3-matplotlib | matplotlib  |"
+  "test   | Locales      | test -f /usr/share/i18n/locales/de_DE | locales |             |"
+  "sanitize | Sanitizers | has_sanitizers              | clang-19 libclang-rt-19-dev libomp-19-dev llvm-19 | |"
+  "abi    | libabigail   | has abidiff                 | abigail-tools      | libabigail  |"
+  "abi    | Python       | has python3                 | python3            | python      |"
   "arm    | GCC for Arm  | has aarch64-linux-gnu-gcc   | gcc-aarch64-linux-gnu libc6-dev-arm64-cross | |"
   "arm    | QEMU         | has qemu-aarch64            | qemu-user          |             |"
   "lint   | venv         | python_with scipy, ensurepip | python3-venv      |             |"
@@ -82,6 +86,8 @@ has_offload() {
   has clang-19 && has clang-linker-wrapper-19 && has ld.lld-19 && [[ -f $(llvm-config-19 --libdir)/libomptarget.so ]]
 } 2>/dev/null
 
+has_sanitizers() { compgen -G "$(clang-19 -print-resource-dir)/lib/*/libclang_rt.asan*"; }
+
 has_mpi() { has mpicc && has mpiexec; }
 
 has_ptxas_12() { [[ $("$toolchain/cuda12/bin/ptxas" --version; ptxas --version) == *"release 12."* ]]; } 2>/dev/null
@@ -114,9 +120,13 @@ as_root() {
 apt_install() {
   local package offered=()
   (($# > 0)) && has apt-get && as_root apt-get -qq -o Acquire::Retries=0 update || return
-  for package; do
-    if apt-get --simulate install "$package" &>/dev/null; then offered+=("$package"); fi
-  done
+  if apt-get --simulate install "$@" &>/dev/null; then
+    offered=("$@")
+  else
+    for package; do
+      if apt-get --simulate install "$package" &>/dev/null; then offered+=("$package"); fi
+    done
+  fi
   ((${#offered[@]} > 0)) || return
   say "installing ${offered[*]}"
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install "${offered[@]}"

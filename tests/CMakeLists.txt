@@ -23,7 +23,8 @@ endif()
 # More ranks than cores, also as root. A failed assertion aborts, so that the launcher ends the other ranks.
 set(launch_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1 CMOCKA_TEST_ABORT=1)
+  OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=1 CMOCKA_TEST_ABORT=1
+  ASAN_OPTIONS=detect_leaks=0) # Open MPI leaks; mpi/starvation.c counts the library's own blocks
 
 add_subdirectory(calls) # these need no cmocka
 add_subdirectory(cli)

@@ -90,7 +90,7 @@ static bool start(const runner *r, trial *t, hx_context *context, const char *pi
                .shape_seed = (r->plan->seed << 32) + r->shape,
                .case_seed = (r->plan->seed << 32) + r->shape * COUNT(variants) + r->variant,
                .variant = variants[r->variant],
-               .budget = r->plan->level == LEVEL_FULL ? 40000 : 12000,
+               .budget = (int[LEVELS]){12000, 6000, 40000}[r->plan->level], // ci is for slow devices
                .precision = r->shape % 2 ? HX_F32 : HX_F64};
   if (t->variant.elements == LARGE) t->variant.skewed = r->shape % 2;
   return trial_run(t, r->operation->run);

@@ -16,4 +16,5 @@ find_package(OpenMP QUIET COMPONENTS C)
 if(OpenMP_C_FOUND)
   hexact_add_test(cpu_caller caller.c)
   target_link_libraries(test_cpu_caller PRIVATE OpenMP::OpenMP_C)
+  set_tests_properties(cpu_caller PROPERTIES ENVIRONMENT KMP_INHERIT_FP_CONTROL=false) # or LLVM resets the modes
 endif()

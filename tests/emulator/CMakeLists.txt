@@ -17,6 +17,7 @@ foreach(file machine.h prelude.h compiler.c)
 endforeach()
 
 add_library(emulator_machine STATIC grid.c memory.c scratch.c warp.c)
+set_source_files_properties(grid.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all) # it changes stacks
 target_link_libraries(emulator_machine PUBLIC hexact_report ${CMAKE_DL_LIBS})
 
 foreach(vendor cuda hip)

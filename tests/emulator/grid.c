@@ -2,12 +2,11 @@
 // meet others, and a warp until it reaches a block's barrier. The order of threads, warps and blocks is by
 // turns ascending, descending and shuffled. So without a barrier, some thread reads too early or too late.
 //
-// swapcontext only starts a fiber. It makes a system call, which sigsetjmp without the mask does not.
-#undef _FORTIFY_SOURCE // its longjmp refuses to change stacks
-#define _GNU_SOURCE    // ucontext, MAP_ANONYMOUS
+// setcontext only starts a fiber, since it makes a system call. The compiler's own jumps then switch between
+// them: they are the quickest, and neither the C library nor a sanitizer objects that they change stacks.
+#define _GNU_SOURCE // ucontext, MAP_ANONYMOUS
 #include "emulator.h"
 
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,8 +14,13 @@
 
 enum { STACK_BYTES = 256 << 10, STACK_GUARD = 64 << 10 };
 
+typedef void *place[5];
+
+// It may not be in the function that marked the place.
+__attribute__((noinline)) static _Noreturn void jump(place to) { __builtin_longjmp(to, 1); }
+
 typedef struct {
-  sigjmp_buf resume;
+  place resume;
   char *stack;
   meeting *waiting; // NULL once the thread has returned
 } fiber;
@@ -29,7 +33,7 @@ struct grid {
   unsigned turn, seed; // of the orders
   int *order;          // of the blocks
   int64_t order_room;
-  sigjmp_buf scheduler;
+  place scheduler;
   fiber fibers[MAX_THREADS];
   _Alignas(16) char shared[]; // with its guard zones
 };
@@ -40,7 +44,7 @@ static void meet(machine *self, meeting *part) {
   grid *g = (grid *)self;
   fiber *own = &g->fibers[self->thread];
   own->waiting = part;
-  if (!sigsetjmp(own->resume, 0)) siglongjmp(g->scheduler, 1);
+  if (!__builtin_setjmp(own->resume)) jump(g->scheduler);
 }
 
 static _Thread_local grid *starting; // makecontext cannot pass a pointer
@@ -69,13 +73,13 @@ static bool start_fiber(grid *g, int thread) {
   makecontext(&context, run_fiber, 0);
   starting = g;
   g->machine.thread = (unsigned)thread;
-  if (!sigsetjmp(g->scheduler, 0)) setcontext(&context);
+  if (!__builtin_setjmp(g->scheduler)) setcontext(&context);
   return true;
 }
 
 static void resume(grid *g, int thread) {
   g->machine.thread = (unsigned)thread;
-  if (!sigsetjmp(g->scheduler, 0)) siglongjmp(g->fibers[thread].resume, 1);
+  if (!__builtin_setjmp(g->scheduler)) jump(g->fibers[thread].resume);
 }
 
 static void drop_fibers(grid *g) {

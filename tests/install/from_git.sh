@@ -10,12 +10,13 @@ commit=$(git -C "$here" rev-parse HEAD)
 export HEXACT_BACKEND=cpu
 
 cmake -S "$here/fetched" -B "$folder/fetched" -G Ninja -DURL="$url" -DTAG="$commit" -DHEXACT_SHAPES=few \
-  -DCMAKE_BUILD_TYPE=None
+  -DHEXACT_SIMD=OFF -DCMAKE_BUILD_TYPE=None
 cmake --build "$folder/fetched" --target first
 
 "$python" -m venv --system-site-packages "$folder/venv"
 "$folder/venv/bin/pip" wheel --quiet --no-deps --wheel-dir "$folder" "git+$url@$commit" \
-  --config-settings cmake.define.HEXACT_SHAPES=few --config-settings cmake.build-type=None
+  --config-settings cmake.define.HEXACT_SHAPES=few --config-settings cmake.define.HEXACT_SIMD=OFF \
+  --config-settings cmake.build-type=None
 "$folder/venv/bin/pip" install --quiet "$folder"/hexact-*.whl
 "$folder/fetched/first" | tee "$folder/digest"
 "$folder/venv/bin/python" "$here/consumers/first.py" | diff "$folder/digest" -

@@ -23,6 +23,7 @@ target_include_directories(test_mpi_starvation PRIVATE ..)
 target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)
 set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
+set_tests_properties(mpi_starvation PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
 
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
 if(TARGET example_petsc)

@@ -14,7 +14,7 @@ static hx_kernels kernels, float_kernels;
 static hx_backend backend;
 
 static void nudge(fault when, void *output, int64_t i) {
-  if (planted == when) ((double *)output)[i] = nextafter(((double *)output)[i], INFINITY);
+  if (planted == when) ((double *)output)[i] = nextafter(((double *)output)[i], HUGE_VAL);
 }
 
 #define WRAP(kernel, output)                                                                                 \

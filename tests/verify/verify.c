@@ -148,7 +148,7 @@ static void test_one_ulp_is_named(void **state) {
     const char *values = strstr(hx_context_message(p.context), cases[i].message) + strlen(cases[i].message);
     char *rest = NULL;
     const double got = strtod(values, &rest), expected = strtod(rest + strlen(", but ref has "), NULL);
-    assert_true(got == nextafter(expected, INFINITY));
+    assert_true(got == nextafter(expected, HUGE_VAL));
     close_problem(&p);
   }
 }
