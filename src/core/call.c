@@ -13,8 +13,7 @@ bool hx_begin(hx_call *call, const void *object, const char *name) {
   context->call = call;
   context->report.status = HX_SUCCESS;
   context->report.call = name;
-  fegetenv(&call->callers_mode);
-  fesetenv(FE_DFL_ENV);
+  call->callers_mode = hx_enter_default_mode();
   hx_device_enter(context->device);
   return true;
 }

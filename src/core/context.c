@@ -44,12 +44,8 @@ static void open_device(hx_context *context, const char *backend) {
   if (!backend) backend = getenv("HEXACT_BACKEND");
   if (!backend || !*backend) backend = "auto";
 
-  fenv_t callers_mode; // the probes compute
-  fegetenv(&callers_mode);
-  fesetenv(FE_DFL_ENV);
   context->device = hx_device_open(&context->report, backend, context->transport, context->backend,
                                    sizeof context->backend);
-  fesetenv(&callers_mode);
 
   context->workspace.device = context->device;
   if (context->device) pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
@@ -58,6 +54,7 @@ static void open_device(hx_context *context, const char *backend) {
 // With nowhere to put a context, one on the stack still tells the other ranks.
 hx_status hx_context_create_on(const char *backend, hx_transport *transport, const hx_report *opening,
                                hx_context **context) {
+  const fenv_t callers_mode = hx_enter_default_mode(); // probes and drivers compute
   hx_context stand_in = {.report = *opening};
   hx_report *report = &stand_in.report;
   hx_context *made = HX_GIVEN(report, context) ? hx_allocate(report, 1, sizeof *made) : NULL;
@@ -76,6 +73,7 @@ hx_status hx_context_create_on(const char *backend, hx_transport *transport, con
   if (hx_ok(&made->report)) open_device(made, backend);
   if (!hx_agree(&(hx_call){.context = made, .report = &made->report})) close_device(made);
   if (made == &stand_in) destroy(made);
+  fesetenv(&callers_mode);
   return made->report.status;
 }
 

@@ -51,6 +51,14 @@ struct hx_context {
   hx_workspace workspace; // for calls whose object has none
 };
 
+// Sets the default floating-point mode, and returns the caller's for fesetenv.
+static inline fenv_t hx_enter_default_mode(void) {
+  fenv_t callers_mode;
+  fegetenv(&callers_mode);
+  fesetenv(FE_DFL_ENV);
+  return callers_mode;
+}
+
 // Sets the default floating-point mode and makes the device current. False if there is nothing to work on.
 bool hx_begin(hx_call *call, const void *object, const char *name);
 

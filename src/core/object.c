@@ -19,14 +19,22 @@ void hx_retain(void *object) {
   if (object) ((hx_object *)object)->references++;
 }
 
+static void destroy(hx_object *object, hx_device *device) {
+  const fenv_t callers_mode = hx_enter_default_mode(); // a GPU's driver computes even here
+  hx_device_enter(device);
+  if (object->destroy) object->destroy(object);
+  hx_device_leave(device);
+  hx_free(object);
+  fesetenv(&callers_mode);
+}
+
 void hx_release(void *object) {
-  // At most twice round: the object, then its reference to its context.
-  for (hx_object *header = object; header && --header->references == 0;) {
-    hx_context *owner = header == &header->context->object ? NULL : header->context;
-    if (owner) hx_device_enter(owner->device);
-    if (header->destroy) header->destroy(header);
-    if (owner) hx_device_leave(owner->device);
-    hx_free(header);
-    header = owner ? &owner->object : NULL;
+  hx_object *header = object;
+  if (!header || --header->references > 0) return;
+  hx_context *context = header->context;
+  if (header != &context->object) {
+    destroy(header, context->device);
+    if (--context->object.references > 0) return;
   }
+  destroy(&context->object, NULL);
 }

@@ -1,7 +1,7 @@
 #include "hexact/sum.h"
+#include "core/context.h"
 #include "point/binned.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <string.h>
 
@@ -22,9 +22,7 @@ hx_status hx_sum_add(hx_sum *sum, int64_t count, const double *terms) {
   hx_binned binned;
   if (!unpack(sum, &binned) || count < 0 || count > INT64_MAX / 16 || (count && !terms))
     return HX_ERROR_ARGUMENT;
-  fenv_t callers_mode;
-  fegetenv(&callers_mode);
-  fesetenv(FE_DFL_ENV);
+  const fenv_t callers_mode = hx_enter_default_mode();
   for (int64_t first = 0; first < count; first += HX_PARTIAL_TERMS) {
     hx_partial part = {0};
     for (int64_t i = first; i < count && i < first + HX_PARTIAL_TERMS; i++) hx_partial_add(&part, terms[i]);
@@ -46,9 +44,7 @@ hx_status hx_sum_merge(hx_sum *sum, const hx_sum *other) {
 double hx_sum_value(const hx_sum *sum) {
   hx_binned binned;
   if (!unpack(sum, &binned)) return (double)NAN;
-  fenv_t callers_mode;
-  fegetenv(&callers_mode);
-  fesetenv(FE_DFL_ENV);
+  const fenv_t callers_mode = hx_enter_default_mode();
   const volatile double value = hx_binned_value(&binned); // volatile: rounded before the mode goes back
   fesetenv(&callers_mode);
   return value;

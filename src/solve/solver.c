@@ -136,8 +136,7 @@ static bool before_callback(hx_solver *solver) {
 }
 
 static void after_callback(hx_solver *solver, const char *name, hx_status status) {
-  fegetenv(&solver->call->callers_mode);
-  fesetenv(FE_DFL_ENV);
+  solver->call->callers_mode = hx_enter_default_mode();
   const char *message = solver->call->report->message;
   if (status != HX_SUCCESS)
     hx_fail(&solver->outcome, status, "the %s callback returned \"%s\"%s%s", name, hx_status_name(status),
