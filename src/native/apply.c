@@ -38,16 +38,16 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
   const int slots =
       job->private_interiors ? hx_surface_nodes(t->dimension, t->nodes) : hx_power(t->nodes, t->dimension);
   const hx_node_map map = job->private_interiors ? job->surface : job->all;
-  hx_launch_plain(native, task->precision, "scatter", 0, 0, map.rows,
-                  &(hx_scatter_job){.map = map,
-                                    .component_stride = job->component_stride,
-                                    .local_stride = job->elements * slots,
-                                    .components = job->components,
-                                    .add = job->add,
-                                    .mask = job->mask,
-                                    .identity = job->in,
-                                    .local = job->local,
-                                    .out = outputs[0]});
+  hx_launch_scatter(native, task->precision,
+                    &(hx_scatter_job){.map = map,
+                                      .component_stride = job->component_stride,
+                                      .local_stride = job->elements * slots,
+                                      .components = job->components,
+                                      .add = job->add,
+                                      .mask = job->mask,
+                                      .identity = job->in,
+                                      .local = job->local,
+                                      .out = outputs[0]});
 }
 
 static const char *kind_of(const hx_apply_job *job) {

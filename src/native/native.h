@@ -66,6 +66,8 @@ enum { HX_MAX_BLOCKS = 1 << 22 };
 void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
                      int64_t outputs, const void *job);
 
+void hx_launch_scatter(hx_native *native, hx_precision precision, const hx_scatter_job *job);
+
 // Arguments that start with hx_table_pointers, and room for the copies that follow them.
 typedef union {
   hx_table_pointers tables;

@@ -12,7 +12,7 @@ static void gather(hx_device *device, const hx_gather_job *job) {
 }
 
 static void scatter(hx_device *device, const hx_scatter_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "scatter", 0, 0, job->map.rows, job);
+  hx_launch_scatter((hx_native *)device, PRECISION, job);
 }
 
 static void orient(hx_device *device, const hx_orient_job *job) {

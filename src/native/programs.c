@@ -81,16 +81,25 @@ void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const
 
 void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
                      int64_t outputs, const void *job) {
-  // The ordered sum waits on three loads in a row, and needs all the threads that a processor can hold.
   // A sparse product has few, long rows, which small blocks spread over the processors.
-  const hx_recipe recipe = {"plain",
-                            name,
-                            precision,
-                            strcmp(name, "sparse") ? 256 : 64,
-                            .resident_threads = strcmp(name, "scatter") ? 0 : 2048,
+  const hx_recipe recipe = {"plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
+
                             .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
+}
+
+// The choices were measured on an H100.
+void hx_launch_scatter(hx_native *native, hx_precision precision, const hx_scatter_job *job) {
+  const bool one_component = job->components == 1;
+  const int rows = precision == HX_F32 && one_component ? 2 : 1;
+  const hx_recipe recipe = {"scatter",
+                            "scatter",
+                            precision,
+                            256,
+                            .resident_threads = 2048,
+                            .defines = {{"HX_ROWS", rows}, {"HX_ONE_COMPONENT", one_component}}};
+  hx_launch(native, &recipe, hx_divide_up(job->map.rows, rows * recipe.threads), job);
 }
 
 static size_t table_bytes(const hx_tensor *tensor, hx_precision precision, bool derivative) {

@@ -13,40 +13,66 @@ HX_INLINE void hx_gather_at(const hx_gather_job *job, int64_t i) {
   }
 }
 
+// A row of a scatter goes in three stages, so that a thread can have the loads of several in flight.
 // Contributions are fetched four at a time, side by side. Most nodes have no more.
-HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t row) {
-  enum { AHEAD = 4 };
-  const int32_t *slots = job->map.slots + job->map.starts[row];
-  const int count = job->map.starts[row + 1] - job->map.starts[row];
-  const int64_t first_node = job->map.nodes ? job->map.nodes[row] : row;
-  int32_t ahead[AHEAD];
+enum { HX_AHEAD = 4 };
+
+typedef struct {
+  int32_t start, count, node;
+  int32_t slot[HX_AHEAD];
+  real term[HX_AHEAD];
+} hx_row;
+
+HX_INLINE hx_row hx_row_open(const hx_node_map *map, int64_t number) {
+  hx_row row = {map->starts[number],
+                map->starts[number + 1],
+                map->nodes ? map->nodes[number] : (int32_t)number,
+                {0},
+                {0}};
+  row.count -= row.start;
   HX_UNROLL
-  for (int n = 0; n < AHEAD; n++) ahead[n] = n < count ? slots[n] : 0;
+  for (int n = 0; n < HX_AHEAD; n++) row.slot[n] = n < row.count ? map->slots[row.start + n] : 0;
+  return row;
+}
+
+// -0 changes no sum.
+HX_INLINE void hx_row_fetch(const hx_scatter_job *job, int component, hx_row *row) {
+  const real *local = (const real *)job->local + component * job->local_stride;
+  HX_UNROLL
+  for (int n = 0; n < HX_AHEAD; n++) row->term[n] = n < row->count ? local[row->slot[n]] : (real)-0.0;
+}
+
+HX_INLINE void hx_row_finish(const hx_scatter_job *job, int component, const hx_row *row) {
+  const int64_t node = row->node + component * job->component_stride;
+  const real *local = (const real *)job->local + component * job->local_stride;
+  const int32_t *slots = job->map.slots + row->start;
+  real sum = job->add ? hx_load(job->out, node) : (real)-0.0;
+  if (job->mask && job->mask[node]) {
+    sum += hx_load(job->identity, node);
+  } else if (row->count == 0 && !job->add) {
+    sum = 0;
+  } else {
+    HX_UNROLL
+    for (int n = 0; n < HX_AHEAD; n++) sum += row->term[n];
+    HX_ROLLED
+    for (int first = HX_AHEAD; first < row->count; first += HX_AHEAD) {
+      real term[HX_AHEAD];
+      HX_UNROLL
+      for (int n = 0; n < HX_AHEAD; n++)
+        term[n] = first + n < row->count ? local[slots[first + n]] : (real)-0.0;
+      HX_UNROLL
+      for (int n = 0; n < HX_AHEAD; n++) sum += term[n];
+    }
+  }
+  hx_store(job->out, node, sum);
+}
+
+HX_INLINE void hx_scatter_at(const hx_scatter_job *job, int64_t number) {
+  hx_row row = hx_row_open(&job->map, number);
   HX_ROLLED
   for (int c = 0; c < job->components; c++) {
-    const int64_t node = first_node + c * job->component_stride;
-    const real *local = (const real *)job->local + c * job->local_stride;
-    const real nothing = (real)-0.0; // changes no sum
-    real term[AHEAD];
-    HX_UNROLL
-    for (int n = 0; n < AHEAD; n++) term[n] = n < count ? local[ahead[n]] : nothing;
-    real sum = job->add ? hx_load(job->out, node) : nothing;
-    if (job->mask && job->mask[node]) {
-      sum += hx_load(job->identity, node);
-    } else if (count == 0 && !job->add) {
-      sum = 0;
-    } else {
-      HX_UNROLL
-      for (int n = 0; n < AHEAD; n++) sum += term[n];
-      HX_ROLLED
-      for (int first = AHEAD; first < count; first += AHEAD) {
-        HX_UNROLL
-        for (int n = 0; n < AHEAD; n++) term[n] = first + n < count ? local[slots[first + n]] : nothing;
-        HX_UNROLL
-        for (int n = 0; n < AHEAD; n++) sum += term[n];
-      }
-    }
-    hx_store(job->out, node, sum);
+    hx_row_fetch(job, c, &row);
+    hx_row_finish(job, c, &row);
   }
 }
 

@@ -12,11 +12,6 @@ HX_INLINE void gather(const gather_arguments &job) {
   for_each(job.entries, [&](int64_t i) { hx_gather_at(&job, i); });
 }
 
-typedef hx_scatter_job scatter_arguments;
-HX_INLINE void scatter(const scatter_arguments &job) {
-  for_each(job.map.rows, [&](int64_t row) { hx_scatter_at(&job, row); });
-}
-
 typedef hx_orient_job orient_arguments;
 HX_INLINE void orient(const orient_arguments &job) {
   for_each(hx_orient_length(&job), [&](int64_t i) { hx_orient_at(&job, i); });
