@@ -1,13 +1,18 @@
 """Sets up a case in hexact or libCEED, through their C interfaces. Nothing is freed: a case is a process."""
 
 import ctypes
+import runpy
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from ctypes import byref, c_char_p, c_double, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from cases import BASES, Case
+
+# The declarations alone, since the package would load an installed library.
+API = runpy.run_path(str(Path(__file__).parents[1] / "bindings/python/hexact/_api.py"))
 
 
 @dataclass
@@ -36,16 +41,9 @@ def address(array: Any) -> c_void_p:
     return c_void_p(array.ctypes.data)
 
 
-def struct(**fields: Any) -> ctypes.Structure:
-    """A struct of these ctypes values, in order."""
-    layout = {"_fields_": [(name, type(value)) for name, value in fields.items()]}
-    made: ctypes.Structure = type("struct", (ctypes.Structure,), layout)(**fields)
-    return made
-
-
-def sized(**fields: Any) -> tuple[Any, c_size_t]:
-    """hexact's options: the leading fields, and their size."""
-    options = struct(**fields)
+def sized(struct: str, **fields: Any) -> tuple[Any, c_size_t]:
+    """hexact's options, and their size."""
+    options = API[f"hx_{struct}_options"](**fields)
     return byref(options), c_size_t(ctypes.sizeof(options))
 
 
@@ -78,10 +76,11 @@ class Hexact:
 
     def lagrange(self, case: Case, dimension: int) -> c_void_p:
         options = sized(
-            dimension=c_int(dimension),
-            nodes=c_int(case.degree + 1),
-            points=c_int(case.points),
-            quadrature=c_int(case.work == "bp5"),
+            "lagrange",
+            dimension=dimension,
+            nodes=case.degree + 1,
+            points=case.points,
+            quadrature=case.work == "bp5",
         )
         return self.make("basis_lagrange_sized", self.context, *options)
 
@@ -89,50 +88,32 @@ class Hexact:
         if case.series == "file":
             mesh = self.make("mesh_read", self.context, path.encode())
         else:
-            options = sized(
-                cells=(c_int64 * 3)(*[case.cells] * 3),
-                order=c_int(case.degree if case.series in ("curved", "twin") else 1),
-                periodic=(c_bool * 3)(),
-                warp=c_double(0.5),
-            )
+            order = case.degree if case.series in ("curved", "twin") else 1
+            options = sized("box", cells=(case.cells,) * 3, order=order, warp=0.5)
             mesh = self.make("mesh_box_sized", self.context, *options)
-        options = sized(
-            degree=c_int(case.degree), points=c_int(case.points), quadrature=c_int(case.work == "bp5")
-        )
+        options = sized("space", degree=case.degree, points=case.points, quadrature=case.work == "bp5")
         return self.make("space_create_sized", mesh, *options)
 
     def built_in_operator(self, case: Case, path: str) -> c_void_p:
         options = sized(
-            diffusion=c_double(case.work != "bp1"),
-            mass=c_double(case.work == "bp1"),
-            pointers=(c_void_p * 3)(),
-            components=c_int(case.components),
-            precision=c_int(case.series == "f32"),
+            "helmholtz",
+            diffusion=case.work != "bp1",
+            mass=case.work == "bp1",
+            components=case.components,
+            precision=case.series == "f32",
         )
         return self.make("operator_helmholtz_sized", self.space(case, path), *options)
 
     def own_operator(self, case: Case) -> c_void_p:
         offsets = box_offsets(case.cells, case.degree)
         elements, nodes = offsets.shape
-        options = sized(elements=c_int64(elements), element_nodes=c_int64(nodes), offsets=address(offsets))
-        modes = [0] if case.work == "bp1" else [1, 2, 3]
-        side = struct(
-            restriction=self.make("restriction_create_sized", self.context, *options),
-            basis=self.lagrange(case, 3),
-            components=c_int(1),
-            modes=c_int(len(modes)),
-            mode_list=ctypes.cast((c_int * 3)(*modes), POINTER(c_int)),
-        )
+        options = sized("restriction", elements=elements, element_nodes=nodes, offsets=address(offsets))
+        restriction = self.make("restriction_create_sized", self.context, *options)
+        modes = np.array([0] if case.work == "bp1" else [1, 2, 3], np.intc)
+        side = API["hx_side"](restriction, self.lagrange(case, 3), 1, len(modes), address(modes))
         factors = self.vector(case.planes * elements * case.points**3)
         self.call("vector_fill", factors, c_double(0.37))
-        options = sized(
-            input=side,
-            output=side,
-            factors=factors,
-            strides=(c_int64 * 3)(),
-            shared=c_bool(),
-            symmetric=c_bool(True),
-        )
+        options = sized("operator", **{"in": side}, factors=factors, symmetric=True)
         return self.make("operator_create_sized", self.context, *options)
 
     def basis_work(self, case: Case) -> Work:
@@ -144,7 +125,8 @@ class Hexact:
         )
         name = "basis_gradient_sized" if case.work.startswith("grad") else "basis_interpolate_sized"
         forth, back = (
-            sized(elements=c_int64(elements), components=c_int(1), action=c_int(a)) for a in (0, 2)
+            sized("basis_apply", elements=elements, action=action)
+            for action in (API["HX_APPLY"], API["HX_TRANSPOSE"])
         )
         w = self.vector(at_nodes)
         calls = [lambda: self.call(name, basis, *forth, u, v), lambda: self.call(name, basis, *back, v, w)]

@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(ROOT / "bindings/generator"))
-import headers  # noqa: E402
+import headers
 
 FOLDER = Path(sys.argv[1]).resolve()
 
