@@ -5,6 +5,7 @@
 // shared nodes, have the length of one component and may be NULL.
 //
 // Scalars are doubles, rounded once where a float vector uses them. Only a result on the host synchronises.
+// A result may overlap no vector, and a scalar no output.
 // On a context with a communicator, sums are over all ranks; give a node's copies the weight 0.
 #ifndef HEXACT_STEPS_H
 #define HEXACT_STEPS_H

@@ -47,7 +47,7 @@ def describe_library():
         "--no-architecture",
     ]
     public = ["--headers-dir", ROOT / "include", "--drop-private-types", "--exported-interfaces-only"]
-    command = ["abidw", *portable, "--no-elf-needed", *public, "--suppressions", HERE / "internal.suppr"]
+    command = ["abidw", *portable, "--no-elf-needed", *public, "--suppressions", HERE / "private.suppr"]
     return subprocess.run(
         [*command, FOLDER / "lib/libhexact.so"], check=True, capture_output=True, text=True
     ).stdout
@@ -58,7 +58,7 @@ def breaks(old, new):
     paths = FOLDER / "old.abi", FOLDER / "new.abi"
     for path, text in zip(paths, (old, new)):
         path.write_text(text)
-    command = ["abidiff", "--no-added-syms", "--suppressions", HERE / "growth.suppr", *paths]
+    command = ["abidiff", "--no-added-syms", "--suppressions", HERE / "allowed.suppr", *paths]
     done = subprocess.run(command, check=False, capture_output=True, text=True)
     return (done.stdout + done.stderr or "abidiff failed") if done.returncode else ""
 

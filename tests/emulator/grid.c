@@ -16,8 +16,9 @@ enum { STACK_BYTES = 256 << 10, STACK_GUARD = 64 << 10 };
 
 typedef void *place[5];
 
-// It may not be in the function that marked the place.
-__attribute__((noinline)) static _Noreturn void jump(place to) { __builtin_longjmp(to, 1); }
+// Through a pointer, so that the compiler neither inlines it nor trusts any register to survive it.
+static void go_to(place to) { __builtin_longjmp(to, 1); }
+static void (*const volatile jump)(place to) = go_to;
 
 typedef struct {
   place resume;
