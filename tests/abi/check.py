@@ -6,10 +6,10 @@ the recorded interface. hexact.abi has the functions and types, for abidiff. nam
 the constants, and the inline and MPI functions.
 """
 
-import os
 import subprocess
 import sys
 import unittest
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -18,6 +18,7 @@ sys.dont_write_bytecode = True
 sys.path.insert(0, str(ROOT / "bindings/generator"))
 import headers
 
+API = headers.read([*headers.in_order(), ROOT / "include/hexact/mpi.h"])
 FOLDER = Path(sys.argv[1]).resolve()
 
 
@@ -26,40 +27,74 @@ def spelled(variable):
 
 
 def names():
-    api = headers.read([*headers.in_order(), ROOT / "include/hexact/mpi.h"])
-    found = [f"{name} = {value}" for name, value in api.constants.items() if not name.endswith("_VERSION")]
-    found += [f"{name}.{field.name}" for name, fields in api.structs.items() for field in fields]
-    for name, function in api.public().items():
+    found = [f"{name} = {value}" for name, value in API.constants.items() if not name.endswith("_VERSION")]
+    for name, fields in API.structs.items():
+        found += [f"{name}.{field.name}: {place}, {spelled(field)}" for place, field in enumerate(fields)]
+    for name, function in API.public().items():
         found.append(f"{spelled(function.result)} {name}({', '.join(map(spelled, function.parameters))})")
     return sorted(found)
 
 
+def keep_public(corpus):
+    """Leaves the headers' functions and the types that they reach, with the handles opaque."""
+    for struct in corpus.iter("class-decl"):
+        if struct.get("name") in API.handles:
+            struct[:] = []
+            struct.attrib.pop("size-in-bits", None)
+            struct.set("is-declaration-only", "yes")
+    types = {element.get("id"): element for element in corpus.iter() if "id" in element.attrib}
+    kept = list(
+        {f.get("name"): f for f in corpus.iter("function-decl") if f.get("name") in API.functions}.values()
+    )
+    for function in kept:  # abidw may have taken it from a file that only calls it
+        function.set("elf-symbol-id", function.get("name"))
+    for element in kept:
+        reached = {types[part.get("type-id")] for part in element.iter() if "type-id" in part.attrib}
+        kept += reached.difference(kept)
+    unit = ET.Element("abi-instr", {"address-size": "64", "path": "hexact.h", "language": "LANG_C11"})
+    unit[:] = [element for part in corpus.iter("abi-instr") for element in part if element in kept]
+    symbols = corpus.find("elf-function-symbols")
+    symbols[:] = [symbol for symbol in symbols if symbol.get("name") in API.functions]
+    corpus[:] = [symbols, unit]
+    ET.indent(corpus)
+    return ET.tostring(corpus, encoding="unicode") + "\n"
+
+
 def describe_library():
     options = ["-DHEXACT_TESTS=OFF", "-DHEXACT_SIMD=OFF", "-DHEXACT_SHAPES=few", "-DCMAKE_BUILD_TYPE=Debug"]
-    configure = ["cmake", "-S", ROOT, "-B", FOLDER, "-G", "Ninja", "--log-level=WARNING", *options]
-    subprocess.run(configure, check=True, env={**os.environ, "CFLAGS": ""})
+    subprocess.run(
+        ["cmake", "-S", ROOT, "-B", FOLDER, "-G", "Ninja", *options], check=True, stdout=subprocess.DEVNULL
+    )
     subprocess.run(["cmake", "--build", FOLDER, "--target", "hexact"], check=True, stdout=subprocess.DEVNULL)
-    portable = [
-        "--no-corpus-path",
-        "--no-comp-dir-path",
-        "--no-show-locs",
-        "--short-locs",
-        "--no-architecture",
-    ]
-    public = ["--headers-dir", ROOT / "include", "--drop-private-types", "--exported-interfaces-only"]
-    command = ["abidw", *portable, "--no-elf-needed", *public, "--suppressions", HERE / "private.suppr"]
-    return subprocess.run(
-        [*command, FOLDER / "lib/libhexact.so"], check=True, capture_output=True, text=True
-    ).stdout
+    portable = ["--no-corpus-path", "--no-show-locs", "--no-architecture"]
+    return keep_public(
+        ET.fromstring(subprocess.check_output(["abidw", *portable, FOLDER / "lib/libhexact.so"]))
+    )
+
+
+def without_growth(old, new):
+    """A struct that travels with its size may gain fields past its old end. abidiff's own rule for that would hide
+    any other change to the struct."""
+    sized = {
+        p.base for f in API.functions.values() for p in f.parameters if f"sizeof *{p.name}" in f.forwarded
+    }
+    sizes = {
+        struct.get("name"): struct.get("size-in-bits") for struct in ET.fromstring(old).iter("class-decl")
+    }
+    corpus = ET.fromstring(new)
+    for struct in corpus.iter("class-decl"):
+        if size := struct.get("name") in sized and sizes.get(struct.get("name")):
+            struct[:] = [field for field in struct if int(field.get("layout-offset-in-bits")) < int(size)]
+            struct.set("size-in-bits", min(size, struct.get("size-in-bits"), key=int))
+    return ET.tostring(corpus, encoding="unicode")
 
 
 def breaks(old, new):
     """abidiff's report, or nothing."""
     paths = FOLDER / "old.abi", FOLDER / "new.abi"
-    for path, text in zip(paths, (old, new)):
+    for path, text in zip(paths, (old, without_growth(old, new))):
         path.write_text(text)
-    command = ["abidiff", "--no-added-syms", "--suppressions", HERE / "allowed.suppr", *paths]
-    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    done = subprocess.run(["abidiff", "--no-added-syms", *paths], check=False, capture_output=True, text=True)
     return (done.stdout + done.stderr or "abidiff failed") if done.returncode else ""
 
 
@@ -76,13 +111,25 @@ class Interface(unittest.TestCase):
         self.assertEqual(set((HERE / "names.txt").read_text().splitlines()) - set(names()), set())
 
     def test_a_break_would_be_seen(self):
-        for old, new in [
-            ("hx_operator_apply", "hx_operator_use"),
-            ("name='HX_F32' value='1'", "name='HX_F32' value='2'"),
-            ("layout-offset-in-bits='64'", "layout-offset-in-bits='96'"),
-        ]:
-            with self.subTest(old):
-                self.assertTrue(breaks(self.recorded, self.recorded.replace(old, new)))
+        def seen(path, attribute, value):
+            corpus = ET.fromstring(self.recorded)
+            corpus.find(f"abi-instr/{path}").set(attribute, value)
+            return breaks(self.recorded, ET.tostring(corpus, encoding="unicode"))
+
+        self.assertTrue(breaks(self.recorded, self.recorded.replace("hx_operator_apply", "hx_operator_use")))
+        self.assertTrue(seen("enum-decl/enumerator[@name='HX_F32']", "value", "2"))
+        self.assertTrue(seen("class-decl[@name='hx_side']", "size-in-bits", "320"))
+        self.assertFalse(seen("class-decl[@name='hx_cg_options']", "size-in-bits", "8000"))
+        unit = ET.fromstring(self.recorded).find("abi-instr")
+        real = unit.find("type-decl[@name='double']").get("id")
+        for name in (struct.get("name") for struct in unit.findall("class-decl[data-member]")):
+            self.assertTrue(
+                seen(f"class-decl[@name='{name}']/data-member", "layout-offset-in-bits", "8"), name
+            )
+        for function in unit.findall("function-decl"):
+            name = function.get("name")
+            if function.find("return").get("type-id") != real:
+                self.assertTrue(seen(f"function-decl[@name='{name}']/return", "type-id", real), name)
 
 
 if __name__ == "__main__":

@@ -34,14 +34,14 @@ static bool is_refused(const char *backend, int index, int fault, uint64_t good_
 static void expect_covered(const char *header, const char *tested) {
   FILE *file = fopen(header, "r");
   expect(file, "cannot read %s", header);
-  for (char line[256], name[64], word[70]; fgets(line, sizeof line, file);) {
+  for (char line[256], name[64], word[70]; file && fgets(line, sizeof line, file);) {
     if (sscanf(line, "HX_API hx_status %63[a-z_]", name) != 1 || strstr(name, "hx_context_create")) continue;
     char *wrapped = strstr(name, "_sized");
     if (wrapped) *wrapped = '\0';
     snprintf(word, sizeof word, " %s ", name);
     expect(strstr(tested, word), "%s is not in table.c", name);
   }
-  fclose(file);
+  if (file) fclose(file);
 }
 
 static void misuse_creation(const char *backend) {

@@ -5,7 +5,8 @@
 allocator heap = {.granted = -1};
 
 static bool fails(void) {
-  if (heap.granted < 0 || (heap.paused && *heap.paused) || heap.granted-- > 0) return false;
+  if (heap.granted < 0 || (heap.paused && *heap.paused)) return false;
+  if (heap.granted-- > 0) return false;
   if (heap.stays_empty) heap.granted = 0;
   return heap.has_failed = true;
 }

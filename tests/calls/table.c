@@ -75,8 +75,6 @@ static hx_basis_apply_options basis_options(void) {
       .point_strides = {OR(int64_t, 0, -1, 1, INT64_MAX), OR(int64_t, 0, -1, 1, INT64_MAX), SIZE(0)}};
 }
 
-#define ADDRESS(type, value) ((type[]){value})
-
 static outcome bases(int *index) {
   CALL(hx_basis_lagrange, only(here.context),
        given(&(hx_lagrange_options){UP_TO(2, 3), UP_TO(3, HX_MAX_NODES), UP_TO(4, HX_MAX_POINTS),
@@ -93,11 +91,11 @@ static outcome bases(int *index) {
                                 UP_TO(2, HX_MAX_DENSE_NODES), given(table)}),
        made());
   CALL(hx_basis_get_tables, only(basis()), given(&here.memory.tables));
-  CALL(hx_basis_interpolate, given(basis()), ADDRESS(hx_basis_apply_options, basis_options()),
-       input(POINTS, ANY), output(POINTS, ANY | ALIASED));
-  CALL(hx_basis_gradient, given(basis()), ADDRESS(hx_basis_apply_options, basis_options()),
-       input(POINTS, ANY), output(3 * POINTS, ANY | ALIASED));
-  CALL(hx_basis_weights, given(basis()), ADDRESS(hx_basis_apply_options, basis_options()),
+  CALL(hx_basis_interpolate, given(basis()), (hx_basis_apply_options[]){basis_options()}, input(POINTS, ANY),
+       output(POINTS, ANY | ALIASED));
+  CALL(hx_basis_gradient, given(basis()), (hx_basis_apply_options[]){basis_options()}, input(POINTS, ANY),
+       output(3 * POINTS, ANY | ALIASED));
+  CALL(hx_basis_weights, given(basis()), (hx_basis_apply_options[]){basis_options()},
        output(POINTS, ANY & ~FLOAT));
   return (outcome){0};
 }
@@ -157,7 +155,7 @@ static outcome operators(int *index) {
        made());
   CALL(hx_operator_convection, only(space()),
        given(&(hx_convection_options){input(3 * NODES, ANY & ~FLOAT), NULL, OR(int, 2, -1), mask}), made());
-  CALL(hx_operator_create, only(here.context), given(ADDRESS(hx_operator_options, own_options())), made());
+  CALL(hx_operator_create, only(here.context), given((hx_operator_options[]){own_options()}), made());
   CALL(hx_operator_set_factors, OR(hx_operator *, own_operator(), NULL, helmholtz()), input(POINTS, ANY));
   CALL(hx_operator_sum, only(here.context), OR(int, 2, 0, -1),
        given((hx_operator *[]){given(helmholtz()), OR(hx_operator *, own_operator(), NULL, singular())}),
@@ -192,7 +190,7 @@ static hx_convect_arrays convect_arrays(void) {
 }
 
 static outcome convection(int *index) {
-  CALL(hx_convect, given(ADDRESS(hx_convect_arrays, convect_arrays())), input(POINTS, ANY),
+  CALL(hx_convect, given((hx_convect_arrays[]){convect_arrays()}), input(POINTS, ANY),
        output(POINTS, ANY | ALIASED));
   CALL(hx_space_convect, given(space()), LIST(input(POINTS, ANY), input(POINTS, ANY), input(POINTS, ANY)),
        OR(int, 2, -1), LIST(input(POINTS, ANY), input(POINTS, ANY)),

@@ -23,7 +23,8 @@ typedef struct {
 enum { STEPS_A_BYTE = 64, STEPS_A_SITE = 16 }; // the latter is for what may be stored
 
 static bool spend(linker *l, int64_t steps) {
-  if ((l->steps_left -= steps) < 0)
+  l->steps_left -= steps;
+  if (l->steps_left < 0)
     hx_scan_fail(&l->reader->file.scanner, l->link->place,
                  "the periodic links pass a limit: they cover the same entities or positions too many times; "
                  "list each link once");
