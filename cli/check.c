@@ -3,8 +3,11 @@
 #include "conformance/suite.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: hexact check [BACKEND...] [--json]\n\n"
@@ -30,12 +33,48 @@ typedef struct {
   double seconds;
 } subject;
 
-static void check(subject *s, hx_context *ref) {
+static hx_context *named_context(const char *name) {
+  hx_context *context = NULL;
+  const hx_status status = hx_context_create(name, &context);
+  require(context, status);
+  return context;
+}
+
+// Takes operations until none is left, on contexts of its own.
+typedef struct {
+  atomic_int *next;
+  hx_context *tested, *ref;
+  suite_tally tally;
+  pthread_t thread;
+} worker;
+
+static void *work(void *argument) {
+  worker *w = argument;
   const suite_plan plan = {LEVEL_QUICK, .progress = show_shape, .failure = show_failure};
+  for (int operation; suite_operation(operation = atomic_fetch_add(w->next, 1));) {
+    const suite_tally tally = suite_run(&plan, operation, w->ref, w->tested);
+    suite_add(&w->tally, &tally);
+  }
+  return NULL;
+}
+
+// On a GPU, nearly all the time goes to compiling kernels, which several threads can share.
+static void check(subject *s) {
+  enum { MOST_WORKERS = 8 };
+  const long cores = hx_context_memory(s->context) == HX_DEVICE ? sysconf(_SC_NPROCESSORS_ONLN) : 1;
+  const int count = cores < MOST_WORKERS ? (int)cores : MOST_WORKERS;
   const double start = wall_seconds();
-  for (int operation = 0; suite_operation(operation); operation++) {
-    const suite_tally tally = suite_run(&plan, operation, ref, s->context);
-    suite_add(&s->tally, &tally);
+  atomic_int next = 0;
+  worker workers[MOST_WORKERS];
+  for (worker *w = workers; w < workers + count; w++)
+    *w = (worker){&next, named_context(s->name), .ref = named_context("ref")};
+  for (worker *w = workers; w < workers + count; w++)
+    if (pthread_create(&w->thread, NULL, work, w) != 0) refuse("cannot start a thread");
+  for (worker *w = workers; w < workers + count; w++) {
+    pthread_join(w->thread, NULL);
+    suite_add(&s->tally, &w->tally);
+    hx_release(w->tested);
+    hx_release(w->ref);
   }
   s->seconds = wall_seconds() - start;
   clear_progress();
@@ -91,12 +130,8 @@ int check_command(int argc, char **argv) {
     if (named || status != HX_ERROR_BACKEND) require(s->context, status);
     s->available = status == HX_SUCCESS;
   }
-  hx_context *ref = NULL;
-  const hx_status status = hx_context_create("ref", &ref);
-  require(ref, status);
   for (int i = 0; i < count; i++)
-    if (subjects[i].available) check(&subjects[i], ref);
-  hx_release(ref);
+    if (subjects[i].available) check(&subjects[i]);
 
   bool failed = false;
   if (!json) put_heading(subjects, count);

@@ -12,6 +12,13 @@ class Check(CommandTest):
         self.assertGreater(result["values"], result["cases"])
         self.assertRegex(run("check", "ref").stdout.splitlines()[-1], r"^ref +passed ")
 
+    def test_threads_share_the_cases_of_a_device(self):
+        (omp,) = [line for line in self.records("info", HEXACT_OMP_HOST="1") if line["backend"] == "omp"]
+        if not omp["available"]:
+            self.skipTest(omp["reason"])
+        device, host = self.records("check", "omp", "cpu", HEXACT_OMP_HOST="1")
+        self.assertEqual((device["failures"], device["values"]), (0, host["values"]))
+
     def test_a_named_back_end_must_be_present(self):
         self.assert_refused(["check", "ref", "abacus"], "abacus")
 
