@@ -1,9 +1,8 @@
 // Conventions that all calls share.
 //
 // Status.   A call that can fail returns an hx_status, and hx_context_message gives the cause, unless the
-// call
-//           was given no handle at all. A refused call leaves its outputs untouched. After any failure but
-//           the device's, the context and its objects still work. The library never aborts or prints.
+//           call was given no handle at all. A refused call leaves its outputs untouched. After any failure
+//           but the device's, the context and its objects still work. The library never aborts or prints.
 // Order.    The object comes first, then options, inputs and outputs. A new handle is the last argument.
 // Objects.  Handles are reference-counted, and an object keeps alive what it was made from, so they can be
 //           released in any order. A context and its objects serve one thread at a time.

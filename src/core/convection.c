@@ -141,7 +141,6 @@ hx_status hx_space_convect(hx_space *space, hx_vector *const velocity[3], int co
   if (hx_begin(&call, hx_either(space, hx_first(count, du)), __func__) && HX_GIVEN(call.report, space) &&
       HX_REQUIRE(call.report, count >= 0, "count is %d", count) && count > 0 &&
       HX_GIVEN(call.report, velocity) &&
-
       hx_check_lists(call.context, count, 2, lists, velocity[0], "velocity[0]", &fields) &&
       check_velocity(space, velocity, count, du))
     convect_fields(space, velocity, &fields, lists);
