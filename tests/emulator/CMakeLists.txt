@@ -16,8 +16,12 @@ foreach(file machine.h prelude.h compiler.c)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
 endforeach()
 
+set(HEXACT_EMULATOR_STORE ${CMAKE_CURRENT_BINARY_DIR}/store CACHE PATH "The emulator's compiled programs; builds may share it")
+file(MAKE_DIRECTORY ${HEXACT_EMULATOR_STORE})
+
 add_library(emulator_machine STATIC grid.c memory.c scratch.c warp.c)
-set_source_files_properties(grid.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all) # it changes stacks
+# These two are the hardware: they change stacks, and run for every thread.
+set_source_files_properties(grid.c warp.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(emulator_machine PUBLIC hexact_report ${CMAKE_DL_LIBS})
 
 foreach(vendor cuda hip)
@@ -26,7 +30,8 @@ foreach(vendor cuda hip)
   hexact_add_native_module(${module} VENDOR ${PROJECT_SOURCE_DIR}/src/native/${vendor}/vendor.h
                            SOURCES compiler.c driver.c)
   target_compile_definitions(${module} PRIVATE EMULATE_${VENDOR} EMULATOR_COMPILER="${EMULATOR_COMPILER}"
-                             EMULATOR_PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.h" EMULATOR_HASH="${hash}")
+                             EMULATOR_PRELUDE="${CMAKE_CURRENT_SOURCE_DIR}/prelude.h" EMULATOR_HASH="${hash}"
+                             EMULATOR_STORE="${HEXACT_EMULATOR_STORE}")
   target_link_libraries(${module} PRIVATE emulator_machine)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulated)
 endforeach()

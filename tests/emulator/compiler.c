@@ -1,7 +1,9 @@
 // Compiles a program with the host's C++ compiler, into a shared library.
 #include "emulator.h"
+#include "native/cache.h"
 #include "scratch.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -53,7 +55,7 @@ static void write_sources(hx_report *report, const scratch_path *folder) {
   if (*edit() && !edited) hx_fail(report, HX_ERROR_DEVICE, "no source has the text of the edit %s", edit());
 }
 
-hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char *program) {
+static hx_blob compile(hx_report *report, const hx_target *target, const char *program) {
   char architecture[96], name[64] = "", unit[4096];
 #ifdef EMULATE_CUDA
   snprintf(architecture, sizeof architecture, "__CUDA_ARCH__ %s0", target->architecture + strlen("sm_"));
@@ -66,7 +68,6 @@ hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char
            "#define %s\n#include \"" EMULATOR_PRELUDE "\"\n%sEMULATED_KERNEL(%s)\n"
            "extern \"C\" const char emulated_program[] = R\"text(%s)text\";\n",
            architecture, program, name, program);
-  log_event("compile hx_%s_kernel\n", name);
 
   // Optimising would take longer than it saves, and would blur the sites of barriers.
   // clang-format off
@@ -82,5 +83,20 @@ hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char
   scratch_run(report, &folder, command);
   const hx_blob library = scratch_read(report, &folder, "kernel.so");
   scratch_remove(&folder);
+  return library;
+}
+
+// The compiler keeps its own results, so that a test with an empty kernel cache does not run it again.
+hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char *program) {
+  log_event("compile %s", strstr(program, "HX_KERNEL("));
+  hx_cache store = hx_cache_open(target); // for the seed of its keys
+  hx_cache_close(&store);
+  store.folder = open(EMULATOR_STORE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  hx_blob library = hx_cache_load(&store, program);
+  if (!library.bytes) {
+    library = compile(report, target, program);
+    if (hx_ok(report)) hx_cache_store(&store, program, library.bytes, library.size);
+  }
+  hx_cache_close(&store);
   return library;
 }

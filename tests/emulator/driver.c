@@ -4,11 +4,12 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <xxhash.h>
 
 // Each has one processor, so that small problems already make the blocks of a global sum stride.
 static const hx_target devices[] = {
 #ifdef EMULATE_CUDA
-    {"emulated NVIDIA GPU", "sm_90", "", 32, 1, 227 << 10, .matrix[HX_F64] = true, .measured = true},
+    {"emulated NVIDIA GPU", "sm_90", "", 32, 1, MAX_SHARED_BYTES, .matrix[HX_F64] = true, .measured = true},
 #else
     {"emulated AMD GPU", "gfx90a", "", 64, 1, 64 << 10, .matrix = {true, true}},
     {"emulated AMD GPU", "gfx1030", "", 32, 1, 64 << 10, .matrix = {false, false}},
@@ -20,14 +21,19 @@ enum { DEVICES = sizeof devices / sizeof *devices };
 struct hx_driver {
   hx_report *report;
   const hx_target *target;
-  grid *grid;
   allocation *memory;
   int entered;
+  unsigned seed;
 };
+
+typedef struct {
+  uint64_t hash; // of the binary
+  void *handle;
+} library;
 
 struct hx_driver_kernel {
   grid_kernel kernel;
-  void *library;
+  library library;
   char symbol[64];
 };
 
@@ -38,17 +44,13 @@ hx_driver *hx_driver_open(hx_report *report, int ordinal, hx_target *target) {
   else *target = devices[ordinal];
   describe_toolchain(target);
   hx_driver *driver = hx_ok(report) ? hx_allocate(report, 1, sizeof *driver) : NULL;
-  if (!driver) return NULL;
-  *driver = (hx_driver){report, &devices[ordinal], .grid = grid_create(report, target)};
-  if (driver->grid) return driver;
-  hx_free(driver);
-  return NULL;
+  if (driver) *driver = (hx_driver){report, .target = &devices[ordinal]};
+  return driver;
 }
 
 void hx_driver_close(hx_driver *driver) {
   if (driver->memory) emulator_abort("the device was closed with memory still allocated");
   if (driver->entered) emulator_abort("the device was entered and left unequally often");
-  grid_destroy(driver->grid);
   hx_free(driver);
 }
 
@@ -93,15 +95,34 @@ void hx_driver_copy(hx_driver *driver, void *stream, hx_direction direction, voi
   if (direction != HX_TO_HOST) memory_check(driver->report, driver->memory, "a copy");
 }
 
-static void *open_library(hx_report *report, hx_blob binary) {
+// An unloaded kernel's library waits here for the next context that wants it, since opening one is slow.
+static library *spare(uint64_t hash) {
+  enum { SPARES = 1024 };
+  static _Thread_local library spares[SPARES];
+  return &spares[hash % SPARES];
+}
+
+static void close_library(library closed) {
+  library *slot = spare(closed.hash);
+  if (slot->handle) dlclose(slot->handle);
+  *slot = closed;
+}
+
+static library open_library(hx_report *report, hx_blob binary) {
+  library opened = {.hash = XXH3_64bits(binary.bytes, binary.size)}, *slot = spare(opened.hash);
+  if (slot->handle && slot->hash == opened.hash) {
+    opened = *slot;
+    slot->handle = NULL;
+    return opened;
+  }
   const scratch_path folder = scratch_create(report);
-  if (!hx_ok(report)) return NULL;
+  if (!hx_ok(report)) return opened;
   scratch_append(report, &folder, "kernel.so", binary.bytes, binary.size);
   const scratch_path path = scratch_file(&folder, "kernel.so");
-  void *library = hx_ok(report) ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL) : NULL;
-  if (!library && hx_ok(report)) hx_fail(report, HX_ERROR_DEVICE, "%s", dlerror());
+  if (hx_ok(report)) opened.handle = dlopen(path.text, RTLD_NOW | RTLD_LOCAL);
+  if (!opened.handle && hx_ok(report)) hx_fail(report, HX_ERROR_DEVICE, "%s", dlerror());
   scratch_remove(&folder);
-  return library;
+  return opened;
 }
 
 hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *symbol, int threads,
@@ -114,11 +135,12 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
   hx_driver_kernel *loaded = hx_ok(report) ? hx_allocate(report, 1, sizeof *loaded) : NULL;
   if (!loaded) return NULL;
   strncpy(loaded->symbol, symbol, sizeof loaded->symbol - 1);
-  loaded->kernel = (grid_kernel){loaded->symbol, NULL, threads, shared_bytes};
+  loaded->kernel = (grid_kernel){loaded->symbol, NULL, threads, shared_bytes, driver->target->warp};
   loaded->library = open_library(report, binary);
-  if (loaded->library && dlsym(loaded->library, symbol)) {
-    *(void **)&loaded->kernel.function = dlsym(loaded->library, "emulated_thread");
-    log_event("load %s\n%s", symbol, (const char *)dlsym(loaded->library, "emulated_program"));
+  void *handle = loaded->library.handle;
+  if (handle && dlsym(handle, symbol)) {
+    *(void **)&loaded->kernel.function = dlsym(handle, "emulated_thread");
+    log_event("load %s\n%s", symbol, (const char *)dlsym(handle, "emulated_program"));
     return loaded;
   }
   hx_fail(report, HX_ERROR_DEVICE, "the program has no %s", symbol);
@@ -128,7 +150,7 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
 
 void hx_driver_unload(hx_driver *driver, hx_driver_kernel *kernel) {
   require_current(driver);
-  if (kernel->library) dlclose(kernel->library);
+  if (kernel->library.handle) close_library(kernel->library);
   hx_free(kernel);
 }
 
@@ -138,6 +160,6 @@ void hx_driver_launch(hx_driver *driver, void *stream, hx_driver_kernel *kernel,
   require_current(driver);
   if (blocks < 1) emulator_abort("a launch had no blocks");
   log_event("launch %s %d\n", kernel->symbol, kernel->kernel.threads);
-  grid_run(driver->grid, &kernel->kernel, blocks, argument);
+  grid_run(driver->report, &kernel->kernel, blocks, argument, &driver->seed);
   memory_check(driver->report, driver->memory, kernel->symbol);
 }

@@ -3,7 +3,7 @@
 // Tests steer it through the environment:
 //
 //     HEXACT_EMULATOR_EDIT=FILE|OLD|NEW   the compiler sees NEW for the first OLD in that kernel source
-//     HEXACT_EMULATOR_LOG=PATH            gets a line for each event: "compile SYMBOL",
+//     HEXACT_EMULATOR_LOG=PATH            gets a line for each event: "compile HX_KERNEL(NAME)",
 //                                         "launch SYMBOL THREADS", or "load SYMBOL" and the program's text
 #ifndef EMULATOR_EMULATOR_H
 #define EMULATOR_EMULATOR_H
@@ -13,7 +13,7 @@
 
 // Fresh memory holds this byte: a NaN in either precision, and -1 as an index. So do the guard zones on both
 // sides of it.
-enum { POISON = 0xff, GUARD_BYTES = 1024, MAX_THREADS = 1024 };
+enum { POISON = 0xff, GUARD_BYTES = 1024, MAX_THREADS = 1024, MAX_SHARED_BYTES = 227 << 10 };
 
 // ---- compiler.c
 
@@ -24,24 +24,30 @@ __attribute__((format(printf, 1, 2))) void log_event(const char *format, ...);
 
 // ---- grid.c
 
-typedef struct grid grid;
-
 typedef struct {
   const char *symbol;
   thread_function *function;
-  int threads, shared_bytes;
+  int threads, shared_bytes, warp;
 } grid_kernel;
 
-grid *grid_create(hx_report *report, const hx_target *target);
-void grid_destroy(grid *g);
-
-// Runs all blocks, and reports threads that fail to meet or that write outside their shared memory.
-void grid_run(grid *g, const grid_kernel *kernel, int64_t blocks, const void *argument);
+// Runs all blocks, in orders drawn from the seed. It reports threads that fail to meet or that write outside
+// their shared memory.
+void grid_run(hx_report *report, const grid_kernel *kernel, int64_t blocks, const void *argument,
+              unsigned *seed);
 
 // ---- warp.c
 
+// A thread's arguments to machine.meet.
+typedef struct {
+  meeting_kind kind;
+  int source;
+  const void *site;
+  long word;
+  matrix_operands *matrix;
+} meeting;
+
 // Executes the instruction that all lanes of a warp wait at.
-void execute_together(meeting *const lanes[], int count);
+void execute_together(meeting lanes[], int count);
 
 // ---- memory.c
 

@@ -2,8 +2,9 @@
 #ifndef EMULATOR_MACHINE_H
 #define EMULATOR_MACHINE_H
 
-// All but the first are met by one warp.
+// Those after the block's barrier are met by one warp.
 typedef enum {
+  MEET_END,
   MEET_BARRIER,
   MEET_WARP_BARRIER,
   MEET_SHUFFLE,
@@ -12,21 +13,20 @@ typedef enum {
   MEET_MFMA_F32
 } meeting_kind;
 
-// A thread's part in an instruction that threads execute together.
 typedef struct {
-  meeting_kind kind;
-  const void *site; // where the kernel asks for it
-  int source;       // a shuffle replaces word by that of this lane
-  long word;
-  double a, b, c[4]; // a matrix instruction replaces c
-} meeting;
+  double a, b, c[4]; // the instruction replaces c
+} matrix_operands;
 
 typedef struct machine machine;
 struct machine {
   unsigned thread, block, blocks; // of the thread that is running
   char *shared;
   const void *argument;
-  void (*meet)(machine *self, meeting *part); // returns when the instruction is done
+
+  // An instruction that threads execute together, at some site in the kernel. It returns when it is done, and
+  // a shuffle returns the word of the lane `source`.
+  long (*meet)(machine *self, meeting_kind kind, const void *site, int source, long word,
+               matrix_operands *matrix);
 };
 
 // A compiled program exports this as emulated_thread.

@@ -24,10 +24,9 @@ extern char (*emulated_shared)[];
 // Nothing is inlined, so this is the place in the kernel that called vendor.h.
 #define EMULATED_SITE __builtin_return_address(0)
 
-static inline meeting emulated_meet(meeting part) {
-  emulated->meet(emulated, &part);
-  return part;
-}
+#define EMULATED_BARRIER(kind) emulated->meet(emulated, kind, EMULATED_SITE, 0, 0, nullptr)
+#define EMULATED_SHUFFLE(source, word)                                                                       \
+  emulated->meet(emulated, MEET_SHUFFLE, EMULATED_SITE, source, word, nullptr)
 
 #ifdef __CUDA_ARCH__
 
@@ -37,13 +36,13 @@ struct emulated_index {
 #define threadIdx (emulated_index{emulated->thread})
 #define blockIdx (emulated_index{emulated->block})
 #define gridDim (emulated_index{emulated->blocks})
-#define __syncthreads() emulated_meet({MEET_BARRIER, EMULATED_SITE})
-#define __syncwarp() emulated_meet({MEET_WARP_BARRIER, EMULATED_SITE})
-#define __shfl_xor_sync(lanes, value, mask)                                                                  \
-  emulated_meet({MEET_SHUFFLE, EMULATED_SITE, (int)(emulated->thread % 32) ^ (mask), value}).word
+#define __syncthreads() EMULATED_BARRIER(MEET_BARRIER)
+#define __syncwarp() EMULATED_BARRIER(MEET_WARP_BARRIER)
+#define __shfl_xor_sync(lanes, value, mask) EMULATED_SHUFFLE((int)(emulated->thread % 32) ^ (mask), value)
 
 static inline void emulated_mma(const void *site, double a, double b, double *c) {
-  const meeting done = emulated_meet({MEET_MMA_F64, site, 0, 0, a, b, {c[0], c[1]}});
+  matrix_operands done = {a, b, {c[0], c[1]}};
+  emulated->meet(emulated, MEET_MMA_F64, site, 0, 0, &done);
   c[0] = done.c[0];
   c[1] = done.c[1];
 }
@@ -58,16 +57,15 @@ static inline void emulated_mma(const void *site, double a, double b, double *c)
 #define __builtin_amdgcn_workgroup_id_x() emulated->block
 #define __builtin_amdgcn_grid_size_x() (emulated->blocks * HX_THREADS)
 #define __builtin_amdgcn_fence(order, scope)
-#define __builtin_amdgcn_s_barrier() emulated_meet({MEET_BARRIER, EMULATED_SITE})
-#define __builtin_amdgcn_wave_barrier() emulated_meet({MEET_WARP_BARRIER, EMULATED_SITE})
-#define __builtin_amdgcn_ds_bpermute(address, value)                                                         \
-  ((int)emulated_meet({MEET_SHUFFLE, EMULATED_SITE, (address) / 4 % HX_WARP, value}).word)
+#define __builtin_amdgcn_s_barrier() EMULATED_BARRIER(MEET_BARRIER)
+#define __builtin_amdgcn_wave_barrier() EMULATED_BARRIER(MEET_WARP_BARRIER)
+#define __builtin_amdgcn_ds_bpermute(address, value) ((int)EMULATED_SHUFFLE((address) / 4 % HX_WARP, value))
 
 // A macro, since a function that takes a vector would depend on the host's vector registers.
 #define EMULATED_MFMA(kind, Entry, a, b, old)                                                                \
   ({                                                                                                         \
-    const meeting done =                                                                                     \
-        emulated_meet({kind, EMULATED_SITE, 0, 0, a, b, {(old)[0], (old)[1], (old)[2], (old)[3]}});          \
+    matrix_operands done = {a, b, {(old)[0], (old)[1], (old)[2], (old)[3]}};                                 \
+    emulated->meet(emulated, kind, EMULATED_SITE, 0, 0, &done);                                              \
     decltype(old){(Entry)done.c[0], (Entry)done.c[1], (Entry)done.c[2], (Entry)done.c[3]};                   \
   })
 #define __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, old, ...) EMULATED_MFMA(MEET_MFMA_F64, double, a, b, old)
