@@ -82,10 +82,10 @@ hx_operator *own_operator(void) {
 
 hx_operator *singular(void) {
   if (here.singular) return here.singular;
-  hx_mesh *square = NULL;
+  hx_mesh *line = NULL;
   hx_space *on = NULL;
-  square = ONCE(square, hx_mesh_box(here.context, &(hx_box_options){.cells = {16, 15}}, &square));
-  on = ONCE(on, hx_space_create(square, &(hx_space_options){.degree = 1}, &on));
+  line = ONCE(line, hx_mesh_box(here.context, &(hx_box_options){.cells = {LINE_NODES - 1}}, &line));
+  on = ONCE(on, hx_space_create(line, &(hx_space_options){.degree = 1}, &on));
   return ONCE(here.singular,
               hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1}, &here.singular));
 }

@@ -103,12 +103,13 @@ void *keep(hx_status status, void *const *object); // an object that must be mad
 
 // A box of 2 x 2 x 1 curved elements, with Lobatto points at its 3^3 nodes.
 enum { ELEMENTS = 4, WIDTH = 3, ELEMENT_NODES = 27, NODES = 75, POINTS = ELEMENTS * ELEMENT_NODES };
+enum { LINE_NODES = 260 };
 
 hx_mesh *mesh(void);
 hx_space *space(void);
 hx_operator *helmholtz(void);    // with a mask
 hx_operator *own_operator(void); // with one plane of factors
-hx_operator *singular(void);     // on a larger square, so that multigrid aggregates
+hx_operator *singular(void);     // on a line that is long enough for multigrid to aggregate
 hx_csr *csr(void);
 
 #endif

@@ -1,25 +1,59 @@
-// Usage: test_starvation BACKEND [MOST]
-// Fails each allocation of each call in turn. The call says so, the same objects then give the right bits,
-// and nothing leaks, in whatever order they are released. An emulated device takes its memory from the same
-// heap.
-// MOST is for slow back ends: it stops there in each call.
+// Usage: test_starvation BACKEND
+// Fails each allocation of each call in turn, on the host and on the device. The call says so, the same
+// objects then give the right bits, and nothing leaks, in whatever order they are released.
 #include "calls.h"
+#include "core/context.h"
 #include "starve.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
+
+// ---- A real device fails for real: when its turn comes, it is asked for more than any machine has.
+
+static const hx_backend *real;
+
+static void *ration(void *allocate(hx_device *, size_t), hx_device *device, size_t bytes) {
+  void *memory = allocate(device, is_refused() ? (size_t)1 << 50 : bytes);
+  heap.live += memory != NULL;
+  return memory;
+}
+
+static void *allocate(hx_device *device, size_t bytes) { return ration(real->allocate, device, bytes); }
+static void *allocate_pinned(hx_device *device, size_t bytes) {
+  return ration(real->allocate_pinned, device, bytes);
+}
+static void release(hx_device *device, void *memory) { heap.live--, real->release(device, memory); }
+static void release_pinned(hx_device *device, void *memory) {
+  heap.live--, real->release_pinned(device, memory);
+}
+
+static void open_rationed_world(const char *backend) {
+  static hx_backend rationed;
+  open_world(backend);
+  real = here.context->device->backend;
+  if (real->memory == HX_HOST || strstr(backend, "starved")) return; // these take their memory from the heap
+  rationed = *real;
+  rationed.allocate = allocate;
+  rationed.release = release;
+  if (real->allocate_pinned) rationed.allocate_pinned = allocate_pinned;
+  if (real->release_pinned) rationed.release_pinned = release_pinned;
+  here.context->device->backend = &rationed;
+}
+
+// ---- The trials
 
 static void starve_after(int64_t granted, bool stays_empty) {
   heap = (allocator){heap.live, granted, stays_empty, .paused = &here.is_preparing};
 }
 
-// False once the call has no more allocations.
-static bool survives(const char *backend, int index, int64_t granted, bool stays_empty,
-                     uint64_t good_digest) {
-  open_world(backend);
+// Returns the allocator as the starved call left it.
+static allocator try_call(const char *backend, int index, int64_t granted, bool stays_empty,
+                          uint64_t good_digest) {
+  open_rationed_world(backend);
   starve_after(granted, stays_empty);
   const outcome starved = make_call(index, GOOD);
+  const allocator after = heap;
   heap.granted = -1;
   if (starved.status != HX_SUCCESS) { // a cache may do without
     expect(starved.status == HX_ERROR_MEMORY && !here.memory.made, "%s, allocation %" PRId64 ": %s",
@@ -33,7 +67,14 @@ static bool survives(const char *backend, int index, int64_t granted, bool stays
   close_world((unsigned)granted);
   expect(heap.live == 0, "%s, allocation %" PRId64 ": %" PRId64 " blocks leak", starved.name, granted,
          heap.live);
-  return heap.has_failed;
+  return after;
+}
+
+// False once the call has no more allocations. If it asks for more after a failure, those then fail too.
+static bool survives(const char *backend, int index, int64_t granted, uint64_t good_digest) {
+  const allocator after = try_call(backend, index, granted, false, good_digest);
+  if (after.asked_again) try_call(backend, index, granted, true, good_digest);
+  return after.has_failed;
 }
 
 static bool creation_survives(const char *backend, int64_t granted) {
@@ -50,22 +91,21 @@ static bool creation_survives(const char *backend, int64_t granted) {
 }
 
 int main(int argc, char **argv) {
-  expect(argc >= 2, "which back end?");
-  const int64_t most = argc > 2 ? strtoll(argv[2], NULL, 10) : INT64_MAX;
+  expect(argc == 2, "which back end?");
+  hx_context *anchor = NULL; // or a GPU would start up for each trial
+  hx_context_create(argv[1], &anchor);
+  heap.live = 0;
   int failures = 0;
   for (int index = 0;; index++) {
     open_world(argv[1]);
-
     const outcome good = make_call(index, GOOD);
     const uint64_t digest = digest_of_memory();
     close_world(0);
     if (!good.name) break;
-    for (int stays_empty = 0; stays_empty <= (argc == 2); stays_empty++)
-      for (int64_t granted = 0; granted < most && survives(argv[1], index, granted, stays_empty, digest);
-           granted++)
-        failures++;
+    for (int64_t granted = 0; survives(argv[1], index, granted, digest); granted++) failures++;
   }
   for (int64_t granted = 0; creation_survives(argv[1], granted); granted++) failures++;
+  hx_release(anchor);
   expect(failures > 0, "the allocator is not wrapped");
   printf("%d allocations were failed\n", failures);
 }

@@ -229,7 +229,6 @@ static hx_status copy_each(void *user, int count, hx_vector *const in[], hx_vect
 
 static outcome solves(int *index) {
   caller_memory *m = &here.memory;
-  enum { SQUARE_NODES = 17 * 16 };
   CALL(hx_step_product, two(), INPUTS, INPUTS, output(LENGTH, ANY | ALIASED));
   CALL(hx_step_dot, two(), INPUTS, INPUTS, input(LENGTH, ANY & ~MISSING), total());
   CALL(hx_step_direction, two(), scalars(), INPUTS, INPUTS, OUTPUTS);
@@ -247,7 +246,7 @@ static outcome solves(int *index) {
   CALL(hx_cg_solve,
        &(hx_cg_options){singular(), .preconditioner = HX_PRECONDITIONER_MULTIGRID, .atol = 1e3,
                         .true_residual = true},
-       1, LIST(input(SQUARE_NODES, 0)), LIST(output(SQUARE_NODES, 0)), &m->solved);
+       1, LIST(input(LINE_NODES, 0)), LIST(output(LINE_NODES, 0)), &m->solved);
   CALL(hx_cg_solve,
        &(hx_cg_options){.apply = copy_each,
                         .precondition = copy_each,
