@@ -45,10 +45,17 @@ if(NOT gpus)
 endif()
 list(REMOVE_DUPLICATES gpus)
 list(REMOVE_ITEM gpus none)
+set(offload -O2 -foffload-lto)
+set(linking "")
+if(HEXACT_SANITIZE) # only the host's image can call the sanitizers' runtime, which is in the program
+  set(gpus "")
+  set(offload -O1 -gline-tables-only ${sanitize})
+  set(linking -Xoffload-linker -Wl,-z,undefs)
+endif()
 
 # One image for the host offload device, and one for each GPU. The kernels call no libm on a GPU.
 execute_process(COMMAND ${HEXACT_OMP_CLANG} -dumpmachine OUTPUT_VARIABLE targets OUTPUT_STRIP_TRAILING_WHITESPACE)
-set(offload -O2 -fopenmp -foffload-lto -nogpulib -Wno-unknown-cuda-version)
+list(APPEND offload -fopenmp -nogpulib -Wno-unknown-cuda-version)
 foreach(gpu IN LISTS gpus)
   set(triple amdgcn-amd-amdhsa)
   if(gpu MATCHES ^sm_)
@@ -102,5 +109,5 @@ file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/exports "{ global: hx_module_backend; local: *; };")
 add_custom_command(OUTPUT ${module} DEPENDS ${objects} VERBATIM
   COMMAND ${HEXACT_OMP_CLANG} ${offload} -shared ${objects} ${HEXACT_OMP_RUNTIME} ${llvm}/lib/libomptarget.devicertl.a -lm
-    -Wl,-rpath,${llvm}/lib -Wl,--version-script=exports -o ${module})
+    ${linking} -Wl,-rpath,${llvm}/lib -Wl,--version-script=exports -o ${module})
 add_custom_target(hexact_omp ALL DEPENDS ${module})

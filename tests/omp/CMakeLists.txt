@@ -13,7 +13,7 @@ set_tests_properties(omp_disabled PROPERTIES
 # It must share the module's OpenMP runtime, so Clang builds it.
 get_filename_component(runtime ${HEXACT_OMP_RUNTIME} DIRECTORY)
 add_custom_command(OUTPUT caller DEPENDS caller.c hexact VERBATIM
-  COMMAND ${HEXACT_OMP_CLANG} -std=c11 -O1 -Wall -Wextra -fopenmp -D_POSIX_C_SOURCE=200809L
+  COMMAND ${HEXACT_OMP_CLANG} -std=c11 -O1 -Wall -Wextra -fopenmp ${sanitize} -D_POSIX_C_SOURCE=200809L
     -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/caller.c -o caller $<TARGET_FILE:hexact>
     ${HEXACT_OMP_RUNTIME} -lm -Wl,-rpath,$<TARGET_FILE_DIR:hexact>:${runtime})
 add_custom_target(test_omp_caller ALL DEPENDS caller)

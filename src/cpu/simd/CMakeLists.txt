@@ -18,6 +18,9 @@ function(add_instruction_set name)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
     target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
+    if(name MATCHES avx) # or it takes longer to parse than most files to compile
+      target_precompile_headers(${objects} PRIVATE <immintrin.h>)
+    endif()
     target_compile_definitions(${objects} PRIVATE HX_SIMD_TARGET="cpu/simd/targets/${name}.h"
       $<$<STREQUAL:${HEXACT_SHAPES},few>:HX_FEW_SHAPES>)
   endforeach()
