@@ -36,8 +36,7 @@ static bool check_pair(member out, member other) {
       out.vector, out.list->name, other.vector, out.list == other.list ? "itself" : other.list->name);
 }
 
-// The vectors have one length, so in the order of their addresses, those that an output overlaps are next to
-// it.
+// The vectors have one length, so in the order of their addresses an output lies next to any it overlaps.
 static bool check_overlaps(hx_call *call, int lists, const hx_list_argument *arguments) {
   int64_t count = 0;
   for (int n = 0; n < lists; n++) count += arguments[n].count;

@@ -83,7 +83,6 @@ void hx_launch_plain(hx_native *native, hx_precision precision, const char *name
                      int64_t outputs, const void *job) {
   // A sparse product has few, long rows, which small blocks spread over the processors.
   const hx_recipe recipe = {"plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
-
                             .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);

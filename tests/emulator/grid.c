@@ -166,8 +166,7 @@ static bool run_block(grid *g) {
 
 void grid_run(hx_report *report, const grid_kernel *kernel, int64_t blocks, const void *argument,
               unsigned *seed) {
-  // Any step that shares no factor with the count visits each block once. This one is a prime past all
-  // counts.
+  // A step that shares no factor with the count visits each block once: the last is a prime past all counts.
   const int64_t steps[] = {1, blocks - 1, INT64_C(2654435761) % blocks};
   if (!threads_grid) threads_grid = map_zeros(sizeof *threads_grid);
   grid *g = threads_grid;

@@ -39,6 +39,7 @@ foreach(name cache choice faults own_factors probe)
   set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
 endforeach()
 
+set_tests_properties(native_choice native_faults PROPERTIES LABELS long)
 set_target_properties(test_native_cache PROPERTIES ENABLE_EXPORTS ON)
 
 # ---- Every kernel on each emulated device. The logs give the programs to the compile tests below.
@@ -54,7 +55,7 @@ set_tests_properties(native_clear_records PROPERTIES FIXTURES_SETUP no_records)
 function(hexact_record test device cache)
   set_property(TEST ${test} PROPERTY ENVIRONMENT
     ${modules} HEXACT_CACHE_DIR=${cache} HEXACT_EMULATOR_LOG=${records}/${device}_${test}.log)
-  set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED no_records FIXTURES_SETUP ${device}_records)
+  set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED no_records FIXTURES_SETUP ${device}_records LABELS long)
 endfunction()
 
 # The rest are the suite's options.
@@ -112,11 +113,13 @@ function(hexact_add_compile_test architecture device compiler)
   endif()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_compile.py
     ${architecture} ${records} ${device} --compiler ${compiler} --objdump ${AMD_OBJDUMP} ${ARGN})
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${device}_records)
+  # The vendors' compilers allocate without end, and ASan need not trace that.
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${device}_records LABELS long
+    ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
 endfunction()
 
-hexact_add_compile_test(sm_80 cuda "${cuda_compiler}")
+hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --narrow)
 hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --spread 1)
 hexact_add_compile_test(gfx90a hip "${hip_compiler}")
-hexact_add_compile_test(gfx942 hip "${AMD_CLANG}") # ROCm 5.2's hipRTC is older than this architecture
+hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --narrow) # ROCm 5.2's hipRTC is older than this architecture
 hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --kernels "apply_slab|dot|convection_slab")

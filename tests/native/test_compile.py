@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, recorded, sample, shuffled
+from programs import SOURCES, define, narrowest, recorded, sample, shuffled
 
 MATRIX_PRECISIONS = {"sm_80": {64}, "sm_90": {64}, "gfx90a": {32, 64}, "gfx942": {32, 64}, "gfx1030": set()}
 
@@ -23,6 +23,7 @@ parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
 parser.add_argument("--spread", type=int, default=0, help="more programs of each fused kernel")
+parser.add_argument("--narrow", action="store_true", help="the narrowest programs in place of the widest")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
@@ -106,9 +107,8 @@ class Compile(unittest.TestCase):
     def test_every_kernel_compiles(self):
         count = 0
         for (kernel, bits), programs in sorted(recorded_programs().items()):
-            for program in (
-                sorted(sample(programs, options.spread)) if re.search(options.kernels, kernel) else []
-            ):
+            chosen = {narrowest(programs)} if options.narrow else sample(programs, options.spread)
+            for program in sorted(chosen) if re.search(options.kernels, kernel) else []:
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1
