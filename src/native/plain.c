@@ -62,7 +62,9 @@ static void product(hx_device *device, const hx_product_job *job) {
 
 // ---- Vector steps
 
-enum { STEP_THREADS = 256 };
+#ifndef HX_STEP_THREADS // any multiple of a warp gives the same bits
+#define HX_STEP_THREADS 256
+#endif
 
 static void launch_step(hx_device *device, const char *name, int columns, const void *weights,
                         const void *scale, int64_t length, int64_t most_blocks, const void *argument) {
@@ -70,10 +72,10 @@ static void launch_step(hx_device *device, const char *name, int columns, const 
       "steps",
       name,
       PRECISION,
-      STEP_THREADS,
-      .shared_bytes = (STEP_THREADS / 16 + 1) * sizeof(hx_binned),
+      HX_STEP_THREADS,
+      .shared_bytes = (HX_STEP_THREADS / 16 + 1) * sizeof(hx_binned),
       .defines = {{"HX_COLUMNS", columns}, {"HX_WEIGHTED", weights != NULL}, {"HX_SCALED", scale != NULL}}};
-  const int64_t blocks = length ? hx_divide_up(length, (int64_t)STEP_THREADS * HX_STEP_DEPTH) : 1;
+  const int64_t blocks = length ? hx_divide_up(length, (int64_t)HX_STEP_THREADS * HX_STEP_DEPTH) : 1;
   hx_launch((hx_native *)device, &recipe, blocks < most_blocks ? blocks : most_blocks, argument);
 }
 

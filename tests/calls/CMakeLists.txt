@@ -19,7 +19,8 @@ function(hexact_add_calls name backend)
   set_tests_properties(${name}_${backend} PROPERTIES ENVIRONMENT
     "HEXACT_MODULE_DIR=${PROJECT_BINARY_DIR}/tests/emulated;HEXACT_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/native/cache")
   if(name STREQUAL starvation)
-    set_property(TEST ${name}_${backend} APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=1)
+    set_property(TEST ${name}_${backend} APPEND PROPERTY ENVIRONMENT
+      OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
     set_tests_properties(${name}_${backend} PROPERTIES LABELS long)
   endif()
   if(backend STREQUAL omp AND TARGET hexact_omp)
@@ -39,6 +40,11 @@ endforeach()
 
 if(TARGET hexact_emulated_cuda)
   add_library(hexact_starved_cuda MODULE $<TARGET_OBJECTS:hexact_emulated_cuda>)
+  # Each trial of multigrid repeats many sums of a few terms, so their blocks have a single warp here.
+  hexact_add_typed(hexact_starved_cuda hexact_starved SOURCES ${PROJECT_SOURCE_DIR}/src/native/plain.c)
+  foreach(objects hexact_starved_f64 hexact_starved_f32)
+    target_compile_definitions(${objects} PRIVATE HX_STEP_THREADS=32)
+  endforeach()
   target_link_libraries(hexact_starved_cuda PRIVATE hexact_native_host emulator_machine)
   target_link_options(hexact_starved_cuda PRIVATE ${wrap})
   set_target_properties(hexact_starved_cuda PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/emulated)

@@ -13,10 +13,6 @@
 
 static const hx_backend *real;
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): ASan's hook, without which it ends a program that asks for that
-const char *__asan_default_options(void);
-const char *__asan_default_options(void) { return "allocator_may_return_null=1"; }
-
 static void *ration(void *allocate(hx_device *, size_t), hx_device *device, size_t bytes) {
   void *memory = allocate(device, is_refused() ? (size_t)1 << 50 : bytes);
   heap.live += memory != NULL;

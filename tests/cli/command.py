@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 HEXACT = os.environ["HEXACT"]
+SANITIZED = "HEXACT_SANITIZED" in os.environ  # cpu is then twenty times slower
 
 
 def run(*arguments, **environment):

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from command import HEXACT, CommandTest
+from command import HEXACT, SANITIZED, CommandTest
 
 ELBOW = Path(__file__).parents[2] / "examples/meshes/elbow.msh"
 FOLDER = os.environ.get("HEXACT_MESH_DIR")
@@ -78,7 +78,7 @@ class Ranks(CommandTest):
     @unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")
     def test_real_meshes(self):
         self.assert_serial([Path(FOLDER, "mfem-periodic-torus-sector.msh"), "--mass", 1], RANKS)
-        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", 2], RANKS)
+        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", 1 if SANITIZED else 2], RANKS)
 
     def test_an_error_is_printed_once(self):
         for arguments, backends, cause in [

@@ -18,6 +18,9 @@ function(add_instruction_set name)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
     target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)
+    if(HEXACT_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL Clang) # a third of the kernels' time
+      target_compile_options(${objects} PRIVATE -fsanitize-address-use-after-return=never)
+    endif()
     if(name MATCHES avx) # or it takes longer to parse than most files to compile
       target_precompile_headers(${objects} PRIVATE <immintrin.h>)
     endif()
