@@ -93,7 +93,8 @@ hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char
   hx_cache_close(&store);
   store.folder = open(EMULATOR_STORE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   hx_blob library = hx_cache_load(&store, program);
-  if (!library.bytes) {
+  if (!library.bytes) hx_free(hx_allocate(report, 1, 1)); // without memory, the compiler would run in vain
+  if (!library.bytes && hx_ok(report)) {
     library = compile(report, target, program);
     if (hx_ok(report)) hx_cache_store(&store, program, library.bytes, library.size);
   }
