@@ -7,7 +7,8 @@ allocator heap = {.granted = -1};
 bool is_refused(void) {
   if (heap.paused && *heap.paused) return false;
   heap.asked_again |= heap.has_failed;
-  if (heap.granted < 0 || heap.granted-- > 0) return false;
+  if (heap.granted < 0) return false;
+  if (heap.granted-- > 0) return false;
   if (heap.stays_empty) heap.granted = 0;
   return heap.has_failed = true;
 }
