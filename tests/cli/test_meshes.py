@@ -19,14 +19,15 @@ SKIPPED = 77
 class RealMeshes(CommandTest):
     def check_row(self, row, precond):
         options = [] if row["options"] == "-" else row["options"].split()
-        arguments = ["solve", Path(FOLDER, row["file"]), "--rtol", 1e-12, "--precond", precond, *options]
+        arguments = ["solve", Path(FOLDER, row["file"]), "--precond", precond, *options]
         if row["elements"] == "refused":
             self.assert_refused(arguments, "tetrahedr")
             return
         if SANITIZED and int(row["dofs"]) > 50_000:
-            self.assertEqual(self.record(*arguments, "--degree", 1)["elements"], int(row["elements"]))
+            rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
+            self.assertEqual(rough["elements"], int(row["elements"]))
             return
-        result = self.record(*arguments, "--degree", 3)
+        result = self.record(*arguments, "--degree", 3, "--rtol", 1e-12)
         self.assertEqual((result["elements"], result["dofs"]), (int(row["elements"]), int(row["dofs"])))
         self.assert_close(result["volume"], float(row["volume"]), 1e-8)
         self.assert_close(result["integral"], float(row["integral"]), 1e-8)

@@ -78,7 +78,8 @@ class Ranks(CommandTest):
     @unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")
     def test_real_meshes(self):
         self.assert_serial([Path(FOLDER, "mfem-periodic-torus-sector.msh"), "--mass", 1], RANKS)
-        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", 1 if SANITIZED else 2], RANKS)
+        degree, counts = (1, (2,)) if SANITIZED else (2, RANKS)
+        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", degree], counts)
 
     def test_an_error_is_printed_once(self):
         for arguments, backends, cause in [

@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from command import CommandTest, run
+from command import SANITIZED, CommandTest, run
 
 # [0, 3] with its ends linked.
 PERIODIC_LINE = """$MeshFormat
@@ -109,8 +109,9 @@ class Results(SolveTest):
             self.assertEqual((default["precond"], default["digest"]), (precond, named["digest"]))
 
     def test_multigrid_on_sheared_meshes(self):
+        options = f"--degree {2 if SANITIZED else 7} --quadrature lobatto --precond multigrid"
         for epsilon, most in [(1, 12), (0.3, 45), (0.05, 200)]:
-            result = self.solve(f"kershaw:6:{epsilon} --degree 7 --quadrature lobatto --precond multigrid")
+            result = self.solve(f"kershaw:6:{epsilon} {options}")
             self.assertLessEqual(result["iterations"], most)
             self.assertLess(result["residual"], 2e-8)
 

@@ -16,6 +16,7 @@ hexact_add_launch(2 ${MPIEXEC_EXECUTABLE} -n 2 ${program} verify:cpu)
 hexact_add_launch(7 ${MPIEXEC_EXECUTABLE} -n 7 ${program} cpu ref)
 if(TARGET hexact_emulated_cuda)
   hexact_add_launch(device ${MPIEXEC_EXECUTABLE} -n 3 ${program} emulated_cuda cpu ref)
+  set_tests_properties(mpi_device PROPERTIES LABELS long)
 endif()
 
 add_executable(test_mpi_starvation starvation.c)
@@ -24,6 +25,7 @@ target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)
 set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
 set_tests_properties(mpi_starvation PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
+set_tests_properties(mpi_7 mpi_starvation PROPERTIES LABELS long)
 
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
 if(TARGET example_petsc)

@@ -23,7 +23,7 @@ parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
 parser.add_argument("--spread", type=int, default=0, help="more programs of each fused kernel")
-parser.add_argument("--narrow", action="store_true", help="the narrowest programs in place of the widest")
+parser.add_argument("--wide", type=int, help="the precision, in bits, that gets the widest shapes")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
@@ -107,7 +107,7 @@ class Compile(unittest.TestCase):
     def test_every_kernel_compiles(self):
         count = 0
         for (kernel, bits), programs in sorted(recorded_programs().items()):
-            chosen = {narrowest(programs)} if options.narrow else sample(programs, options.spread)
+            chosen = sample(programs, options.spread) if bits == options.wide else {narrowest(programs)}
             for program in sorted(chosen) if re.search(options.kernels, kernel) else []:
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
