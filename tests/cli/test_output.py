@@ -107,7 +107,7 @@ class Output(CommandTest):
     def test_a_failed_write_keeps_the_old_file(self):
         def fill_the_disk():
             signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))  # what LLVM's OpenMP needs to start
 
         for name in "u.vtu", "u.png":
             path = self.folder / name
