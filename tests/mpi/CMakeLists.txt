@@ -34,4 +34,5 @@ endif()
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
   hexact_add_launch(command ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/cli/test_ranks.py -v)
+  set_tests_properties(mpi_command PROPERTIES COST 1) # start early, or it ends the suite alone
 endif()

@@ -28,16 +28,9 @@ def shuffled(programs):
     return sorted(programs, key=lambda program: hashlib.sha1(program.encode()).digest())
 
 
-def width(program):
-    return [define(program, name) for name in ("HX_POINTS", "HX_NODES", "HX_N", "HX_COLUMNS", "HX_DIMENSION")]
-
-
 def widest(programs):
-    return max(shuffled(programs), key=width)
-
-
-def narrowest(programs):
-    return min(shuffled(programs), key=width)
+    widths = ("HX_POINTS", "HX_NODES", "HX_N", "HX_COLUMNS", "HX_DIMENSION")
+    return max(shuffled(programs), key=lambda program: [define(program, name) for name in widths])
 
 
 def sample(programs, spread):

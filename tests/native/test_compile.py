@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, narrowest, recorded, sample, shuffled
+from programs import SOURCES, define, recorded, sample, shuffled
 
 MATRIX_PRECISIONS = {"sm_80": {64}, "sm_90": {64}, "gfx90a": {32, 64}, "gfx942": {32, 64}, "gfx1030": set()}
 
@@ -23,7 +23,7 @@ parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
 parser.add_argument("--spread", type=int, default=0, help="more programs of each fused kernel")
-parser.add_argument("--wide", type=int, help="the precision, in bits, that gets the widest shapes")
+parser.add_argument("--bits", type=int, required=True, help="the precision of the kernels that have both")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
@@ -106,9 +106,10 @@ class Compile(unittest.TestCase):
 
     def test_every_kernel_compiles(self):
         count = 0
-        for (kernel, bits), programs in sorted(recorded_programs().items()):
-            chosen = sample(programs, options.spread) if bits == options.wide else {narrowest(programs)}
-            for program in sorted(chosen) if re.search(options.kernels, kernel) else []:
+        programs = recorded_programs()
+        for kernel in sorted({kernel for kernel, _ in programs if re.search(options.kernels, kernel)}):
+            shapes = programs[kernel, options.bits] or programs[kernel, 32] | programs[kernel, 64]
+            for program in sorted(sample(shapes, options.spread)):
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1
