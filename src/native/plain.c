@@ -62,7 +62,7 @@ static void product(hx_device *device, const hx_product_job *job) {
 
 // ---- Vector steps
 
-#ifndef HX_STEP_THREADS // any multiple of a warp gives the same bits
+#ifndef HX_STEP_THREADS // a power of two, at least a warp; the bits do not depend on it
 #define HX_STEP_THREADS 256
 #endif
 
