@@ -1,12 +1,16 @@
-// Usage: test_starvation BACKEND
+// Usage: test_starvation BACKEND [PERIOD]
 // Fails each allocation of each call in turn, on the host and on the device. The call says so, the same
 // objects then give the right bits, and nothing leaks, in whatever order they are released.
+//
+// Those bits come from repeating the call. Multigrid has hundreds of allocations and is slow to repeat, so
+// with a PERIOD, only one trial in that many does so after the first 32. The others apply an operator.
 #include "calls.h"
 #include "core/context.h"
 #include "starve.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // ---- A real device fails for real: when its turn comes, it is asked for more than any machine has.
@@ -43,26 +47,43 @@ static void open_rationed_world(const char *backend) {
 
 // ---- The trials
 
+typedef struct {
+  const char *name; // NULL past the last
+  int index;
+  uint64_t digest; // of the caller's memory, after a call with all that it needs
+} known_call;
+
+static known_call operator_apply;
+static long period = 1;
+
+static known_call learn(const char *backend, int index) {
+  open_world(backend);
+  const char *name = make_call(index, GOOD).name;
+  const known_call call = {name, index, digest_of_memory()};
+  close_world(0);
+  return call;
+}
+
 static void starve_after(int64_t granted, bool stays_empty) {
   heap = (allocator){heap.live, granted, stays_empty, .paused = &here.is_preparing};
 }
 
 // Returns the allocator as the starved call left it.
-static allocator try_call(const char *backend, int index, int64_t granted, bool stays_empty,
-                          uint64_t good_digest) {
+static allocator try_call(const char *backend, known_call call, int64_t granted, bool stays_empty) {
   open_rationed_world(backend);
   starve_after(granted, stays_empty);
-  const outcome starved = make_call(index, GOOD);
+  const outcome starved = make_call(call.index, GOOD);
   const allocator after = heap;
   heap.granted = -1;
   if (starved.status != HX_SUCCESS) { // a cache may do without
     expect(starved.status == HX_ERROR_MEMORY && !here.memory.made, "%s, allocation %" PRId64 ": %s",
            starved.name, granted, hx_status_name(starved.status));
     reset_memory();
-    expect(make_call(index, GOOD).status == HX_SUCCESS, "%s, allocation %" PRId64 ": the next call fails",
-           starved.name, granted);
+    if (granted >= 32 && (granted + stays_empty) % period) call = operator_apply;
+    expect(make_call(call.index, GOOD).status == HX_SUCCESS,
+           "%s, allocation %" PRId64 ": the next call fails", starved.name, granted);
   }
-  expect(digest_of_memory() == good_digest, "%s, allocation %" PRId64 ": the bits are wrong", starved.name,
+  expect(digest_of_memory() == call.digest, "%s, allocation %" PRId64 ": the bits are wrong", starved.name,
          granted);
   close_world((unsigned)granted);
   expect(heap.live == 0, "%s, allocation %" PRId64 ": %" PRId64 " blocks leak", starved.name, granted,
@@ -71,9 +92,9 @@ static allocator try_call(const char *backend, int index, int64_t granted, bool 
 }
 
 // False once the call has no more allocations. If it asks for more after a failure, those then fail too.
-static bool survives(const char *backend, int index, int64_t granted, uint64_t good_digest) {
-  const allocator after = try_call(backend, index, granted, false, good_digest);
-  if (after.asked_again) try_call(backend, index, granted, true, good_digest);
+static bool survives(const char *backend, known_call call, int64_t granted) {
+  const allocator after = try_call(backend, call, granted, false);
+  if (after.asked_again) try_call(backend, call, granted, true);
   return after.has_failed;
 }
 
@@ -91,19 +112,16 @@ static bool creation_survives(const char *backend, int64_t granted) {
 }
 
 int main(int argc, char **argv) {
-  expect(argc == 2, "which back end?");
+  if (argc > 2) period = strtol(argv[2], NULL, 10);
+  expect(argc > 1 && period > 0, "usage: test_starvation BACKEND [PERIOD]");
   hx_context *anchor = NULL; // or a GPU would start up for each trial
   hx_context_create(argv[1], &anchor);
   heap.live = 0;
   int failures = 0;
-  for (int index = 0;; index++) {
-    open_world(argv[1]);
-    const outcome good = make_call(index, GOOD);
-    const uint64_t digest = digest_of_memory();
-    close_world(0);
-    if (!good.name) break;
-    for (int64_t granted = 0; survives(argv[1], index, granted, digest); granted++) failures++;
-  }
+  for (known_call call = learn(argv[1], 0); call.name; call = learn(argv[1], call.index + 1))
+    if (strcmp(call.name, "hx_operator_apply") == 0) operator_apply = call;
+  for (known_call call = learn(argv[1], 0); call.name; call = learn(argv[1], call.index + 1))
+    for (int64_t granted = 0; survives(argv[1], call, granted); granted++) failures++;
   for (int64_t granted = 0; creation_survives(argv[1], granted); granted++) failures++;
   hx_release(anchor);
   expect(failures > 0, "the allocator is not wrapped");

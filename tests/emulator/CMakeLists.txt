@@ -20,8 +20,8 @@ set(HEXACT_EMULATOR_STORE ${CMAKE_CURRENT_BINARY_DIR}/store CACHE PATH "The emul
 file(MAKE_DIRECTORY ${HEXACT_EMULATOR_STORE})
 
 add_library(emulator_machine STATIC grid.c memory.c scratch.c warp.c)
-# These two are the hardware: they change stacks, and run for every thread.
-set_source_files_properties(grid.c warp.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+# These are the hardware: they change stacks, and run for every thread or read every guard.
+set_source_files_properties(grid.c memory.c warp.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(emulator_machine PUBLIC hexact_report ${CMAKE_DL_LIBS})
 
 foreach(vendor cuda hip)

@@ -17,7 +17,9 @@ void emulator_abort(const char *fault) {
 }
 
 static bool is_poison(const char *guard) {
-  return (unsigned char)guard[0] == POISON && memcmp(guard, guard + 1, GUARD_BYTES - 1) == 0;
+  unsigned char changes = 0;
+  for (int i = 0; i < GUARD_BYTES; i++) changes |= (unsigned char)guard[i] ^ POISON;
+  return !changes;
 }
 
 bool is_guarded(const char *bytes, size_t size) {
