@@ -74,7 +74,11 @@ double time_cg_iteration(bench_case *c, double apply_seconds) {
 static hx_status copy(bench_case *c) { return hx_vector_copy(c->in, c->out); }
 
 double copy_bytes_per_second(hx_context *context) {
+#ifdef HX_SANITIZED // such a build's times mean nothing
+  const int64_t length = INT64_C(1) << 16;
+#else
   const int64_t length = INT64_C(1) << 26; // 512 MiB an array
+#endif
   bench_case c = {.context = context,
                   .in = new_vector(context, HX_F64, length),
                   .out = new_vector(context, HX_F64, length)};

@@ -35,7 +35,6 @@ parts=(
   "test   | Fortran      | has gfortran                | gfortran           | fortran-compiler |"
   "test   | pkg-config   | has pkg-config              | pkgconf            | pkg-config  |"
   "test   | PETSc        | pkg-config --exists PETSc   | libpetsc-real-dev  | petsc       |"
-  "test   | Matplotlib   | python_with matplotlib      | python3-matplotlib | matplotlib  |"
   "test   | Locales      | test -f /usr/share/i18n/locales/de_DE | locales |             |"
   "sanitize | Sanitizers | has_sanitizers              | clang-19 libclang-rt-19-dev libomp-19-dev llvm-19 | |"
   "abi    | libabigail   | has abidiff                 | abigail-tools      | libabigail  |"

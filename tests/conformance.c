@@ -14,7 +14,7 @@ static _Noreturn void usage(void) {
         "  --level quick|ci|full  how many shapes (ci)\n"
         "  --seed N               other random shapes and data than those of seed 0\n"
         "  --candidates           every launch shape of each strategy\n"
-        "  --only OPERATION       one row of the summary\n"
+        "  --only OPERATION       one row of the summary; may be repeated\n"
         "  --shard I/N            the shapes numbered I modulo N; I/1000 is shape I alone\n"
         "  --verbose              name each shape before it runs\n"
         "  --digests              print cli/conformance/digests.inc anew, in place of the summary\n",
@@ -41,7 +41,7 @@ static int find(const char *name_at(int), const char *name) {
 typedef struct {
   const char *backend;
   suite_plan plan;
-  int only; // or -1
+  uint64_t only; // a bit for each operation, or 0 for all
   bool digests;
 } request;
 
@@ -58,12 +58,12 @@ static request read_request(int argc, char **argv) {
       {"candidates", no_argument, NULL, 'c'},  {"only", required_argument, NULL, 'o'},
       {"shard", required_argument, NULL, 's'}, {"verbose", no_argument, NULL, 'v'},
       {"digests", no_argument, NULL, 'd'},     {0}};
-  request r = {.plan = {LEVEL_CI, .failure = show_failure}, .only = -1};
+  request r = {.plan = {LEVEL_CI, .failure = show_failure}};
   for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) switch (option) {
     case 'l': r.plan.level = (suite_level)find(level_name, optarg); break;
     case 'S': r.plan.seed = strtoull(optarg, NULL, 10); break;
     case 'c': r.plan.candidates = true; break;
-    case 'o': r.only = find(suite_operation, optarg); break;
+    case 'o': r.only |= UINT64_C(1) << find(suite_operation, optarg); break;
     case 's': read_shard(optarg, &r.plan); break;
     case 'v': r.plan.progress = show_shape; break;
     case 'd': r.digests = true; break;
@@ -88,7 +88,7 @@ static int run(const request *r, hx_context *ref, hx_context *tested) {
   else printf("%s: %s\n", r->backend, hx_context_description(tested));
   suite_tally total = {0};
   for (int operation = 0; suite_operation(operation); operation++) {
-    if (r->only >= 0 && operation != r->only) continue;
+    if (r->only && !(r->only >> operation & 1)) continue;
     const suite_tally tally = suite_run(&r->plan, operation, ref, tested);
     suite_add(&total, &tally);
     if (r->digests)

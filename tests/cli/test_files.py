@@ -1,5 +1,6 @@
 """Files as people really have them give the results of their clean twins, or a refusal that says what to do."""
 
+import os
 import random
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ from pathlib import Path
 
 from command import CommandTest
 from msh import NAMES, Box
+
+os.environ.setdefault("HEXACT_BACKEND", "cpu")  # or each of hundreds of runs loads the GPUs' libraries
 
 FORMATS = [{"version": version, "binary": binary} for version in ("2.2", "4.1") for binary in (False, True)]
 HABITS = [

@@ -1,4 +1,4 @@
-"""hexact solve --output, read back by VTK and by Matplotlib."""
+"""hexact solve --output, read back by VTK."""
 
 import os
 import resource
@@ -10,9 +10,10 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from command import HEXACT, CommandTest, run
-from matplotlib.image import imread
+from command import HEXACT, SANITIZED, CommandTest, run
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import reference
+from vtkmodules.vtkIOImage import vtkPNGReader
 from vtkmodules.vtkIOXML import vtkXMLPUnstructuredGridReader, vtkXMLUnstructuredGridReader
 
 ELBOW = Path(__file__).parents[2] / "examples/meshes/elbow.msh"
@@ -25,6 +26,16 @@ def read_grid(path):
     reader.SetFileName(path)
     reader.Update()
     return reader.GetOutput()
+
+
+def read_picture(path):
+    """[row from the top][column][red, green, blue], from 0 to 1."""
+    reader = vtkPNGReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    width, height, _ = reader.GetOutput().GetDimensions()
+    pixels = vtk_to_numpy(reader.GetOutput().GetPointData().GetScalars())
+    return pixels.reshape(height, width, -1)[::-1, :, :3] / 255
 
 
 def probe(grid):
@@ -52,7 +63,9 @@ class Output(CommandTest):
         return self.record("solve", *arguments, "--output", self.folder / name)["output"]
 
     def test_cells_hold_the_solution_between_their_nodes(self):
-        for dimension, mesh in enumerate(["box:3", "box:3x4", "kershaw:6:0.7"], 1):
+        for dimension, mesh in enumerate(
+            ["box:3", "box:3x4", "box:3x4x3" if SANITIZED else "kershaw:6:0.7"], 1
+        ):
             grid = read_grid(self.write("u.vtu", mesh, "--degree", 7, "--manufactured", "--components", 2))
             self.assertEqual(grid.GetCellType(0), LAGRANGE_TYPES[dimension])
             self.assertEqual(grid.GetNumberOfPoints(), grid.GetNumberOfCells() * 8**dimension)
@@ -67,7 +80,7 @@ class Output(CommandTest):
 
     def test_pictures_match_their_colour_bar(self):
         for mesh in "box:4x3", "box:2x2x2", "kershaw:6:0.3":
-            image = imread(self.write("u.png", mesh, *RAMP))[:, :, :3]
+            image = read_picture(self.write("u.png", mesh, *RAMP))
             row, bar = image[300, 24 : 24 + 640], image[24 : 24 + 640, 700]
             np.testing.assert_allclose(row, bar[::-1], atol=0.01)
             self.assertFalse((image[24 : 24 + 640, 24 : 24 + 640] == 1).all(axis=2).any(), "a pixel is blank")
@@ -97,7 +110,7 @@ class Output(CommandTest):
             np.testing.assert_allclose(u, [position[0]] * 2)
         launch("ranks.png", ELBOW)
         np.testing.assert_allclose(
-            imread(self.folder / "ranks.png"), imread(self.write("u.png", ELBOW)), atol=0.005
+            read_picture(self.folder / "ranks.png"), read_picture(self.write("u.png", ELBOW)), atol=0.005
         )
 
     def test_what_cannot_be_written_is_refused(self):

@@ -64,15 +64,13 @@ function(hexact_emulate name device backend)
   hexact_record(conformance_emulated_${name} ${device} ${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
-# Each kernel is a run of the C++ compiler, so every strategy meets many shapes and every launch shape a few.
-foreach(vendor cuda hip)
-  hexact_emulate(${vendor} ${vendor} emulated_${vendor} --level ci)
-endforeach()
-hexact_emulate(cuda_candidates cuda emulated_cuda --level quick --candidates)
-foreach(operation convect coo) # those with matrix instructions; the others share their source and launch shapes
-  hexact_emulate(hip_${operation}_candidates hip emulated_hip --level quick --candidates --only ${operation})
-endforeach()
-hexact_emulate(wave32 wave32 emulated_hip:1 --level quick)
+# Each kernel is a run of the C++ compiler, and the vendors share the source. So HIP, which no hardware checks,
+# takes the many shapes, and CUDA every launch shape of a few.
+hexact_emulate(hip hip emulated_hip --level ci)
+hexact_emulate(cuda cuda emulated_cuda --level quick --candidates)
+# What is left to AMD alone: the launch shapes of its matrix instructions, and its shuffles and barriers at width 32.
+hexact_emulate(hip_candidates hip emulated_hip --level quick --candidates --only convect --only coo)
+hexact_emulate(wave32 wave32 emulated_hip:1 --level quick --only dot --only operator --only convect)
 
 # These start from a cold cache, so that the probe and the tuner run.
 set(devices cuda hip wave32)
@@ -118,9 +116,11 @@ function(hexact_add_compile_test architecture device compiler)
     ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
 endfunction()
 
-# Each architecture compiles every kernel, and each vendor does so in both precisions.
-hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --bits 32)
-hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --bits 64 --spread 1)
-hexact_add_compile_test(gfx90a hip "${hip_compiler}" --bits 64)
-hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --bits 32) # ROCm 5.2's hipRTC is older than this architecture
-hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --bits 32 --kernels "apply_slab|dot|convection_slab")
+# Each architecture compiles every kernel. Each vendor does so at wide shapes in f64, and at narrow ones in f32.
+hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --bits 32 --shapes narrowest)
+hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --bits 64 --shapes narrowest widest)
+hexact_add_compile_test(gfx90a hip "${hip_compiler}" --bits 64 --shapes widest)
+# ROCm 5.2's hipRTC is older than this architecture.
+hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --bits 32 --shapes narrowest)
+hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --bits 32 --shapes narrowest
+  --kernels "apply_slab|dot|convection_slab")

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from programs import SOURCES, recorded, sample
+from programs import SOURCES, recorded, widest
 
 # For each vendor: a precision, part of the name of the kernels to lint, and the macros of its compiler.
 VENDORS = {
@@ -35,11 +35,9 @@ def lint(vendor, folder):
     precision, wanted, macros = VENDORS[vendor]
     files = []
     for (kernel, bits), programs in recorded(sys.argv[1], vendor).items():
-        for number, program in enumerate(
-            sample(programs, 0) if bits == precision and wanted in kernel else []
-        ):
-            files.append(Path(folder, f"{vendor}_{kernel}_{number}.cpp"))
-            files[-1].write_text(program)
+        if bits == precision and wanted in kernel:
+            files.append(Path(folder, f"{vendor}_{kernel}.cpp"))
+            files[-1].write_text(widest(programs))
     checks = ",".join(f"-{check}" for check in WAIVED)
     prelude = SOURCES.parent / "tests/emulator/prelude.h"
     tidy = ["clang-tidy-19", "--quiet", f"--config-file={SOURCES.parent}/.clang-tidy", f"--checks={checks}"]

@@ -28,14 +28,14 @@ def shuffled(programs):
     return sorted(programs, key=lambda program: hashlib.sha1(program.encode()).digest())
 
 
+def widths(program):
+    return [define(program, name) for name in ("HX_POINTS", "HX_NODES", "HX_N", "HX_COLUMNS", "HX_DIMENSION")]
+
+
 def widest(programs):
-    widths = ("HX_POINTS", "HX_NODES", "HX_N", "HX_COLUMNS", "HX_DIMENSION")
-    return max(shuffled(programs), key=lambda program: [define(program, name) for name in widths])
+    return max(shuffled(programs), key=widths)
 
 
-def sample(programs, spread):
-    """The widest. Of a fused kernel, with any `spread`, also the one with most shared memory, and others."""
-    if not spread or not define(widest(programs), "HX_ELEMENTS"):
-        return {widest(programs)}
-    largest = max(shuffled(programs), key=lambda program: define(program, "HX_SHARED_BYTES"))
-    return {widest(programs), largest, *shuffled(programs)[:spread]}
+def narrowest(programs):
+    """Of those with the most dimensions, which leave out least of the source."""
+    return min(shuffled(programs), key=lambda program: (-define(program, "HX_DIMENSION"), widths(program)))

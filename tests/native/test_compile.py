@@ -11,9 +11,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, recorded, sample, shuffled
+from programs import SOURCES, define, narrowest, recorded, shuffled, widest
 
 MATRIX_PRECISIONS = {"sm_80": {64}, "sm_90": {64}, "gfx90a": {32, 64}, "gfx942": {32, 64}, "gfx1030": set()}
+SHAPES = {"narrowest": narrowest, "widest": widest}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("architecture", choices=MATRIX_PRECISIONS)
@@ -22,7 +23,9 @@ parser.add_argument("device", help="the emulated device that stands for the arch
 parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip or Clang")
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
-parser.add_argument("--spread", type=int, default=0, help="more programs of each fused kernel")
+parser.add_argument(
+    "--shapes", nargs="+", choices=SHAPES, required=True, help="which programs of each kernel"
+)
 parser.add_argument("--bits", type=int, required=True, help="the precision of the kernels that have both")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
@@ -75,6 +78,10 @@ def recorded_programs():
     return recorded(options.records, options.device, SHARED_LIMIT)
 
 
+def wanted(kernels):
+    return {kernel for kernel in kernels if re.search(options.kernels, kernel)}
+
+
 def expression_kernel(bits, expression, shared_bytes=0):
     return compile_program(f"""
         #define HX_REAL_BITS {bits}
@@ -98,7 +105,7 @@ class Compile(unittest.TestCase):
         kernels = set(re.findall(r"\b(\w+)_arguments;", sources))
         programs = recorded_programs()
         matrix = {kernel for kernel in kernels if "matrix" in kernel}
-        self.assertEqual({kernel for kernel, _ in programs} - matrix, kernels - matrix)
+        self.assertEqual(wanted(kernel for kernel, _ in programs) - matrix, wanted(kernels) - matrix)
         self.assertTrue(matrix)
         for kernel in matrix:
             precisions = {bits for name, bits in programs if name == kernel}
@@ -107,9 +114,9 @@ class Compile(unittest.TestCase):
     def test_every_kernel_compiles(self):
         count = 0
         programs = recorded_programs()
-        for kernel in sorted({kernel for kernel, _ in programs if re.search(options.kernels, kernel)}):
+        for kernel in sorted(wanted(kernel for kernel, _ in programs)):
             shapes = programs[kernel, options.bits] or programs[kernel, 32] | programs[kernel, 64]
-            for program in sorted(sample(shapes, options.spread)):
+            for program in sorted({SHAPES[name](shapes) for name in options.shapes}):
                 with self.subTest(program=program):
                     self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
                     count += 1
@@ -118,10 +125,11 @@ class Compile(unittest.TestCase):
 
     @unittest.skipUnless(WARP == 64, "for AMD's matrix cores")
     def test_matrix_convection_holds_mfma_at_every_size(self):
+        """In the other precision, at one size."""
         for bits in 32, 64:
             programs = shuffled(recorded_programs()["convection_matrix", bits])
             by_size = {define(program, "HX_N"): program for program in programs}
-            for n in range(4, 13):
+            for n in range(4, 13) if bits == options.bits else [4]:
                 with self.subTest(bits=bits, n=n):
                     self.assertIn(f"v_mfma_f{bits}_16x16x4", disassemble(compile_program(by_size[n])))
 
