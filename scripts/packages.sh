@@ -118,7 +118,9 @@ as_root() {
 # Installs those of the packages that apt offers.
 apt_install() {
   local package offered=()
-  (($# > 0)) && has apt-get && as_root apt-get -qq -o Acquire::Retries=0 update || return
+  (($# > 0)) && has apt-get || return
+  [[ -n ${apt_is_current:-} ]] || as_root apt-get -qq -o Acquire::Retries=0 update || return
+  apt_is_current=yes
   if apt-get --simulate install "$@" &>/dev/null; then
     offered=("$@")
   else

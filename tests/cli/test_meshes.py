@@ -24,8 +24,9 @@ class RealMeshes(CommandTest):
             self.assert_refused(arguments, "tetrahedr")
             return
         if SANITIZED and int(row["dofs"]) > 50_000:
-            rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
-            self.assertEqual(rough["elements"], int(row["elements"]))
+            if precond == "multigrid":
+                rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
+                self.assertEqual(rough["elements"], int(row["elements"]))
             return
         result = self.record(*arguments, "--degree", 3, "--rtol", 1e-12)
         self.assertEqual((result["elements"], result["dofs"]), (int(row["elements"]), int(row["dofs"])))

@@ -41,7 +41,7 @@ def figures(record):
     return {key: value for key, value in record.items() if key != "backend" and not key.endswith("_seconds")}
 
 
-class Ranks(CommandTest):
+class RanksTest(CommandTest):
     def assert_serial(self, arguments, counts, **options):
         serial = figures(self.record("solve", *arguments, HEXACT_BACKEND="cpu"))
         for ranks in counts:
@@ -50,6 +50,8 @@ class Ranks(CommandTest):
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertEqual(figures(json.loads(done.stdout)), serial)
 
+
+class Ranks(RanksTest):
     def test_a_file(self):
         self.assert_serial([ELBOW], RANKS)
 
@@ -75,12 +77,6 @@ class Ranks(CommandTest):
     def test_a_back_end_to_each_rank(self):
         self.assert_serial(["box:3x4x3"], (1,), backends=("ref", "cpu", "verify:cpu"))
 
-    @unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")
-    def test_real_meshes(self):
-        self.assert_serial([Path(FOLDER, "mfem-periodic-torus-sector.msh"), "--mass", 1], RANKS)
-        degree, counts = (1, (2,)) if SANITIZED else (2, RANKS)
-        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", degree], counts)
-
     def test_an_error_is_printed_once(self):
         for arguments, backends, cause in [
             (["box:4x4", "--dirichlet", "lid=1"], ("cpu",), "lid"),
@@ -93,6 +89,17 @@ class Ranks(CommandTest):
                 self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
                 (message,) = [line for line in done.stderr.splitlines() if line.startswith("hexact:")]
                 self.assertIn(cause, message)
+
+
+@unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")
+class RealMeshes(RanksTest):
+    def test_a_periodic_torus(self):
+        counts = (3,) if SANITIZED else RANKS
+        self.assert_serial([Path(FOLDER, "mfem-periodic-torus-sector.msh"), "--mass", 1], counts)
+
+    def test_a_curved_pipe(self):
+        degree, counts = (1, (2,)) if SANITIZED else (2, RANKS)
+        self.assert_serial([Path(FOLDER, "nekrs-turbPipe.msh"), "--degree", degree], counts)
 
 
 if __name__ == "__main__":

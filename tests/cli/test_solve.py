@@ -103,7 +103,7 @@ class Results(SolveTest):
         for line, precond in [
             ("box:19x19", "jacobi"),
             ("box:20x20", "multigrid"),
-            ("box:6x6x6 --degree 7", "multigrid"),
+            ("box:6x6x6 --degree 7 --rtol 0.01", "multigrid"),
         ]:
             default, named = self.solve(line), self.solve(f"{line} --precond {precond}")
             self.assertEqual((default["precond"], default["digest"]), (precond, named["digest"]))

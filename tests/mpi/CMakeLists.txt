@@ -33,6 +33,10 @@ if(TARGET example_petsc)
 endif()
 find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
 if(Python3_FOUND)
-  hexact_add_launch(command ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/cli/test_ranks.py -v)
-  set_tests_properties(mpi_command PROPERTIES COST 1) # start early, or it ends the suite alone
+  set(script ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tests/cli/test_ranks.py -v)
+  hexact_add_launch(command ${script} Ranks)
+  hexact_add_launch(meshes ${script} RealMeshes)
+  set_tests_properties(mpi_command PROPERTIES LABELS long)
+  set_tests_properties(mpi_meshes PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+  set_tests_properties(mpi_command mpi_meshes PROPERTIES COST 1) # start early, or they end the suite alone
 endif()

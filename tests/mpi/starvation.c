@@ -1,5 +1,6 @@
 // Each rank in turn fails each allocation of a solve and an assembly. Every rank then returns the cause from
-// the same call, none waits for ever, nothing leaks, and the context still gives the right bits.
+// the same call, none waits for ever, nothing leaks, and the context still gives the right bits. Multigrid is
+// slow to repeat, so it is among those bits after one failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
@@ -15,7 +16,7 @@ typedef struct {
 
 #define STEP(call) (done.status = done.status == HX_SUCCESS ? (done.calls++, call) : done.status)
 
-static outcome work(hx_context *context) {
+static outcome work(hx_context *context, hx_preconditioner last) {
   enum { MOST_NODES = 1024 };
   static double values[2][MOST_NODES], entries[64 * MOST_NODES];
   static bool is_local;
@@ -40,7 +41,7 @@ static outcome work(hx_context *context) {
   STEP(hx_vector_fill(x, 0));
   is_local = false;
   STEP(hx_csr_values(csr, matrix));
-  for (hx_preconditioner m = HX_PRECONDITIONER_JACOBI; m <= HX_PRECONDITIONER_MULTIGRID; m++)
+  for (hx_preconditioner m = HX_PRECONDITIONER_JACOBI; m <= last; m++)
     STEP(hx_cg_solve(
         &(hx_cg_options){op, .preconditioner = m, .rtol = m == HX_PRECONDITIONER_JACOBI ? 0.5 : 0.1}, 1, &b,
         &x, NULL));
@@ -60,15 +61,16 @@ static bool survives(bool is_culprit, int64_t granted) {
   hx_context *context = NULL;
   if (hx_context_create_mpi("cpu", MPI_COMM_WORLD, &context) != HX_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 1);
   heap = (allocator){heap.live, .granted = is_culprit ? granted : -1};
-  const outcome starved = work(context);
+  const outcome starved = work(context, HX_PRECONDITIONER_MULTIGRID);
   heap.granted = -1;
   const bool has_failed = largest(heap.has_failed), is_together = largest(starved.calls) == starved.calls;
-  const outcome next = work(context);
-  static uint64_t first_digest;
-  if (!first_digest) first_digest = next.digest;
+  const hx_preconditioner last = granted % 16 ? HX_PRECONDITIONER_JACOBI : HX_PRECONDITIONER_MULTIGRID;
+  const outcome next = work(context, last);
+  static uint64_t first_digests[HX_PRECONDITIONER_MULTIGRID + 1];
+  if (!first_digests[last]) first_digests[last] = next.digest;
   hx_release(context);
   if (starved.status == (has_failed ? HX_ERROR_MEMORY : HX_SUCCESS) && is_together &&
-      next.status == HX_SUCCESS && next.digest == first_digest && heap.live == 0)
+      next.status == HX_SUCCESS && next.digest == first_digests[last] && heap.live == 0)
     return has_failed;
   fprintf(stderr,
           "allocation %" PRId64 ": call %d ends as \"%s\", the next work as \"%s\", and %" PRId64

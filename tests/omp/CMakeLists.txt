@@ -5,6 +5,7 @@ endif()
 hexact_add_conformance(omp_gpu omp ENVIRONMENT HEXACT_OMP_HOST=0)
 hexact_add_conformance(omp_host omp REQUIRED ENVIRONMENT HEXACT_OMP_HOST=1)
 hexact_add_conformance(verify_omp verify:omp REQUIRED OPTIONS --level quick --seed 1 ENVIRONMENT HEXACT_OMP_HOST=1)
+set_tests_properties(conformance_verify_omp PROPERTIES LABELS long)
 
 add_test(NAME omp_disabled COMMAND conformance omp --level quick)
 set_tests_properties(omp_disabled PROPERTIES
