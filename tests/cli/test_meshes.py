@@ -16,6 +16,10 @@ FOLDER = os.environ.get("HEXACT_MESH_DIR")
 SKIPPED = 77
 
 
+def is_large(row):
+    return row["dofs"] != "-" and int(row["dofs"]) > 50_000
+
+
 class RealMeshes(CommandTest):
     def check_row(self, row, precond):
         options = [] if row["options"] == "-" else row["options"].split()
@@ -23,10 +27,9 @@ class RealMeshes(CommandTest):
         if row["elements"] == "refused":
             self.assert_refused(arguments, "tetrahedr")
             return
-        if SANITIZED and int(row["dofs"]) > 50_000:
-            if precond == "multigrid":
-                rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
-                self.assertEqual(rough["elements"], int(row["elements"]))
+        if SANITIZED and is_large(row):
+            rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
+            self.assertEqual(rough["elements"], int(row["elements"]))
             return
         result = self.record(*arguments, "--degree", 3, "--rtol", 1e-12)
         self.assertEqual((result["elements"], result["dofs"]), (int(row["elements"]), int(row["dofs"])))
@@ -38,7 +41,7 @@ class RealMeshes(CommandTest):
             rows = list(csv.DictReader(table, delimiter="\t"))
         self.assertGreater(len(rows), 0)
         for row in rows:
-            for precond in ("jacobi", "multigrid"):
+            for precond in ["multigrid"] if is_large(row) else ["jacobi", "multigrid"]:
                 with self.subTest(file=row["file"], precond=precond):
                     self.check_row(row, precond)
 

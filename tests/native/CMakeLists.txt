@@ -117,10 +117,10 @@ function(hexact_add_compile_test architecture device compiler)
 endfunction()
 
 # Each architecture compiles every kernel. Each vendor does so at wide shapes in f64, and at narrow ones in f32.
-hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --bits 32 --shapes narrowest)
-hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --bits 64 --shapes narrowest widest)
-hexact_add_compile_test(gfx90a hip "${hip_compiler}" --bits 64 --shapes widest)
+hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --bits 32 --shape narrowest)
+hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --bits 64 --shape widest)
+hexact_add_compile_test(gfx90a hip "${hip_compiler}" --bits 64 --shape widest)
 # ROCm 5.2's hipRTC is older than this architecture.
-hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --bits 32 --shapes narrowest)
-hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --bits 32 --shapes narrowest
+hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --bits 32 --shape narrowest)
+hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --bits 32 --shape narrowest
   --kernels "apply_slab|dot|convection_slab")

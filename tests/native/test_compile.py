@@ -23,9 +23,7 @@ parser.add_argument("device", help="the emulated device that stands for the arch
 parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip or Clang")
 parser.add_argument("--objdump")
 parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
-parser.add_argument(
-    "--shapes", nargs="+", choices=SHAPES, required=True, help="which programs of each kernel"
-)
+parser.add_argument("--shape", choices=SHAPES, required=True, help="which program of each kernel")
 parser.add_argument("--bits", type=int, required=True, help="the precision of the kernels that have both")
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
@@ -112,16 +110,15 @@ class Compile(unittest.TestCase):
             self.assertEqual(precisions, MATRIX_PRECISIONS[options.architecture], kernel)
 
     def test_every_kernel_compiles(self):
-        count = 0
         programs = recorded_programs()
-        for kernel in sorted(wanted(kernel for kernel, _ in programs)):
+        kernels = sorted(wanted(kernel for kernel, _ in programs))
+        self.assertTrue(kernels)
+        for kernel in kernels:
             shapes = programs[kernel, options.bits] or programs[kernel, 32] | programs[kernel, 64]
-            for program in sorted({SHAPES[name](shapes) for name in options.shapes}):
-                with self.subTest(program=program):
-                    self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
-                    count += 1
-        self.assertGreater(count, 0)
-        print(f"{count} programs compiled for {options.architecture}")
+            program = SHAPES[options.shape](shapes)
+            with self.subTest(program=program):
+                self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
+        print(f"{len(kernels)} programs compiled for {options.architecture}")
 
     @unittest.skipUnless(WARP == 64, "for AMD's matrix cores")
     def test_matrix_convection_holds_mfma_at_every_size(self):
