@@ -1,7 +1,7 @@
 add_subdirectory(conformance)
 
 add_executable(hexact_command
-  main.c arguments.c output.c objects.c
+  main.c arguments.c output.c objects.c warnings.c
   info.c check.c
   solve.c solve_arguments.c solve_output.c manufactured.c section.c
   bench.c bench_arguments.c bench_dense.c bench_timing.c bench_works.c)

@@ -165,6 +165,7 @@ int bench_command(int argc, char **argv) {
   run.copy_rate = copy_bytes_per_second(context);
   if (!run.json) print_heading(&run);
   for (int i = 0; i < run.degree_count; i++) run_case(&run, run.degrees[i]);
+  relay_warnings(context);
 
   free(run.degrees);
   free((void *)run.strategies.items);

@@ -128,6 +128,7 @@ int check_command(int argc, char **argv) {
     s->name = named ? argv[optind + i] : hx_backend_name(i);
     const hx_status status = hx_context_create(s->name, &s->context);
     if (named || status != HX_ERROR_BACKEND) require(s->context, status);
+    relay_warnings(s->context);
     s->available = status == HX_SUCCESS;
   }
   for (int i = 0; i < count; i++)

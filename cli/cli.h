@@ -41,6 +41,10 @@ void join_ranks(void); // if a launcher started the command; only the first rank
 bool is_first_rank(void);
 int count_ranks(void);
 void keep_largest(double *values, int count); // the first rank's become the largest of all ranks'
+
+// Gives all ranks the text of the first that has any, and returns that rank.
+int share_first_text(char *text, int size);
+
 hx_status create_context(hx_context **context);
 _Noreturn void end_with_error(int status, const char *message);
 
@@ -54,8 +58,8 @@ __attribute__((format(printf, 1, 2))) void remark(const char *format, ...);
 // Prints the cause on standard error, and exits with EXIT_BAD_INPUT.
 __attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
 
-// Exits with the context's message unless the status is HX_SUCCESS.
-void require(const hx_context *context, hx_status status);
+// Exits with the context's warnings and message unless the status is HX_SUCCESS.
+void require(hx_context *context, hx_status status);
 
 // One line on standard error, which the next replaces. Silent unless that is a terminal.
 bool progress_is_shown(void);
@@ -68,6 +72,7 @@ typedef struct {
   int fields;
 } record;
 void put_text(record *out, const char *key, const char *text); // NULL is null
+void put_texts(record *out, const char *key, text_list texts); // as a JSON list
 void put_integer(record *out, const char *key, int64_t value);
 void put_real(record *out, const char *key, double value);        // every bit; null in JSON unless finite
 void put_measurement(record *out, const char *key, double value); // the same, to five digits
@@ -76,6 +81,12 @@ void put_digest(record *out, const char *key, uint64_t digest);
 void end_record(record *out);
 
 double wall_seconds(void);
+
+// warnings.c
+
+__attribute__((format(printf, 1, 2))) void warn(const char *format, ...);
+void relay_warnings(hx_context *context); // collective: those that wait in it, on any rank
+void put_warnings(record *out);           // all so far, if it is JSON
 
 // objects.c: constructors that succeed or exit.
 

@@ -12,6 +12,7 @@ static void report_backend(const char *name, bool json) {
   hx_context *context = NULL;
   const hx_status status = hx_context_create(name, &context);
   if (!context) require(context, status);
+  relay_warnings(context);
   const bool available = status == HX_SUCCESS;
   const char *text = available ? hx_context_description(context) : hx_context_message(context);
   record out = {.json = json};

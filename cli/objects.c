@@ -14,6 +14,7 @@ hx_context *open_context(void) {
   hx_context *context = NULL;
   const hx_status status = create_context(&context);
   require(context, status);
+  relay_warnings(context);
   return context;
 }
 

@@ -16,6 +16,12 @@ int count_ranks(void) { return 1; }
 // NOLINTNEXTLINE(readability-non-const-parameter): as in ranks.c
 void keep_largest(double *values, int count) { (void)values, (void)count; }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): as in ranks.c
+int share_first_text(char *text, int size) {
+  (void)text, (void)size;
+  return 0;
+}
+
 hx_status create_context(hx_context **context) { return hx_context_create(NULL, context); }
 
 void end_with_error(int status, const char *message) {

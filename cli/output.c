@@ -36,10 +36,11 @@ void refuse(const char *format, ...) {
   end_with_error(EXIT_BAD_INPUT, message);
 }
 
-void require(const hx_context *context, hx_status status) {
-  if (status != HX_SUCCESS)
-    end_with_error(status == HX_ERROR_MISMATCH ? EXIT_CHECK_FAILED : EXIT_BAD_INPUT,
-                   context ? hx_context_message(context) : hx_status_name(status));
+void require(hx_context *context, hx_status status) {
+  if (status == HX_SUCCESS) return;
+  for (const char *text; (text = hx_context_next_warning(context));) warn("%s", text);
+  end_with_error(status == HX_ERROR_MISMATCH ? EXIT_CHECK_FAILED : EXIT_BAD_INPUT,
+                 context ? hx_context_message(context) : hx_status_name(status));
 }
 
 bool progress_is_shown(void) { return is_first_rank() && isatty(STDERR_FILENO); }
@@ -89,6 +90,16 @@ void put_text(record *out, const char *key, const char *text) {
   put_key(out, key);
   if (text && out->json) write_json_string(text);
   else fputs(text ? text : "null", stdout);
+}
+
+void put_texts(record *out, const char *key, text_list texts) {
+  put_key(out, key);
+  putchar('[');
+  for (int i = 0; i < texts.count; i++) {
+    if (i > 0) fputs(", ", stdout);
+    write_json_string(texts.items[i]);
+  }
+  putchar(']');
 }
 
 void put_integer(record *out, const char *key, int64_t value) {

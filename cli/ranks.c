@@ -30,6 +30,14 @@ void keep_largest(double *values, int count) {
                MPI_COMM_WORLD);
 }
 
+int share_first_text(char *text, int size) {
+  if (!joined) return 0;
+  int first = *text ? rank : ranks - 1;
+  MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  MPI_Bcast(text, size, MPI_CHAR, first, MPI_COMM_WORLD);
+  return first;
+}
+
 hx_status create_context(hx_context **context) {
   return joined ? hx_context_create_mpi(NULL, MPI_COMM_WORLD, context) : hx_context_create(NULL, context);
 }

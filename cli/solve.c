@@ -128,6 +128,7 @@ static problem set_up(const solve_request *request) {
   problem p = {.context = open_context()};
   show_progress("reading the mesh");
   p.mesh = open_mesh(p.context, request->mesh);
+  relay_warnings(p.context);
   require(p.context, hx_mesh_get_info(p.mesh, &p.info));
   require_memory(p.context, least_bytes(request, &p.info));
   if (request->output) check_output(request->output, p.info.dimension);
@@ -200,6 +201,15 @@ static bool iterate(problem *p, const solve_request *request, hx_cg_result *resu
   return status == HX_SUCCESS;
 }
 
+// CG updates its residual by a recurrence, which goes on falling after rounding has stopped the true one.
+static void check_residual(const solve_request *request, double residual) {
+  const double far = 100;
+  if (residual <= far * request->rtol) return;
+  warn("the true residual, %.2g, is far above the tolerance, %g: rounding in %s holds it there, so u "
+       "may be less accurate than was asked",
+       residual, request->rtol, precision_name(request->precision));
+}
+
 // The sum over components of (M 1)' x. It uses up b.
 static double integrate(problem *p, int components) {
   double integral = 0;
@@ -226,6 +236,10 @@ int solve_command(int argc, char **argv) {
 
   char *output = request.output ? write_output(p.context, &request, &p.info, p.space, p.x) : NULL;
 
+  relay_warnings(p.context);
+  const double residual = converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm;
+  if (converged) check_residual(&request, residual);
+
   record out = {.json = request.json};
   put_text(&out, "backend", hx_context_backend(p.context));
   put_text(&out, "mesh", request.mesh);
@@ -237,7 +251,7 @@ int solve_command(int argc, char **argv) {
   put_real(&out, "volume", p.volume);
   put_integer(&out, "iterations", result.iterations);
   put_truth(&out, "converged", converged);
-  put_real(&out, "residual", converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm);
+  put_real(&out, "residual", residual);
   put_real(&out, "integral", integral);
   if (result.removed_source != 0) put_real(&out, "removed_source", result.removed_source);
   if (request.manufactured) put_real(&out, "l2_error", error);
@@ -245,6 +259,7 @@ int solve_command(int argc, char **argv) {
   put_measurement(&out, "setup_seconds", ready - start);
   put_measurement(&out, "solve_seconds", done - ready);
   if (output) put_text(&out, "output", output);
+  put_warnings(&out);
   end_record(&out);
   free(output);
 

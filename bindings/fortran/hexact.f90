@@ -951,6 +951,19 @@ contains
     hx_context_message = from_c(in_c(context))
   end function
 
+  function hx_context_next_warning(context)
+    type(c_ptr), value :: context
+    character(:), allocatable :: hx_context_next_warning
+    interface
+      function in_c(context) bind(c, name="hx_context_next_warning")
+        import
+        type(c_ptr), value :: context
+        type(c_ptr) :: in_c
+      end function
+    end interface
+    hx_context_next_warning = from_c(in_c(context))
+  end function
+
   function hx_context_backend(context)
     type(c_ptr), value :: context
     character(:), allocatable :: hx_context_backend

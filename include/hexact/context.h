@@ -19,6 +19,11 @@ HX_API const char *hx_backend_name(int index);
 // The cause of the last failure in this context or its objects.
 HX_API const char *hx_context_message(const hx_context *context);
 
+// Takes the oldest warning from this context or its objects, or returns NULL if none waits. A warning is
+// about a call that succeeded, but perhaps not as it was meant. The text is valid until this function is next
+// called on the context. Up to 16 wait; any more are dropped, and a warning in their place says how many.
+HX_API const char *hx_context_next_warning(hx_context *context);
+
 // The back end in use, such as "cuda" or "verify:cuda", and a line on its device for people.
 HX_API const char *hx_context_backend(const hx_context *context);
 HX_API const char *hx_context_description(const hx_context *context);

@@ -7,6 +7,7 @@
 #define HX_CORE_CONTEXT_H
 
 #include "core/device.h"
+#include "core/warnings.h"
 #include "hexact/context.h"
 
 #include <fenv.h>
@@ -49,6 +50,7 @@ struct hx_context {
   char backend[64];
   hx_call *call;
   hx_workspace workspace; // for calls whose object has none
+  hx_warnings warnings;
 };
 
 // Sets the default floating-point mode, and returns the caller's for fesetenv.

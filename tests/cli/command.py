@@ -35,6 +35,14 @@ class CommandTest(unittest.TestCase):
         (only,) = self.records(*arguments, **options)
         return only
 
+    def warned(self, *arguments):
+        """The report of a solve that succeeds, and whose warnings are all that it has on standard error."""
+        done = run("solve", *arguments, "--json")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        result = json.loads(done.stdout)
+        self.assertEqual(done.stderr, "".join(f"hexact: warning: {text}\n" for text in result["warnings"]))
+        return result
+
     def assert_close(self, value, expected, relative):
         self.assertAlmostEqual(value, expected, delta=relative * abs(expected))
 

@@ -323,6 +323,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_context_create": (ct.c_int, ct.c_char_p, ct.c_void_p,),
     "hx_backend_name": (ct.c_char_p, ct.c_int,),
     "hx_context_message": (ct.c_char_p, ct.c_void_p,),
+    "hx_context_next_warning": (ct.c_char_p, ct.c_void_p,),
     "hx_context_backend": (ct.c_char_p, ct.c_void_p,),
     "hx_context_description": (ct.c_char_p, ct.c_void_p,),
     "hx_context_memory": (ct.c_int, ct.c_void_p,),
