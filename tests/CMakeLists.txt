@@ -31,6 +31,7 @@ add_subdirectory(cli)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(omp)
+add_subdirectory(released)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
