@@ -8,19 +8,16 @@
 
 _Static_assert(sizeof(idx_t) == sizeof(int32_t), "METIS must have 32-bit indices");
 
-// A receive in flight.
-typedef struct {
-  int rank, items;
-} expectation;
-
 typedef struct {
   hx_transport transport;
   MPI_Comm comm;
-  MPI_Datatype consensus_type, item_type; // the latter while messages are in flight
+  MPI_Datatype consensus_type;
   MPI_Op merge;
-  int receives, requests_used;
-  MPI_Request *requests; // [2 size]: the receives, then the sends
-  expectation *expected; // [size]
+
+  // While messages are in flight.
+  const hx_neighbours *neighbours;
+  MPI_Datatype item_type;
+  MPI_Request *requests; // [2 size]: the receive from each neighbour, then the send to it
 } mpi_transport;
 
 static MPI_Comm comm_of(hx_transport *transport) { return ((mpi_transport *)transport)->comm; }
@@ -86,46 +83,63 @@ static void collect(hx_transport *transport, size_t size, const void *sent, void
 
 // ---- Neighbours
 
-static void *item_at(const void *buffer, size_t size, int32_t i) {
-  return size ? (char *)buffer + i * size : NULL;
-}
+static int32_t items_of(const int32_t *starts, int n) { return starts[n + 1] - starts[n]; }
 
-// A rank that has failed has no room for what arrives, and lets MPI truncate it.
+// A rank that has failed has no room for what arrives, so it posts no receive.
 static void start(hx_transport *transport, const hx_neighbours *neighbours, size_t size, const void *sent,
                   void *received) {
   mpi_transport *mpi = (mpi_transport *)transport;
+  const int32_t *in = neighbours->receive_starts, *out = neighbours->send_starts;
+  MPI_Request *receives = mpi->requests, *sends = receives + neighbours->count;
+  mpi->neighbours = neighbours;
   mpi->item_type = type_of_size(size ? size : 1);
-  MPI_Request *next = mpi->requests;
   for (int n = 0; n < neighbours->count; n++) {
-    const int32_t first = neighbours->receive_starts[n], count = neighbours->receive_starts[n + 1] - first;
-    if (count == 0) continue;
-    mpi->expected[next - mpi->requests] = (expectation){neighbours->ranks[n], count};
-    check(transport, MPI_Irecv(item_at(received, size, first), size ? count : 0, mpi->item_type,
-                               neighbours->ranks[n], 0, mpi->comm, next++));
+    receives[n] = sends[n] = MPI_REQUEST_NULL;
+    if (size && items_of(in, n))
+      check(transport, MPI_Irecv((char *)received + in[n] * size, items_of(in, n), mpi->item_type,
+                                 neighbours->ranks[n], 0, mpi->comm, &receives[n]));
   }
-  mpi->receives = (int)(next - mpi->requests);
-  for (int n = 0; n < neighbours->count; n++) {
-    const int32_t first = neighbours->send_starts[n], count = neighbours->send_starts[n + 1] - first;
-    if (count)
-      check(transport, MPI_Isend(item_at(sent, size, first), size ? count : 0, mpi->item_type,
-                                 neighbours->ranks[n], 0, mpi->comm, next++));
-  }
-  mpi->requests_used = (int)(next - mpi->requests);
+  for (int n = 0; n < neighbours->count; n++)
+    if (items_of(out, n))
+      check(transport,
+            MPI_Isend(size ? (const char *)sent + out[n] * size : NULL, size ? items_of(out, n) : 0,
+                      mpi->item_type, neighbours->ranks[n], 0, mpi->comm, &sends[n]));
 }
 
-// One at a time, since MPI_Waitall may leave requests pending after a truncation.
+// MPI forbids a receive that is shorter than its message. The room is MPI's, since ours may have run out.
+static void discard_message(hx_transport *transport, int rank) {
+  MPI_Datatype word = type_of_size(sizeof(float)); // divides every item
+  MPI_Message message = MPI_MESSAGE_NULL;
+  MPI_Status status;
+  void *room = NULL;
+  int words = 0;
+  check(transport, MPI_Mprobe(rank, 0, comm_of(transport), &message, &status));
+  MPI_Get_count(&status, word, &words);
+  MPI_Alloc_mem(((MPI_Aint)words + 1) * (MPI_Aint)sizeof(float), MPI_INFO_NULL, &room);
+  check(transport, MPI_Mrecv(room, words, word, &message, MPI_STATUS_IGNORE));
+  MPI_Free_mem(room);
+  MPI_Type_free(&word);
+}
+
+static void receive_message(mpi_transport *mpi, int n) {
+  const int rank = mpi->neighbours->ranks[n];
+  MPI_Status status;
+  int items = 0;
+  check(&mpi->transport, MPI_Wait(&mpi->requests[n], &status));
+  if (!hx_ok(mpi->transport.report)) return;
+  MPI_Get_count(&status, mpi->item_type, &items);
+  if (items != items_of(mpi->neighbours->receive_starts, n))
+    hx_fail(mpi->transport.report, HX_ERROR_COMMUNICATION, "rank %d has failed, or made another call", rank);
+}
+
 static void wait_for_messages(hx_transport *transport) {
   mpi_transport *mpi = (mpi_transport *)transport;
-  for (int n = 0; n < mpi->requests_used; n++) {
-    MPI_Status status;
-    check(transport, MPI_Wait(&mpi->requests[n], &status));
-    if (n >= mpi->receives || !hx_ok(transport->report)) continue;
-    int items = 0;
-    MPI_Get_count(&status, mpi->item_type, &items);
-    if (items != mpi->expected[n].items)
-      hx_fail(transport->report, HX_ERROR_COMMUNICATION, "rank %d has failed, or made another call",
-              mpi->expected[n].rank);
-  }
+  const hx_neighbours *neighbours = mpi->neighbours;
+  for (int n = 0; n < neighbours->count; n++)
+    if (mpi->requests[n] != MPI_REQUEST_NULL) receive_message(mpi, n);
+    else if (items_of(neighbours->receive_starts, n)) discard_message(transport, neighbours->ranks[n]);
+  for (int n = 0; n < neighbours->count; n++)
+    check(transport, MPI_Wait(&mpi->requests[neighbours->count + n], MPI_STATUS_IGNORE));
   MPI_Type_free(&mpi->item_type);
 }
 
@@ -164,7 +178,6 @@ static void close_transport(hx_transport *transport) {
     MPI_Comm_free(&mpi->comm);
   }
   hx_free(mpi->requests);
-  hx_free(mpi->expected);
   hx_free(mpi);
 }
 
@@ -186,15 +199,13 @@ static hx_transport *open_transport(hx_report *report, MPI_Comm comm) {
                         .close = close_transport, .reduce = reduce, .broadcast = broadcast,
                         .trade_counts = trade_counts, .trade = trade, .collect = collect, .start = start,
                         .wait = wait_for_messages, .partition = partition},
-                       .requests = hx_allocate(report, 2 * (int64_t)size, sizeof(MPI_Request)),
-                       .expected = hx_allocate(report, size, sizeof(expectation))};
+                       .requests = hx_allocate(report, 2 * (int64_t)size, sizeof(MPI_Request))};
   mpi_transport *mpi = hx_allocate(report, 1, sizeof *mpi);
   int sound = hx_ok(report);
   MPI_Allreduce(MPI_IN_PLACE, &sound, 1, MPI_INT, MPI_LAND, comm);
   if (!sound || !mpi) {
     hx_fail(report, HX_ERROR_MEMORY, "another rank is out of host memory");
     hx_free(own.requests);
-    hx_free(own.expected);
     hx_free(mpi);
     return NULL;
   }

@@ -44,7 +44,7 @@ struct hx_transport {
   void (*collect)(hx_transport *transport, size_t size, const void *sent, void *received, hx_division from);
 
   // Starts the messages, and waits for them. A rank that has failed passes a size of 0: its messages are then
-  // empty, and fail its neighbours.
+  // empty, and fail its neighbours, whose own it discards.
   void (*start)(hx_transport *transport, const hx_neighbours *neighbours, size_t size, const void *sent,
                 void *received);
   void (*wait)(hx_transport *transport);
