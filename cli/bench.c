@@ -18,7 +18,6 @@ typedef struct {
 static measurement warm_up(bench_case *c, bench_call *call, hx_vector *result) {
   measurement m = {0};
   require(c->context, hx_vector_fill(result, (double)NAN));
-  if (c->op) require(c->context, hx_operator_prepare(c->op));
   require(c->context, call(c));
   if (c->work->has_elements) snprintf(m.candidate, sizeof m.candidate, "%s", hx_context_strategy(c->context));
   return m;

@@ -154,7 +154,9 @@ static problem set_up(const solve_request *request) {
   build_right_hand_side(&p, request, f);
   free(exact);
   free(f);
-  require(p.context, hx_operator_prepare(p.op));
+  hx_vector *product = new_vector(p.context, request->precision, request->components * nodes);
+  require(p.context, hx_operator_apply(p.op, p.x, product)); // compiles the one action that CG takes
+  hx_release(product);
   p.preconditioner = request->preconditioner < 0 ? default_preconditioner(request->degree, &p.info)
                                                  : (hx_preconditioner)request->preconditioner;
   if (p.preconditioner == HX_PRECONDITIONER_MULTIGRID) require(p.context, hx_cg_prepare_multigrid(p.op));

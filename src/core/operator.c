@@ -171,9 +171,10 @@ hx_status hx_operator_prepare(hx_operator *op) {
   if (hx_begin_together(&call, op, __func__)) {
     hx_vector *in = hx_vector_make(call.context, op->precision, op->columns);
     hx_vector *out = hx_vector_make(call.context, op->precision, op->rows);
-    if (hx_agree(&call) && in && out) {
-      if (!is_self_adjoint(op)) hx_operator_run(op, HX_TRANSPOSE, true, out->data, in->data);
-      hx_operator_run(op, HX_APPLY, true, in->data, out->data);
+    const hx_action last = is_self_adjoint(op) ? HX_ADD : HX_TRANSPOSE_ADD;
+    for (hx_action action = HX_APPLY; action <= last && hx_agree(&call) && in && out; action++) {
+      const bool back = hx_transposes(action);
+      hx_operator_run(op, action, true, (back ? out : in)->data, (back ? in : out)->data);
     }
     hx_release(out);
     hx_release(in);

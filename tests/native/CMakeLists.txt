@@ -33,7 +33,7 @@ target_include_directories(native_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(native_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(native_support PUBLIC emulator_machine)
 
-foreach(name cache choice faults own_factors probe)
+foreach(name cache choice faults own_factors prepare probe)
   hexact_add_test(native_${name} ${name}.c)
   target_link_libraries(test_native_${name} PRIVATE native_support)
   set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
