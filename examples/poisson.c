@@ -30,7 +30,7 @@ int main(void) {
 
   // Since f = 1, b.u is the integral of u. Every digit printed is the same on every back end.
   double integral = 0;
-  check(hx_step_dot(1, &b, &u, NULL, (hx_total){.value = &integral}));
+  check(hx_restriction_dot(hx_space_restriction(space), b, u, &integral));
   printf("%s: %d iterations, integral %.17g\n", hx_context_backend(context), (int)result.iterations,
          integral);
   expect_near(integral, 1.0 / 12, 1e-11);

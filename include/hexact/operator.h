@@ -3,7 +3,7 @@
 // on both sides, and acts on each component alike.
 //
 // A Dirichlet mask marks entries of a square operator's vectors. Masked inputs are read as +0, and masked
-// rows are those of the identity.
+// rows are those of the identity. Across ranks, every copy of a node must have the same mark.
 #ifndef HEXACT_OPERATOR_H
 #define HEXACT_OPERATOR_H
 
@@ -81,7 +81,8 @@ static inline hx_status hx_operator_create(hx_context *context, const hx_operato
 HX_API hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *factors);
 
 // The sum of operators of one size and precision: the first acts, and the others add, in order. An entry
-// that any term masks is masked in the sum.
+// that any term masks is masked in the sum. Across ranks, a term on plain offsets is refused if it reaches a
+// node that several ranks hold: give it the restriction of the others.
 HX_API hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[],
                                  hx_operator **op);
 
@@ -89,7 +90,7 @@ HX_API int64_t hx_operator_rows(const hx_operator *op);     // the length of its
 HX_API int64_t hx_operator_columns(const hx_operator *op);  // and of its input
 HX_API int64_t hx_operator_elements(const hx_operator *op); // those of a sum are its terms', end to end
 
-// Compiles and allocates what the first application would. After it, an application on device memory
+// Compiles and allocates what the first use of each hx_action would. After it, any action on device memory
 // allocates nothing and does not synchronise.
 HX_API hx_status hx_operator_prepare(hx_operator *op);
 

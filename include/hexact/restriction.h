@@ -56,6 +56,11 @@ HX_API hx_status hx_restriction_scatter_add(hx_restriction *restriction, const h
 // local = E E' local, in place: the direct stiffness sum of a code with element-local storage.
 HX_API hx_status hx_restriction_gather_scatter(hx_restriction *restriction, hx_vector *local);
 
+// Collective. The dot product of two shared vectors over all ranks, in which each node counts once, at its
+// owner. It has the bits of hx_step_dot in a serial run.
+HX_API hx_status hx_restriction_dot(const hx_restriction *restriction, const hx_vector *a, const hx_vector *b,
+                                    double *dot /* host */);
+
 // This rank's place in the whole. Without global numbers, it owns all that it holds.
 typedef struct {
   int64_t nodes, owned_nodes; // of one component, here

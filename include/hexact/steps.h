@@ -6,7 +6,8 @@
 //
 // Scalars are doubles, rounded once where a float vector uses them. Only a result on the host synchronises.
 // A result may overlap no vector, and a scalar no output.
-// On a context with a communicator, sums are over all ranks; give a node's copies the weight 0.
+// On a context with a communicator, sums are over all ranks; give a node's copies the weight 0, or call
+// hx_restriction_dot, which leaves them out.
 #ifndef HEXACT_STEPS_H
 #define HEXACT_STEPS_H
 

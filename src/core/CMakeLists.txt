@@ -6,7 +6,7 @@ target_link_libraries(hexact PRIVATE hexact_report)
 target_sources(hexact PRIVATE
   backends.c basis.c basis_apply.c basis_dense.c call.c common.c compare.c context.c convection.c coo.c csr.c
   csr_plan.c device.c digest.c indices.c lists.c node_map.c object.c operator.c operator_own.c operator_space.c
-  operator_sum.c restriction.c restriction_apply.c restriction_global.c schedule.c space.c space_geometry.c
+  operator_ranks.c operator_sum.c restriction.c restriction_apply.c restriction_global.c schedule.c space.c space_geometry.c
   space_queries.c steps.c sum.c tables.c vector.c vector_arguments.c verify.c warnings.c
   compose/apply.c compose/basis.c compose/convection.c compose/diagonal.c compose/matrices.c compose/steps.c
   form/apply.c form/diagonal.c form/form.c form/matrices.c

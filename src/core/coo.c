@@ -91,6 +91,7 @@ hx_status hx_coo_indices(hx_operator *op, int64_t first, int64_t count, hx_index
                          void *rows, void *columns) {
   hx_call call;
   if (hx_begin(&call, op, __func__) && check_range(call.report, op, first, count) &&
+      hx_check_global_indices(op) &&
       hx_check_indices(call.context, type, memory,
                        (hx_index_array){"rows", rows, hx_coo_entries(op, first, count),
                                         hx_operator_last_index(op, HX_OUT)},

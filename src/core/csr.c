@@ -28,9 +28,10 @@ static bool is_shared(const hx_csr *csr) { return csr->op->terms[0]->form.side->
 
 hx_status hx_csr_create(hx_operator *op, hx_csr **csr) {
   hx_call call;
-  hx_csr *made = hx_begin_together(&call, op, __func__) && HX_GIVEN(call.report, csr)
-                     ? hx_object_create(call.context, sizeof *made, destroy)
-                     : NULL;
+  hx_csr *made =
+      hx_begin_together(&call, op, __func__) && HX_GIVEN(call.report, csr) && hx_check_global_indices(op)
+          ? hx_object_create(call.context, sizeof *made, destroy)
+          : NULL;
   if (made) {
     hx_retain(made->op = op);
     const bool *mask = hx_operator_host_mask(op);

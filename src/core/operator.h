@@ -55,6 +55,19 @@ void hx_operator_set_up_job(hx_operator *op, int terms);
 // Gives a sum with a mask its own schedules, where they depend on it.
 void hx_operator_schedule_sum(hx_operator *sum);
 
+// ---- Across ranks
+
+// The side that says how the operator's vectors are shared: the first with global numbers, if there is one.
+const hx_form_side *hx_operator_layout(const hx_operator *op, int side);
+
+// Collective. Refuses a host mask whose copies of a node differ. Returns it, or else an empty one if only
+// other ranks have one.
+const bool *hx_agree_on_mask(hx_call *call, const hx_restriction *restriction, int components,
+                             const bool *mask);
+
+bool hx_check_terms_together(hx_call *call, const hx_operator *sum); // collective
+bool hx_check_global_indices(const hx_operator *op);                 // that all terms have them, or none
+
 // ---- For callers inside a call
 
 bool hx_check_square(const hx_operator *op);

@@ -215,7 +215,9 @@ static void copy_factors(hx_operator *op, const hx_vector *factors) {
 
 static void create(const hx_operator_options *o, const hx_form *form, const hx_factor_layout *layout,
                    hx_operator **result) {
-  hx_operator *op = hx_operator_open(form, o->mask);
+  hx_call *call = o->out.restriction->object.context->call;
+  hx_operator *op =
+      hx_operator_open(form, hx_agree_on_mask(call, o->out.restriction, o->out.components, o->mask));
   if (!op) return;
   op->layout = *layout;
   declare(o, &op->form);
@@ -228,7 +230,7 @@ static void create(const hx_operator_options *o, const hx_form *form, const hx_f
       op->workspace.device, op->layout.kept * hx_form_elements(form) * hx_side_points(form->side),
       hx_real_size(op->precision));
   copy_factors(op, o->factors);
-  if (hx_object_finish_together(op->object.context->call, op)) *result = op;
+  if (hx_object_finish_together(call, op)) *result = op;
 }
 
 hx_status hx_operator_create_sized(hx_context *context, const hx_operator_options *options, size_t size,

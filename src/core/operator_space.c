@@ -79,6 +79,7 @@ static void *copy_at_points(const hx_operator *op, const void *values) {
 
 static void create(hx_space *space, hx_precision precision, int components, const bool *mask,
                    const hx_physics *physics, hx_operator **result) {
+  mask = hx_agree_on_mask(space->object.context->call, space->restriction, components, mask);
   hx_operator *op = hx_operator_on_space(space, precision, components, mask, physics);
   if (!op) return;
   op->physics = (hx_physics){physics->terms, physics->diffusion, physics->mass,

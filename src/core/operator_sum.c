@@ -29,7 +29,10 @@ static void join_masks(hx_operator *sum, int count, hx_operator *const terms[]) 
     if (mask && !joined) joined = hx_call_allocate(sum->object.context->call, sum->rows, sizeof *joined);
     for (int64_t i = 0; mask && joined && i < sum->rows; i++) joined[i] = joined[i] || mask[i];
   }
-  if (joined) sum->mask = hx_device_clone(sum->workspace.device, joined, sum->rows, sizeof *joined);
+  const hx_form_side *layout = hx_operator_layout(sum, HX_OUT);
+  const bool *mask =
+      hx_agree_on_mask(sum->object.context->call, layout->restriction, layout->components, joined);
+  if (mask) sum->mask = hx_device_clone(sum->workspace.device, mask, sum->rows, sizeof *mask);
 }
 
 static void create(int count, hx_operator *const terms[], int total, hx_operator **result) {
@@ -38,7 +41,7 @@ static void create(int count, hx_operator *const terms[], int total, hx_operator
   if (!sum) return;
   for (int n = 0; n < count; n++)
     for (int k = 0; k < terms[n]->count; k++) hx_retain(sum->terms[sum->count++] = terms[n]->terms[k]);
-  join_masks(sum, count, terms);
+  if (hx_check_terms_together(sum->object.context->call, sum)) join_masks(sum, count, terms);
   hx_operator_schedule_sum(sum);
   if (hx_object_finish_together(sum->object.context->call, sum)) *result = sum;
 }

@@ -63,6 +63,7 @@ static outcome restrictions(int *index) {
   CALL(hx_restriction_scatter, given(restriction()), input(POINTS, ANY), output(NODES, ANY | ALIASED));
   CALL(hx_restriction_scatter_add, given(restriction()), input(POINTS, ANY), output(NODES, ANY | ALIASED));
   CALL(hx_restriction_gather_scatter, given(restriction()), output(POINTS, ANY & ~FLOAT));
+  CALL(hx_restriction_dot, given(restriction()), input(NODES, ANY), input(NODES, ANY), given(m->outputs));
   CALL(hx_restriction_get_share, only(restriction()), given(&m->share));
   CALL(hx_restriction_digest, given(restriction()), input(NODES, ANY & ~FLOAT), given(&m->digest));
   CALL(hx_restriction_randomize, given(restriction()), 1, output(NODES, ANY & ~FLOAT));

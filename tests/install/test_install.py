@@ -206,6 +206,22 @@ class Manual(unittest.TestCase):
                         text=source,
                     )
 
+    @unittest.skipUnless("MPIEXEC" in os.environ, "MPI was not built")
+    def test_the_first_program_prints_the_same_on_any_number_of_ranks(self):
+        code = next(code for page, code in self.blocks("c") if page == "install.md")
+        code = "#include <hexact/mpi.h>\n" + code.replace(
+            "check(hx_context_create(NULL, ",
+            "MPI_Init(0, 0); check(hx_context_create_mpi(0, MPI_COMM_WORLD, ",
+        ).replace("// in any order", "MPI_Finalize();")
+        flags = run("pkg-config", "--cflags", "--libs", "hexact_mpi").split()
+        run("mpicc", "-x", "c", "-", *flags, "-o", "program", text=code)
+        printed = [
+            run(os.environ["MPIEXEC"], "-n", ranks, "./program", LD_LIBRARY_PATH=str(library_folder()))
+            for ranks in (1, 2, 3)
+        ]
+        self.assertAlmostEqual(float(printed[0]), 1, places=9)
+        self.assertEqual("".join(printed), 6 * printed[0])
+
     def test_fortran(self):
         module = Path(*pkg_config("--variable=fortrandir"), "hexact.f90")
         for _, code in self.blocks("fortran"):

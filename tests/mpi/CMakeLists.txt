@@ -19,6 +19,12 @@ if(TARGET hexact_emulated_cuda)
   set_tests_properties(mpi_device PROPERTIES LABELS long)
 endif()
 
+hexact_add_test_program(mpi_refusals refusals.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_refusals PRIVATE hexact::mpi)
+hexact_add_launch(refusals ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_refusals>)
+# Open MPI then copies a long message in pieces, as over a network, and a receive that is too short crashes.
+set_property(TEST mpi_refusals APPEND PROPERTY ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=emulated)
+
 add_executable(test_mpi_starvation starvation.c)
 target_include_directories(test_mpi_starvation PRIVATE ..)
 target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)

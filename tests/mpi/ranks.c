@@ -59,6 +59,12 @@ TEST(restrictions_sum_in_the_global_order) {
     on_ranks(hx_restriction_digest(part, own_shared, &own_digest));
     assert_int_equal(own_digest, digest);
 
+    double dot = 0, own_dot = 1;
+    hx_vector *other = random_vector(precision, hx_vector_length(shared));
+    ok(hx_step_dot(1, &shared, &other, NULL, (hx_total){.value = &dot}));
+    on_ranks(hx_restriction_dot(part, own_shared, share_of(&t, other), &own_dot));
+    assert_bits(own_dot, dot);
+
     const hx_vector *x = geometry_of(t.whole, precision, HX_NODE_COORDINATES);
     hx_vector *own_x = share_of(&t, random_vector(precision, hx_vector_length(x)));
     on_ranks(hx_space_geometry(t.part, HX_NODE_COORDINATES, own_x));

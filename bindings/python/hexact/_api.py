@@ -362,6 +362,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_restriction_scatter": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_scatter_add": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_gather_scatter": (ct.c_int, ct.c_void_p, ct.c_void_p,),
+    "hx_restriction_dot": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_get_share_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_share), ct.c_size_t,),
     "hx_restriction_length": (ct.c_int64, ct.c_void_p,),
     "hx_restriction_elements": (ct.c_int64, ct.c_void_p,),
