@@ -1,5 +1,6 @@
 # Options, compiler flags and the helpers that every folder uses.
 
+include(CheckSourceCompiles)
 include(GNUInstallDirs)
 
 set(top_level OFF)
@@ -66,6 +67,26 @@ function(hexact_part name found needs)
   else()
     set_property(GLOBAL APPEND PROPERTY hexact_parts "${name}: OFF, needs ${needs}")
   endif()
+endfunction()
+
+# Whether a program builds against what was found. A library that is there but does not fit must turn its part
+# off, and not stop the build. It is tried anew each time, so that a cure takes effect.
+function(hexact_can_build result)
+  cmake_parse_arguments(PARSE_ARGV 1 CMAKE_REQUIRED "" "CODE" "INCLUDES;LIBRARIES")
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_source_compiles(C "${CMAKE_REQUIRED_CODE}" hexact_builds)
+  set(${result} "${hexact_builds}" PARENT_SCOPE)
+  unset(hexact_builds CACHE)
+endfunction()
+
+# The number that a header gives a macro, or 0.
+function(hexact_read_macro result header macro)
+  set(line "")
+  if(EXISTS ${header})
+    file(STRINGS ${header} line REGEX "^#define ${macro} +[0-9]+" LIMIT_COUNT 1)
+  endif()
+  string(REGEX MATCH " ([0-9]+)" line "${line} 0")
+  set(${result} ${CMAKE_MATCH_1} PARENT_SCOPE)
 endfunction()
 
 function(hexact_report_parts)

@@ -14,7 +14,15 @@
 
 #include "context.h"
 
+// The C++ bindings of Open MPI 4 do not pass -Wextra.
+#if defined(__cplusplus) && __GNUC__ >= 8
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wcast-function-type"
 #include <mpi.h>
+#pragma GCC diagnostic pop
+#else
+#include <mpi.h>
+#endif
 
 HX_BEGIN_DECLARATIONS
 

@@ -1,12 +1,10 @@
-// The core's transport, on standard MPI calls and METIS.
+// The core's transport, on standard MPI calls.
 #include "core/ranks/transport.h"
 #include "hexact/mpi.h"
+#include "mpi/partition.h"
 
-#include <metis.h>
 #include <stdlib.h>
 #include <string.h>
-
-_Static_assert(sizeof(idx_t) == sizeof(int32_t), "METIS must have 32-bit indices");
 
 typedef struct {
   hx_transport transport;
@@ -143,23 +141,6 @@ static void wait_for_messages(hx_transport *transport) {
   MPI_Type_free(&mpi->item_type);
 }
 
-// ---- Partitioning
-
-static void partition(hx_transport *transport, int dimension, int32_t elements, int32_t vertex_count,
-                      int32_t *vertices, int32_t *ranks) {
-  idx_t *starts = hx_allocate(transport->report, (int64_t)elements + 1, sizeof *starts);
-  idx_t *vertex_ranks = hx_allocate(transport->report, vertex_count, sizeof *vertex_ranks);
-  idx_t facet_vertices = 1 << (dimension - 1), parts = transport->size, cut = 0;
-  for (idx_t e = 0; starts && e <= elements; e++) starts[e] = e << dimension;
-  if (starts && vertex_ranks &&
-      METIS_PartMeshDual(&elements, &vertex_count, starts, vertices, NULL, NULL, &facet_vertices, &parts,
-                         NULL, NULL, &cut, ranks, vertex_ranks) != METIS_OK)
-    hx_fail(transport->report, HX_ERROR_MESH,
-            "METIS cannot partition the mesh; try HEXACT_PARTITION=contiguous");
-  hx_free(vertex_ranks);
-  hx_free(starts);
-}
-
 // ---- The context
 
 static bool is_running(void) {
@@ -198,7 +179,7 @@ static hx_transport *open_transport(hx_report *report, MPI_Comm comm) {
   mpi_transport own = {{HX_VERSION, .size = size, .device_aware = aware && strcmp(aware, "1") == 0,
                         .close = close_transport, .reduce = reduce, .broadcast = broadcast,
                         .trade_counts = trade_counts, .trade = trade, .collect = collect, .start = start,
-                        .wait = wait_for_messages, .partition = partition},
+                        .wait = wait_for_messages, .partition = hx_partition_by_metis},
                        .requests = hx_allocate(report, 2 * (int64_t)size, sizeof(MPI_Request))};
   mpi_transport *mpi = hx_allocate(report, 1, sizeof *mpi);
   int sound = hx_ok(report);

@@ -31,3 +31,8 @@ if(python)
   add_test(NAME cli_output COMMAND ${python} -B ${PROJECT_SOURCE_DIR}/tests/cli/test_output.py -v)
   set_tests_properties(cli_output PROPERTIES ENVIRONMENT "${environment}")
 endif()
+
+find_package(Python3 3.9 COMPONENTS Interpreter QUIET)
+if(Python3_FOUND AND NOT HEXACT_SANITIZE) # it configures a build of its own
+  add_test(NAME optional_parts COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_parts.py -v)
+endif()

@@ -92,6 +92,13 @@ class Consumers(unittest.TestCase):
         self.assertEqual(run(os.environ["MPIEXEC"], "-n", 2, CONSUMERS / "ranks_fortran"), "4\n4\n")
         self.assertIn("on 2 ranks", run(os.environ["MPIEXEC"], "-n", 2, CONSUMERS / "ranks_static"))
 
+    @unittest.skipUnless("MPIEXEC" in os.environ, "MPI was not built")
+    def test_mpi_from_cpp(self):
+        flags = run("pkg-config", "--cflags", "--libs", "hexact_mpi").split()
+        run("mpicxx", HERE / "consumers/ranks.cpp", *flags, f"-Wl,-rpath,{library_folder()}", "-o", "wrapped")
+        for program in CONSUMERS / "cpp_mpi", CONSUMERS / "cpp_mpi_static", "./wrapped":
+            self.assertEqual(run(os.environ["MPIEXEC"], "-n", 1, program), "cpu\n")
+
     def test_the_command_finds_every_module(self):
         self.assertEqual(run(PREFIX / "bin/hexact", "info"), run(BUILD / "bin/hexact", "info"))
         self.assertNotIn(str(BUILD), run("ldd", PREFIX / "bin/hexact"))
@@ -117,9 +124,8 @@ class Contents(unittest.TestCase):
             ):
                 if header.name == "mpi.h" and "MPIEXEC" not in os.environ:
                     continue
-                compiler = [wrapper, "-DOMPI_SKIP_MPICXX"] if header.name == "mpi.h" else [plain]
                 run(
-                    *compiler,
+                    wrapper if header.name == "mpi.h" else plain,
                     f"-std={standard}",
                     *STRICT,
                     "-fsyntax-only",

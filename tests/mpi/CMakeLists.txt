@@ -33,6 +33,10 @@ hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_s
 set_tests_properties(mpi_starvation PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
 set_tests_properties(mpi_7 mpi_starvation PROPERTIES LABELS long)
 
+hexact_add_test(mpi_wide_metis wide_metis.c ${PROJECT_SOURCE_DIR}/src/mpi/partition.c)
+target_include_directories(test_mpi_wide_metis PRIVATE wide)
+target_link_libraries(test_mpi_wide_metis PRIVATE hexact_report)
+
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
 if(TARGET example_petsc)
   hexact_add_launch(petsc ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_petsc>)

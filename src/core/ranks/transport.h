@@ -51,7 +51,7 @@ struct hx_transport {
 
   // Gives each element a rank, so that few facets are cut. Not collective.
   void (*partition)(hx_transport *transport, int dimension, int32_t elements, int32_t vertex_count,
-                    int32_t *vertices /* [element][corner] */, int32_t *ranks /* [element] */);
+                    const int32_t *vertices /* [element][corner] */, int32_t *ranks /* [element] */);
 };
 
 // hx_context_create on a transport, which it takes over even if it fails. After a failure in `opening` there

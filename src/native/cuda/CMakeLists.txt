@@ -14,7 +14,8 @@ find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${prefixes} PATHS /usr/local/cuda PATH_S
 find_library(NVRTC_LIBRARY NAMES nvrtc libnvrtc.so.13 libnvrtc.so.12 NAMES_PER_DIR
              HINTS ${prefixes} PATHS /usr/local/cuda PATH_SUFFIXES lib64 lib ${toolkit}/lib)
 
-if(NOT NVRTC_INCLUDE_DIR OR NOT CUDA_INCLUDE_DIR OR NOT NVRTC_LIBRARY)
+hexact_read_macro(version ${CUDA_INCLUDE_DIR}/cuda.h CUDA_VERSION)
+if(NOT NVRTC_INCLUDE_DIR OR version LESS 11080 OR NOT NVRTC_LIBRARY)
   hexact_part(cuda OFF "NVRTC and cuda.h from CUDA 11.8 or later (set CUDA_HOME)")
   return()
 endif()

@@ -1,7 +1,8 @@
 # A user's project that builds hexact from the git URL in -DURL=...
 cmake_minimum_required(VERSION 3.20)
-project(fetched LANGUAGES C)
+project(fetched LANGUAGES C CXX)
 enable_testing()
+find_package(MPI QUIET COMPONENTS C)
 
 include(FetchContent)
 FetchContent_Declare(hexact GIT_REPOSITORY ${URL} GIT_TAG ${TAG})
@@ -12,3 +13,8 @@ endif()
 
 add_executable(first ../consumers/first.c)
 target_link_libraries(first hexact::hexact)
+if(TARGET hexact::mpi)
+  add_executable(ranks ../consumers/ranks.cpp)
+  target_link_libraries(ranks hexact::mpi)
+  add_dependencies(first ranks)
+endif()
