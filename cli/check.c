@@ -95,7 +95,7 @@ static void put_subject(const subject *s, bool json) {
     put_integer(&out, "failures", s->tally.failures);
     put_text(&out, "strategies", strategies);
     put_measurement(&out, "seconds", s->seconds);
-  } else if (s->available) {
+  } else if (s->available || s->tally.failures) {
     printf("%-12s%-9s%6" PRId64 "%11" PRId64 "%10" PRId64 "%9.1f  %s", s->name,
            s->tally.failures ? "FAILED" : "passed", s->tally.cases, s->tally.values, s->tally.failures,
            s->seconds, strategies);
@@ -127,7 +127,12 @@ int check_command(int argc, char **argv) {
     subject *s = &subjects[i];
     s->name = named ? argv[optind + i] : hx_backend_name(i);
     const hx_status status = hx_context_create(s->name, &s->context);
-    if (named || status != HX_ERROR_BACKEND) require(s->context, status);
+    if (suite_failed_probe(s->context)) {
+      remark("%s", hx_context_message(s->context));
+      s->tally.failures = 1;
+    } else if (named || status != HX_ERROR_BACKEND) {
+      require(s->context, status);
+    }
     relay_warnings(s->context);
     s->available = status == HX_SUCCESS;
   }

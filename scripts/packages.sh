@@ -7,7 +7,8 @@ PATH=$PATH:$toolchain/python/bin
 
 # One line a part, with these columns:
 #   set       build (always), nvidia or amd (where there is such a GPU, and for tests), omp (where it is
-#             the back end, and for tests), mpi (for tests), test, sanitize, abi, arm (CI's cross build), lint
+#             the back end, and for tests), mpi (for tests), test, sanitize, abi, arm (CI's cross build),
+#             others (CI's second MPI and second hipRTC), lint
 #   name      for messages
 #   probe     a command that succeeds if the part is there
 #   Debian    its packages
@@ -41,6 +42,8 @@ parts=(
   "abi    | Python       | has python3                 | python3            | python      |"
   "arm    | GCC for Arm  | has aarch64-linux-gnu-gcc   | gcc-aarch64-linux-gnu libc6-dev-arm64-cross | |"
   "arm    | QEMU         | has qemu-aarch64            | qemu-user          |             |"
+  "others | MPICH        | in_toolchain mpich/bin/mpiexec |           |             | fetch_conda mpich mpich"
+  "others | hipRTC 6     | in_toolchain rocm6/lib/libhiprtc.so |      |             | fetch_conda rocm6 hip-runtime-amd=6.3"
   "lint   | venv         | python_with scipy, ensurepip | python3-venv      |             |"
   "lint   | Git          | has git                     | git                | git         |"
   "lint   | clang-format | has clang-format-19         | clang-format-19    |             |"
@@ -62,6 +65,8 @@ has_header() {
   done
   return 1
 }
+
+in_toolchain() { [[ -e $toolchain/$1 ]]; }
 
 has_compiler() { has_header stdio.h; }
 
@@ -141,6 +146,13 @@ fetch_wheels() {
     --only-binary :all: --no-deps --upgrade --target "$toolchain/$1" "${@:2}"
 }
 
+# fetch_conda FOLDER PACKAGE... installs packages from conda-forge in .toolchain/FOLDER.
+fetch_conda() {
+  has micromamba || return
+  say "installing ${*:2} under $toolchain"
+  micromamba create --yes --quiet --prefix "$toolchain/$1" --channel conda-forge "${@:2}"
+}
+
 # NVIDIA's wheels of NVRTC and cuda.h, laid out as a toolkit.
 fetch_cuda() {
   fetch_wheels cuda nvidia-cuda-nvrtc-cu12==12.9.86 nvidia-cuda-runtime-cu12==12.9.79 || return
@@ -152,9 +164,7 @@ fetch_cuda() {
 # NVIDIA's wheel has no nvlink, so this takes conda-forge's build. Clang wants an include/ beside bin/.
 fetch_ptxas_12() {
   has micromamba || { say "omp on NVIDIA needs micromamba or a CUDA 12 toolkit: see docs/omp.md" && return 1; }
-  say "installing cuda-nvcc-tools under $toolchain"
-  micromamba create --yes --prefix "$toolchain/cuda12" --channel conda-forge 'cuda-nvcc-tools=12.*' &&
-    mkdir -p "$toolchain/cuda12/include"
+  fetch_conda cuda12 'cuda-nvcc-tools=12.*' && mkdir -p "$toolchain/cuda12/include"
 }
 
 # Looks for the parts in the given sets, and describes those missing in the four arrays missing_*.

@@ -106,9 +106,8 @@ int main(int argc, char **argv) {
   hx_status status = hx_context_create(r.backend, &tested);
   if (status == HX_SUCCESS) status = hx_context_create("ref", &ref);
   if (status != HX_SUCCESS) fprintf(stderr, "%s\n", hx_context_message(ref ? ref : tested));
-  const int outcome = status == HX_SUCCESS         ? run(&r, ref, tested)
-                      : status == HX_ERROR_BACKEND ? SKIPPED
-                                                   : FAILED;
+  const bool is_missing = status == HX_ERROR_BACKEND && !suite_failed_probe(tested);
+  const int outcome = status == HX_SUCCESS ? run(&r, ref, tested) : is_missing ? SKIPPED : FAILED;
   hx_release(ref);
   hx_release(tested);
   return outcome;

@@ -66,6 +66,10 @@ enum { LARGE_PERIOD = 17, PINNABLE = 3, MAX_PINS = 256 };
 
 const char *const strategy_names[STRATEGIES] = {"point", "slab", "matrix", "fused", "composed"};
 
+bool suite_failed_probe(const hx_context *context) {
+  return strstr(hx_context_message(context), "fails the probe") != NULL;
+}
+
 const char *suite_operation(int index) { return index < COUNT(operations) ? operations[index].name : NULL; }
 
 // The runs of one shape.

@@ -25,6 +25,10 @@ typedef struct {
   uint64_t digest;             // of ref's outputs
 } suite_tally;
 
+// Whether a context did not open because its device computes wrongly, or not at all. That is a failure, where
+// a back end that is only missing is none.
+bool suite_failed_probe(const hx_context *context);
+
 // NULL past the last.
 const char *suite_operation(int index);
 

@@ -161,8 +161,8 @@ struct hx_backend {
   const char *interface; // HX_INTERFACE, so that a module of another build is refused
   hx_memory memory;
 
-  // Reports HX_ERROR_BACKEND with the reason, and returns NULL, if the device cannot be used. Only a back end
-  // with device memory is given a negative ordinal: see hx_device_number.
+  // Returns NULL and reports the reason if it cannot: as HX_ERROR_DEVICE if the device is there, and else as
+  // HX_ERROR_BACKEND. Only a back end with device memory is given a negative ordinal: see hx_device_number.
   hx_device *(*open)(hx_report *report, int ordinal);
   void (*close)(hx_device *device);
 

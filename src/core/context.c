@@ -43,10 +43,7 @@ static void destroy(void *object) {
 static void open_device(hx_context *context, const char *backend) {
   if (!backend) backend = getenv("HEXACT_BACKEND");
   if (!backend || !*backend) backend = "auto";
-
-  context->device = hx_device_open(&context->report, backend, context->transport, context->backend,
-                                   sizeof context->backend);
-
+  context->device = hx_device_open(context, backend);
   context->workspace.device = context->device;
   if (context->device) pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
 }

@@ -5,10 +5,8 @@
 #include "core/backend.h"
 #include "core/ranks/transport.h"
 
-// Opens the back end that hx_context_create was given, and writes the name it goes by. The transport may be
-// NULL.
-hx_device *hx_device_open(hx_report *report, const char *request, const hx_transport *transport, char *name,
-                          size_t name_size);
+// Opens the back end that hx_context_create was given, and writes the name it goes by in the context.
+hx_device *hx_device_open(hx_context *context, const char *request);
 
 // Make the device current on this thread, and undo that. Both ignore NULL.
 void hx_device_enter(hx_device *device);

@@ -29,7 +29,10 @@ typedef struct {
   size_t size;
 } hx_blob;
 
-// Compiles a program that includes hx_sources, with no contraction of a b + c. It needs no device.
+// These two need no device. The first fits a target, as the device describes itself, to what the compiler
+// knows, or reports the cure. The second compiles a program that includes hx_sources, with no contraction of
+// a b + c.
+void hx_driver_aim(hx_report *report, hx_target *target);
 hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char *program);
 
 typedef struct hx_driver hx_driver;

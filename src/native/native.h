@@ -139,7 +139,8 @@ bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const 
 bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const hx_dense_matrices_job *job);
 
 // Checks the device's arithmetic against the host's. It clears target.matrix where that instruction
-// differs, and reports any other difference as HX_ERROR_BACKEND.
+// differs, and reports any other difference, or a kernel that does not run, as a device that "fails the
+// probe".
 void hx_probe(hx_native *native);
 
 #endif

@@ -99,8 +99,13 @@ void hx_probe(hx_native *native) {
   for (hx_precision precision = HX_F64; precision <= HX_F32; precision++) {
     if (found.wrong_matrix[precision]) native->target.matrix[precision] = false;
     if (found.wrong_operation[precision])
-      hx_fail(report, HX_ERROR_BACKEND,
-              "on %s, %s in %s rounds differently from the host, or loses subnormals", native->target.name,
+      hx_fail(report, HX_ERROR_DEVICE, "%s in %s rounds differently from the host, or loses subnormals",
               operations[found.wrong_operation[precision] - 1], precision == HX_F64 ? "f64" : "f32");
   }
+  if (report->status != HX_ERROR_DEVICE) return;
+  const hx_report cause = *report;
+  const hx_target *t = &native->target;
+  report->status = HX_SUCCESS;
+  hx_fail(report, HX_ERROR_DEVICE, "%s (%s; %s) fails the probe: %s", t->name, t->architecture, t->toolchain,
+          cause.message);
 }

@@ -150,7 +150,7 @@ static void set_up(hx_omp *omp) {
   snprintf(device->description, sizeof device->description, "OpenMP offload to %s (device %d, Clang %d)",
            kinds[omp->kind], omp->number, __clang_major__);
   const char *wrong = hx_omp_probe(omp->number);
-  if (wrong) hx_fail(device->report, HX_ERROR_BACKEND, "the device fails the probe of %s", wrong);
+  if (wrong) hx_fail(device->report, HX_ERROR_DEVICE, "the device fails the probe of %s", wrong);
   else omp->meeting = allocate(device, sizeof *omp->meeting);
   if (!omp->meeting) return;
   copy(device, HX_TO_DEVICE, &omp->meeting->arrived, &(int){0}, sizeof(int));

@@ -13,6 +13,7 @@ static const hx_target devices[] = {
 #else
     {"emulated AMD GPU", "gfx90a", "", 64, 1, 64 << 10, .matrix = {true, true}},
     {"emulated AMD GPU", "gfx1030", "", 32, 1, 64 << 10, .matrix = {false, false}},
+    {"emulated AMD GPU", "gfx950", "", 64, 1, 64 << 10, .matrix = {true, true}},
 #endif
 };
 

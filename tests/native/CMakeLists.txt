@@ -6,12 +6,37 @@ function(hexact_skip_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+# ---- The vendors' drivers, on mocks
+
+find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
+# The vendors' compilers allocate without end, and ASan need not trace that.
+set(untraced ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
+
+if(TARGET hexact_cuda AND Python3_FOUND)
+  add_library(mock_cuda SHARED mock_cuda.c)
+  target_include_directories(mock_cuda SYSTEM PRIVATE $<TARGET_PROPERTY:hexact_nvrtc,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(mock_cuda PRIVATE hexact_internal)
+  target_compile_options(mock_cuda PRIVATE -Wno-unused-parameter -fno-sanitize=all)
+  set_target_properties(mock_cuda PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+  add_test(NAME native_cuda_driver COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_cuda_driver.py
+    $<TARGET_FILE:mock_cuda> $<TARGET_FILE:hexact_command> $<TARGET_FILE:conformance> -v)
+  set_tests_properties(native_cuda_driver PROPERTIES ENVIRONMENT ${untraced})
+else()
+  hexact_skip_test(native_cuda_driver)
+endif()
+
 if(TARGET hexact_hip)
-  hexact_add_test(native_hip_driver hip_driver.c ${PROJECT_SOURCE_DIR}/src/native/hip/driver.c)
+  hexact_add_test(native_hip_driver hip_driver.c
+                  "$<FILTER:$<TARGET_OBJECTS:hexact_hip>,INCLUDE,(/compiler|/driver|_sources)\\.c\\.o$>")
   target_link_libraries(test_native_hip_driver PRIVATE hexact_report hexact_hiprtc)
+  set_tests_properties(native_hip_driver PROPERTIES ENVIRONMENT ${untraced})
 else()
   hexact_skip_test(native_hip_driver)
 endif()
+
+# ---- Real GPUs
+
 hexact_add_conformance(hip hip)
 
 add_executable(huge_assembly huge_assembly.c)
@@ -64,13 +89,12 @@ function(hexact_emulate name device backend)
   hexact_record(conformance_emulated_${name} ${device} ${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
-# Each kernel is a run of the C++ compiler, and the vendors share the source. So HIP, which no hardware checks,
-# takes the many shapes, and CUDA every launch shape of a few.
-hexact_emulate(hip hip emulated_hip --level ci)
-hexact_emulate(cuda cuda emulated_cuda --level quick --candidates)
-# What is left to AMD alone: the launch shapes of its matrix instructions, and its shuffles and barriers at width 32.
-hexact_emulate(hip_candidates hip emulated_hip --level quick --candidates --only convect --only coo)
-hexact_emulate(wave32 wave32 emulated_hip:1 --level quick --only dot --only operator --only convect)
+# Each kernel is a run of the C++ compiler, so every strategy meets many shapes, and every launch shape a few.
+foreach(vendor cuda hip)
+  hexact_emulate(${vendor} ${vendor} emulated_${vendor} --level ci)
+  hexact_emulate(${vendor}_candidates ${vendor} emulated_${vendor} --level quick --candidates)
+endforeach()
+hexact_emulate(wave32 wave32 emulated_hip:1 --level quick)
 
 # These start from a cold cache, so that the probe and the tuner run.
 set(devices cuda hip wave32)
@@ -82,18 +106,27 @@ endforeach()
 
 # ---- The vendors' compilers
 
-foreach(vendor cuda hip)
-  if(TARGET hexact_${vendor})
-    # The module's own objects of compiler.c and of the embedded sources.
-    add_executable(compile_${vendor} compile.c
-                   "$<FILTER:$<TARGET_OBJECTS:hexact_${vendor}>,INCLUDE,(/compiler|_sources)\\.c\\.o$>")
-    target_link_libraries(compile_${vendor} PRIVATE $<TARGET_PROPERTY:hexact_${vendor},LINK_LIBRARIES>)
-    set_target_properties(compile_${vendor} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    set(${vendor}_compiler $<TARGET_FILE:compile_${vendor}>)
-  endif()
-endforeach()
+# The command compile_NAME, from a module's own objects of compiler.c and of the embedded sources.
+function(hexact_add_compiler name module)
+  add_executable(compile_${name} compile.c "$<FILTER:$<TARGET_OBJECTS:${module}>,INCLUDE,(/compiler|_sources)\\.c\\.o$>")
+  target_link_libraries(compile_${name} PRIVATE hexact_report ${ARGN})
+  set_target_properties(compile_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  set(${name}_compiler $<TARGET_FILE:compile_${name}> PARENT_SCOPE)
+endfunction()
 
-find_package(Python3 3.8 COMPONENTS Interpreter QUIET)
+if(TARGET hexact_cuda)
+  hexact_add_compiler(cuda hexact_cuda hexact_nvrtc)
+endif()
+if(TARGET hexact_hip)
+  hexact_add_compiler(hip hexact_hip hexact_hiprtc)
+  # conda-forge's ROCm has no headers, but hipRTC's few functions are the same in every release.
+  find_library(HIPRTC_6_LIBRARY hiprtc PATHS ${PROJECT_SOURCE_DIR}/.toolchain/rocm6/lib NO_DEFAULT_PATH)
+endif()
+if(HIPRTC_6_LIBRARY)
+  hexact_add_compiler(hip6 hexact_hip ${HIPRTC_6_LIBRARY} ${CMAKE_DL_LIBS})
+endif()
+hexact_part(hiprtc-6-tests "${HIPRTC_6_LIBRARY}" "conda-forge's hip-runtime-amd 6.3 in .toolchain/rocm6")
+
 find_program(AMD_CLANG clang-19)
 find_program(AMD_OBJDUMP llvm-objdump-19)
 find_program(AMD_LINKER ld.lld-19)
@@ -103,6 +136,7 @@ if(Python3_FOUND AND AMD_CLANG AND AMD_OBJDUMP AND AMD_LINKER)
 endif()
 hexact_part(compile-tests ${tools} "Python 3 and LLVM 19 (Debian: python3 clang-19 lld-19 llvm-19)")
 
+# The rest are names of shapes in programs.py.
 function(hexact_add_compile_test architecture device compiler)
   set(name native_compile_${architecture})
   if(NOT compiler OR NOT Python3_FOUND OR (architecture MATCHES gfx AND NOT tools))
@@ -110,17 +144,18 @@ function(hexact_add_compile_test architecture device compiler)
     return()
   endif()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_compile.py
-    ${architecture} ${records} ${device} --compiler ${compiler} --objdump ${AMD_OBJDUMP} ${ARGN})
-  # The vendors' compilers allocate without end, and ASan need not trace that.
-  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${device}_records LABELS long
-    ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=0)
+    ${architecture} ${records} ${device} --compiler ${compiler} --objdump ${AMD_OBJDUMP} --shapes ${ARGN})
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED ${device}_records LABELS long ENVIRONMENT ${untraced})
 endfunction()
 
-# Each architecture compiles every kernel. Each vendor does so at wide shapes in f64, and at narrow ones in f32.
-hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" --bits 32 --shape narrowest)
-hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" --bits 64 --shape widest)
-hexact_add_compile_test(gfx90a hip "${hip_compiler}" --bits 64 --shape widest)
-# ROCm 5.2's hipRTC is older than this architecture.
-hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" --bits 32 --shape narrowest)
-hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" --bits 32 --shape narrowest
-  --kernels "apply_slab|dot|convection_slab")
+# Each architecture compiles every kernel in both precisions, and a fused one at each of these shapes.
+hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" widest narrowest)
+hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" widest narrowest largest seeded)
+hexact_add_compile_test(compute_90 cuda "${cuda_compiler}" narrowest)
+hexact_add_compile_test(gfx90a hip "${hip_compiler}" widest narrowest)
+hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" narrowest)
+if(hip6_compiler) # ROCm 5.2's hipRTC is older than this architecture
+  hexact_add_compile_test(gfx942 hip "${hip6_compiler}" widest largest)
+else()
+  hexact_add_compile_test(gfx942 hip "${AMD_CLANG}" narrowest)
+endif()

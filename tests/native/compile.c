@@ -7,9 +7,10 @@
 int main(int argc, char **argv) {
   if (argc != 4) return 2;
   hx_report report = {0};
-  hx_target target = {.warp = (int)strtol(argv[2], NULL, 10)};
+  hx_target target = {.name = "the GPU", .warp = (int)strtol(argv[2], NULL, 10)};
   snprintf(target.architecture, sizeof target.architecture, "%s", argv[1]);
-  const hx_blob binary = hx_driver_compile(&report, &target, argv[3]);
+  hx_driver_aim(&report, &target);
+  const hx_blob binary = hx_ok(&report) ? hx_driver_compile(&report, &target, argv[3]) : (hx_blob){0};
   if (hx_ok(&report)) fwrite(binary.bytes, 1, binary.size, stdout);
   else fprintf(stderr, "%s\n", report.message);
   hx_free(binary.bytes);

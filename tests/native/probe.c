@@ -18,6 +18,7 @@ static void wrong_arithmetic_makes_the_device_unavailable(void **state) {
     setenv("HEXACT_EMULATOR_EDIT", faults[n / 2].edit, 1);
     const outcome got = run("emulated_cuda", convect);
     assert_holds(got.message, "emulated_cuda is not available");
+    assert_holds(got.message, "fails the probe");
     assert_holds(got.message, faults[n / 2].reason);
     assert_int_equal(got.status, HX_ERROR_BACKEND);
   }
@@ -46,8 +47,18 @@ static void a_wrong_matrix_instruction_only_turns_its_strategy_off(void **state)
                "no matrix strategy (a matrix instruction failed the probe)");
 }
 
+static void gfx950_has_matrix_instructions(void **state) {
+  (void)state;
+  setenv("HEXACT_STRATEGY", "matrix", 1);
+  const outcome got = run_exactly("emulated_hip:2", convect);
+  assert_holds(got.description, "(gfx950)");
+  assert_holds(got.description, "matrix strategy in f64 and f32, ");
+  assert_holds(got.strategy, "matrix");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {COLD_TEST(wrong_arithmetic_makes_the_device_unavailable),
-                                     COLD_TEST(a_wrong_matrix_instruction_only_turns_its_strategy_off)};
+                                     COLD_TEST(a_wrong_matrix_instruction_only_turns_its_strategy_off),
+                                     COLD_TEST(gfx950_has_matrix_instructions)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

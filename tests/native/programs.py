@@ -39,3 +39,11 @@ def widest(programs):
 def narrowest(programs):
     """Of those with the most dimensions, which leave out least of the source."""
     return min(shuffled(programs), key=lambda program: (-define(program, "HX_DIMENSION"), widths(program)))
+
+
+def largest(programs):
+    return max(shuffled(programs), key=lambda program: define(program, "HX_SHARED_BYTES"))
+
+
+def seeded(programs):
+    return shuffled(programs)[0]

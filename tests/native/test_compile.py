@@ -11,10 +11,14 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, narrowest, recorded, shuffled, widest
+from programs import SOURCES, define, largest, narrowest, recorded, seeded, shuffled, widest
 
-MATRIX_PRECISIONS = {"sm_80": {64}, "sm_90": {64}, "gfx90a": {32, 64}, "gfx942": {32, 64}, "gfx1030": set()}
-SHAPES = {"narrowest": narrowest, "widest": widest}
+MATRIX_PRECISIONS = {
+    **dict.fromkeys(["sm_80", "sm_90", "compute_90"], (64,)),
+    **dict.fromkeys(["gfx90a", "gfx942", "gfx950"], (32, 64)),
+    **dict.fromkeys(["gfx1030", "gfx1100"], ()),
+}
+SHAPES = {shape.__name__: shape for shape in (widest, narrowest, largest, seeded)}
 
 parser = argparse.ArgumentParser()
 parser.add_argument("architecture", choices=MATRIX_PRECISIONS)
@@ -22,13 +26,14 @@ parser.add_argument("records", help="the folder of the logs")
 parser.add_argument("device", help="the emulated device that stands for the architecture")
 parser.add_argument("--compiler", required=True, help="compile_cuda, compile_hip or Clang")
 parser.add_argument("--objdump")
-parser.add_argument("--kernels", default="", help="a pattern for the names of those to compile")
-parser.add_argument("--shape", choices=SHAPES, required=True, help="which program of each kernel")
-parser.add_argument("--bits", type=int, required=True, help="the precision of the kernels that have both")
+parser.add_argument(
+    "--shapes", nargs="+", choices=SHAPES, required=True, help="which programs of each fused kernel"
+)
 options = parser.parse_args()
 AMD = options.architecture.startswith("gfx")
+PTX = options.architecture.startswith("compute")
 WARP = 64 if options.architecture.startswith("gfx9") else 32
-SHARED_LIMIT = {"sm_80": 163, "sm_90": 227}.get(options.architecture, 64) * 1024
+SHARED_LIMIT = {"sm_80": 163, "sm_90": 227, "compute_90": 227}.get(options.architecture, 64) * 1024
 
 
 def output_of(*command, text=b""):
@@ -76,8 +81,10 @@ def recorded_programs():
     return recorded(options.records, options.device, SHARED_LIMIT)
 
 
-def wanted(kernels):
-    return {kernel for kernel in kernels if re.search(options.kernels, kernel)}
+def sample(programs):
+    """A plain kernel has no launch shapes, and takes only the first."""
+    shapes = options.shapes if define(widest(programs), "HX_ELEMENTS") else options.shapes[:1]
+    return {SHAPES[shape](programs) for shape in shapes}
 
 
 def expression_kernel(bits, expression, shared_bytes=0):
@@ -103,36 +110,47 @@ class Compile(unittest.TestCase):
         kernels = set(re.findall(r"\b(\w+)_arguments;", sources))
         programs = recorded_programs()
         matrix = {kernel for kernel in kernels if "matrix" in kernel}
-        self.assertEqual(wanted(kernel for kernel, _ in programs) - matrix, wanted(kernels) - matrix)
+        self.assertEqual({kernel for kernel, _ in programs} - matrix, kernels - matrix)
         self.assertTrue(matrix)
         for kernel in matrix:
             precisions = {bits for name, bits in programs if name == kernel}
-            self.assertEqual(precisions, MATRIX_PRECISIONS[options.architecture], kernel)
+            self.assertEqual(precisions, set(MATRIX_PRECISIONS[options.architecture]), kernel)
 
     def test_every_kernel_compiles(self):
-        programs = recorded_programs()
-        kernels = sorted(wanted(kernel for kernel, _ in programs))
-        self.assertTrue(kernels)
-        for kernel in kernels:
-            shapes = programs[kernel, options.bits] or programs[kernel, 32] | programs[kernel, 64]
-            program = SHAPES[options.shape](shapes)
-            with self.subTest(program=program):
-                self.assertIn(f"hx_{kernel}_kernel".encode(), compile_program(program))
-        print(f"{len(kernels)} programs compiled for {options.architecture}")
+        """In PTX, a sum or product that names no rounding could be fused by the driver."""
+        count = 0
+        for (kernel, _), programs in sorted(recorded_programs().items()):
+            for program in sorted(sample(programs)):
+                with self.subTest(program=program):
+                    binary = compile_program(program)
+                    self.assertIn(f"hx_{kernel}_kernel".encode(), binary)
+                    if PTX:
+                        self.assertIn(b".target sm_90\n", binary)
+                        self.assertEqual(
+                            re.findall(rb"\b(?:add|sub|mul)\.f(?:32|64)|\.(?:approx|ftz|full)\.", binary), []
+                        )
+                    count += 1
+        self.assertGreater(count, 0)
+        print(f"{count} programs compiled for {options.architecture}")
 
     @unittest.skipUnless(WARP == 64, "for AMD's matrix cores")
     def test_matrix_convection_holds_mfma_at_every_size(self):
-        """In the other precision, at one size."""
         for bits in 32, 64:
             programs = shuffled(recorded_programs()["convection_matrix", bits])
             by_size = {define(program, "HX_N"): program for program in programs}
-            for n in range(4, 13) if bits == options.bits else [4]:
+            for n in range(4, 13):
                 with self.subTest(bits=bits, n=n):
                     self.assertIn(f"v_mfma_f{bits}_16x16x4", disassemble(compile_program(by_size[n])))
 
     def test_too_much_shared_memory_does_not_compile(self):
         with self.assertRaisesRegex(AssertionError, "shared memory passes the target's limit"):
             expression_kernel(64, "a", SHARED_LIMIT + 1)
+
+    @unittest.skipIf("clang" in Path(options.compiler).name, "for the modules' own compilers")
+    def test_an_architecture_that_the_compiler_lacks_is_named(self):
+        unknown = "gfx9999" if AMD else "sm_10"
+        with self.assertRaisesRegex(AssertionError, f"the GPU is {unknown}"):
+            output_of(options.compiler, unknown, str(WARP), " ")
 
     @unittest.skipIf(AMD, "for NVIDIA")
     def test_nvidia_rounds_each_operation(self):

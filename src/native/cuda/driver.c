@@ -1,10 +1,11 @@
 // The CUDA driver API. libcuda comes with the GPU's driver, not with a toolkit, so it is opened at run time.
-#include "native/driver.h"
+#include "native/cuda/architecture.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
 #include <nvrtc.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // cuda.h maps each name to its current version, such as cuMemAlloc_v2, for member and symbol alike.
 // clang-format off
@@ -23,7 +24,8 @@ struct hx_driver {
   hx_report *report;
   CUdevice device;
   CUcontext context;
-  bool overlaps; // whether kernels wait for their predecessors by themselves: see vendor.h
+  bool overlaps;   // whether kernels wait for their predecessors by themselves: see vendor.h
+  bool lags_nvrtc; // by a major version, so that it may not read NVRTC's code
   CUDA_FUNCTIONS(DECLARE)
 };
 
@@ -47,14 +49,20 @@ static bool succeeded(hx_driver *driver, const char *function, CUresult result) 
 static void *look_up(hx_driver *driver, void *library, const char *symbol) {
   void *function = dlsym(library, symbol);
   if (!function)
-    hx_fail(driver->report, HX_ERROR_BACKEND, "the NVIDIA driver is too old: it has no %s", symbol);
+    hx_fail(driver->report, HX_ERROR_DEVICE,
+            "the NVIDIA driver has no %s; install one for CUDA 11.8 or later", symbol);
   return function;
+}
+
+static void report_no_driver(hx_driver *driver, const char *cause) {
+  const bool has_gpu = access("/dev/nvidiactl", F_OK) == 0;
+  hx_fail(driver->report, has_gpu ? HX_ERROR_DEVICE : HX_ERROR_BACKEND, "no NVIDIA driver (%s)", cause);
 }
 
 static bool load_functions(hx_driver *driver) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library) {
-    hx_fail(driver->report, HX_ERROR_BACKEND, "no NVIDIA driver (%s)", dlerror());
+    report_no_driver(driver, dlerror());
     return false;
   }
   CUDA_FUNCTIONS(LOOK_UP)
@@ -74,9 +82,7 @@ static bool describe(hx_driver *driver, hx_target *target) {
       (hx_target){.warp = 32,
                   .processors = attribute(driver, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                   .shared_bytes = attribute(driver, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-                  .matrix[HX_F64] = major >= 8,
                   .measured = true};
-  driver->overlaps = major >= 9;
   int version = 0, nvrtc_major = 0, nvrtc_minor = 0;
   nvrtcVersion(&nvrtc_major, &nvrtc_minor);
   CALL(cuDriverGetVersion, &version);
@@ -84,15 +90,19 @@ static bool describe(hx_driver *driver, hx_target *target) {
   snprintf(target->architecture, sizeof target->architecture, "sm_%d%d", major, minor);
   snprintf(target->toolchain, sizeof target->toolchain, "NVRTC %d.%d, driver %d.%d", nvrtc_major, nvrtc_minor,
            version / 1000, version % 1000 / 10);
-  if (major < 7)
-    hx_fail(driver->report, HX_ERROR_BACKEND, "%s is %s; the least is sm_70", target->name,
-            target->architecture);
+  if (hx_ok(driver->report)) hx_driver_aim(driver->report, target);
+  driver->overlaps = hx_capability(target) >= 90;
+  driver->lags_nvrtc = version / 1000 < nvrtc_major;
   return hx_ok(driver->report);
 }
 
 static bool pick_device(hx_driver *driver, int ordinal) {
   int count = 0;
-  if (!CALL(cuInit, 0) || !CALL(cuDeviceGetCount, &count)) return false;
+  const CUresult started = driver->cuInit(0);
+  if (started == CUDA_ERROR_STUB_LIBRARY) report_no_driver(driver, "libcuda.so.1 is a toolkit's stub");
+  if (started != CUDA_ERROR_NO_DEVICE &&
+      !(succeeded(driver, "cuInit", started) && CALL(cuDeviceGetCount, &count)))
+    return false;
   ordinal = hx_device_number(ordinal, count);
   if (ordinal < count) return CALL(cuDeviceGet, &driver->device, ordinal);
   hx_fail(driver->report, HX_ERROR_BACKEND, "there is no device %d; the driver sees %d", ordinal, count);
@@ -155,7 +165,12 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
   hx_driver_kernel *kernel = hx_allocate(driver->report, 1, sizeof *kernel);
   if (!kernel) return NULL;
   *kernel = (hx_driver_kernel){.threads = (unsigned)threads, .shared_bytes = (unsigned)shared_bytes};
-  if (CALL(cuModuleLoadData, &kernel->module, binary.bytes) &&
+  const CUresult loaded = driver->cuModuleLoadData(&kernel->module, binary.bytes);
+  if (driver->lags_nvrtc && loaded != CUDA_SUCCESS && loaded != CUDA_ERROR_OUT_OF_MEMORY)
+    hx_fail(driver->report, HX_ERROR_DEVICE,
+            "the driver cannot load code from a later CUDA; update it, or build hexact with the driver's "
+            "CUDA (set CUDA_HOME)");
+  if (succeeded(driver, "cuModuleLoadData", loaded) &&
       CALL(cuModuleGetFunction, &kernel->function, kernel->module, symbol) &&
       CALL(cuFuncSetAttribute, kernel->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
            shared_bytes))

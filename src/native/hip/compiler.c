@@ -1,8 +1,49 @@
 // Compiles kernels with hipRTC.
 #include "native/driver.h"
 
+#include <dlfcn.h>
 #include <hip/hiprtc.h>
 #include <stdio.h>
+#include <string.h>
+
+// Whether `architecture`, less its features, is `processor`.
+static bool is_processor(const char *architecture, const char *processor) {
+  const size_t length = strcspn(architecture, ":");
+  return length == strlen(processor) && strncmp(architecture, processor, length) == 0;
+}
+
+// hipRTC has no list of architectures, and crashes on one that it does not know. The list is in comgr, the
+// library that it loads with its first program. True also if that cannot be asked.
+static bool compiler_knows(const char *architecture) {
+  hiprtcProgram unit = NULL;
+  if (hiprtcCreateProgram(&unit, " ", "hexact.cu", 0, NULL, NULL) == HIPRTC_SUCCESS)
+    hiprtcDestroyProgram(&unit);
+  void *comgr = dlopen("libamd_comgr.so.3", RTLD_LAZY | RTLD_NOLOAD);
+  if (!comgr) comgr = dlopen("libamd_comgr.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  if (!comgr) return true;
+  int (*isa_name)(size_t index, const char **name) = NULL; // such as amdgcn-amd-amdhsa--gfx90a
+  *(void **)&isa_name = dlsym(comgr, "amd_comgr_get_isa_name");
+  bool is_known = !isa_name;
+  const char *name = NULL;
+  for (size_t i = 0; !is_known && isa_name(i, &name) == 0; i++)
+    is_known = strstr(name, "gfx") && is_processor(architecture, strstr(name, "gfx"));
+  dlclose(comgr);
+  return is_known;
+}
+
+// The limit and the architectures with MFMA are those of vendor.h.
+void hx_driver_aim(hx_report *report, hx_target *target) {
+  const char *architecture = target->architecture;
+  if (target->shared_bytes > 64 << 10) target->shared_bytes = 64 << 10;
+  target->matrix[HX_F64] = target->matrix[HX_F32] = is_processor(architecture, "gfx90a") ||
+                                                    is_processor(architecture, "gfx942") ||
+                                                    is_processor(architecture, "gfx950");
+  if (!compiler_knows(architecture))
+    hx_fail(report, HX_ERROR_DEVICE,
+            "%s is %s, which this ROCm (%s) does not compile for; build hexact with one that does (set "
+            "ROCM_PATH)",
+            target->name, architecture, target->toolchain);
+}
 
 static void report_failure(hx_report *report, hiprtcProgram program, hiprtcResult result) {
   size_t size = 0;

@@ -6,6 +6,7 @@
 #include <hip/hiprtc.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,8 +27,15 @@ struct hx_driver_kernel {
   char image[]; // the runtime may go on reading the binary that it was given
 };
 
+// From HIP 7 on, a failure stays the thread's last error until it is read, and the caller would take one of
+// ours for its own.
+static hipError_t forget(hipError_t result) {
+  if (result != hipSuccess) (void)hipGetLastError();
+  return result;
+}
+
 static bool succeeded(hx_driver *driver, const char *function, hipError_t result) {
-  if (result != hipSuccess)
+  if (forget(result) != hipSuccess)
     hx_fail(driver->report, result == hipErrorOutOfMemory ? HX_ERROR_MEMORY : HX_ERROR_DEVICE, "%s: %s",
             function, hipGetErrorString(result));
   return result == hipSuccess;
@@ -35,13 +43,28 @@ static bool succeeded(hx_driver *driver, const char *function, hipError_t result
 
 #define CALL(function, ...) succeeded(driver, #function, function(__VA_ARGS__))
 
+static bool gpus_may_be_hidden(void) {
+  return getenv("HIP_VISIBLE_DEVICES") || getenv("ROCR_VISIBLE_DEVICES") || getenv("CUDA_VISIBLE_DEVICES");
+}
+
+static void report_no_device(hx_report *report) {
+  const int error = access("/dev/kfd", R_OK | W_OK) == 0 ? 0 : errno;
+  if (error == EACCES)
+    hx_fail(report, HX_ERROR_DEVICE, "this user may not open the AMD GPU; join the group of /dev/kfd");
+  else if (error) hx_fail(report, HX_ERROR_BACKEND, "no AMD GPU (/dev/kfd: %s)", strerror(error));
+  else if (!gpus_may_be_hidden())
+    hx_fail(report, HX_ERROR_DEVICE,
+            "there is an AMD GPU, but HIP %d.%d does not see it; build hexact with a ROCm that supports it "
+            "(set ROCM_PATH)",
+            HIP_VERSION_MAJOR, HIP_VERSION_MINOR);
+}
+
 static bool pick_device(hx_driver *driver, int ordinal) {
   int count = 0;
-  const hipError_t result = hipGetDeviceCount(&count);
+  const hipError_t result = forget(hipGetDeviceCount(&count));
   ordinal = hx_device_number(ordinal, count);
-  if (count == 0 && access("/dev/kfd", R_OK | W_OK) != 0)
-    hx_fail(driver->report, HX_ERROR_BACKEND, "no AMD GPU (/dev/kfd: %s)", strerror(errno));
-  else if ((result == hipErrorNoDevice || succeeded(driver, "hipGetDeviceCount", result)) && ordinal >= count)
+  if (count == 0) report_no_device(driver->report);
+  if ((result == hipErrorNoDevice || succeeded(driver, "hipGetDeviceCount", result)) && ordinal >= count)
     hx_fail(driver->report, HX_ERROR_BACKEND, "there is no device %d; the driver sees %d", ordinal, count);
   driver->device = ordinal;
   return hx_ok(driver->report);
@@ -54,18 +77,14 @@ static bool describe(hx_driver *driver, hx_target *target) {
   if (!CALL(hipGetDeviceProperties, &device, driver->device) || !CALL(hipRuntimeGetVersion, &version))
     return false;
   hiprtcVersion(&major, &minor);
-  const bool mfma =
-      strncmp(device.gcnArchName, "gfx90a", 6) == 0 || strncmp(device.gcnArchName, "gfx942", 6) == 0;
-  const size_t most = 64 << 10; // vendor.h's HX_SHARED_LIMIT
-  *target =
-      (hx_target){.warp = device.warpSize,
-                  .processors = device.multiProcessorCount,
-                  .shared_bytes = (int)(device.sharedMemPerBlock < most ? device.sharedMemPerBlock : most),
-                  .matrix = {mfma, mfma}};
+  *target = (hx_target){.warp = device.warpSize,
+                        .processors = device.multiProcessorCount,
+                        .shared_bytes = (int)device.sharedMemPerBlock};
   snprintf(target->name, sizeof target->name, "%.127s", *device.name ? device.name : "AMD GPU");
   snprintf(target->architecture, sizeof target->architecture, "%.63s", device.gcnArchName);
   snprintf(target->toolchain, sizeof target->toolchain, "hipRTC %d.%d, runtime %d", major, minor, version);
-  return true;
+  hx_driver_aim(driver->report, target);
+  return hx_ok(driver->report);
 }
 
 hx_driver *hx_driver_open(hx_report *report, int ordinal, hx_target *target) {
@@ -89,7 +108,7 @@ void hx_driver_enter(hx_driver *driver) {
 void hx_driver_leave(hx_driver *driver) {
   driver->depth--;
   if (driver->depth < MAX_NESTING && driver->callers_device[driver->depth] != driver->device)
-    (void)hipSetDevice(driver->callers_device[driver->depth]);
+    forget(hipSetDevice(driver->callers_device[driver->depth]));
 }
 
 void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
@@ -102,14 +121,14 @@ void *hx_driver_allocate(hx_driver *driver, size_t bytes) {
 }
 
 // hipFree itself waits for the device.
-void hx_driver_release(hx_driver *driver, void *memory) { (void)driver, (void)hipFree(memory); }
+void hx_driver_release(hx_driver *driver, void *memory) { (void)driver, forget(hipFree(memory)); }
 
 void *hx_driver_allocate_pinned(hx_driver *driver, size_t bytes) {
   void *memory = NULL;
   return CALL(hipHostMalloc, &memory, bytes, hipHostMallocDefault) ? memory : NULL;
 }
 
-void hx_driver_release_pinned(hx_driver *driver, void *memory) { (void)driver, (void)hipHostFree(memory); }
+void hx_driver_release_pinned(hx_driver *driver, void *memory) { (void)driver, forget(hipHostFree(memory)); }
 
 void hx_driver_synchronize(hx_driver *driver, void *stream) { CALL(hipStreamSynchronize, stream); }
 
@@ -135,7 +154,7 @@ hx_driver_kernel *hx_driver_load(hx_driver *driver, hx_blob binary, const char *
 
 void hx_driver_unload(hx_driver *driver, hx_driver_kernel *kernel) {
   (void)driver;
-  if (kernel->module) (void)hipModuleUnload(kernel->module);
+  if (kernel->module) forget(hipModuleUnload(kernel->module));
   hx_free(kernel);
 }
 

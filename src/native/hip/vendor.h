@@ -62,8 +62,8 @@ HX_INLINE int64_t hx_shuffle_xor(int64_t word, int mask) {
   return (int64_t)((uint64_t)high << 32 | low);
 }
 
-// The same architectures as in driver.c.
-#if defined(__gfx90a__) || defined(__gfx942__)
+// The same architectures as in compiler.c.
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
 
 #define HX_MATRIX_SIDE 16
 #define HX_MATRIX_SLOTS 4
