@@ -32,7 +32,8 @@ HX_API const char *hx_context_description(const hx_context *context);
 HX_API hx_memory hx_context_memory(const hx_context *context);
 
 // Later work goes on this CUstream or hipStream_t, after the work already submitted has finished. NULL is
-// the default stream. CPU back ends ignore it.
+// the default stream. CPU back ends ignore it. The context waits for a stream as it leaves it, so set another
+// before you destroy one.
 HX_API hx_status hx_context_set_stream(hx_context *context, void *stream);
 
 // Waits for all work submitted through this context.

@@ -15,6 +15,7 @@ HX_API hx_status hx_vector_create(hx_context *context, hx_precision precision, i
                                   hx_vector **vector);
 
 // A vector on the caller's array, with no copy. The array must outlive the calls that use it.
+// Any thread may release the vector, even while another is in a call that does not use it.
 HX_API hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t length,
                                   hx_memory memory, void *data /* [length] */, hx_vector **vector);
 

@@ -5,11 +5,12 @@
 
 bool hx_begin(hx_call *call, const void *object, const char *name) {
   hx_context *context = object ? ((const hx_object *)object)->context : NULL;
-  *call = (hx_call){.context = context, .name = name};
+  *call = (hx_call){.context = context};
   if (!context) return false;
   call->report = &context->report;
   if (!context->device) return false; // the report still says why
   call->outer = context->call;
+  call->outer_name = call->outer ? context->report.call : NULL;
   context->call = call;
   context->report.status = HX_SUCCESS;
   context->report.call = name;
@@ -63,7 +64,7 @@ hx_status hx_end(hx_call *call) {
   fesetenv(&call->callers_mode);
   const hx_status status = context->report.status;
   context->report.status = HX_SUCCESS;
-  context->report.call = call->outer ? call->outer->name : NULL;
+  context->report.call = call->outer_name;
   context->call = call->outer;
   return status;
 }

@@ -28,10 +28,10 @@ typedef struct hx_staged {
 } hx_staged;
 
 typedef struct hx_call {
-  hx_context *context;   // NULL if the call was given no object
-  hx_report *report;     // the context's
-  struct hx_call *outer; // the call whose callback made this one
-  const char *name;
+  hx_context *context;    // NULL if the call was given no object
+  hx_report *report;      // the context's
+  struct hx_call *outer;  // the call whose callback made this one
+  const char *outer_name; // a copy, since a fork may leave that call on the stack of a thread that is gone
   fenv_t callers_mode;
   hx_staged *staged;
   void *temporaries; // see hx_call_allocate

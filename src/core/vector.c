@@ -43,7 +43,7 @@ void hx_vector_put(hx_vector *vector, const void *host) {
 
 static void destroy(void *object) {
   const hx_vector *vector = object;
-  if (vector->owned) hx_device_release(device_of(vector), vector->data);
+  hx_device_release(device_of(vector), vector->data);
 }
 
 hx_vector *hx_vector_make(hx_context *context, hx_precision precision, int64_t length) {
@@ -75,7 +75,7 @@ hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t 
   hx_call call;
   if (hx_begin(&call, context, __func__) && HX_GIVEN(call.report, vector) &&
       check_shape(call.report, precision, length) && check_array(context, precision, length, memory, data)) {
-    hx_vector *made = hx_object_create(context, sizeof *made, destroy);
+    hx_vector *made = hx_object_create(context, sizeof *made, NULL);
     if (made) {
       *made = (hx_vector){made->object, precision, memory, .length = length, .data = data};
       *vector = made;

@@ -11,6 +11,7 @@ target_link_libraries(core_matrices PRIVATE hexact)
 foreach(name own_operators assembly maxwell)
   hexact_add_test(core_${name} ${name}.c $<TARGET_OBJECTS:core_support> $<TARGET_OBJECTS:core_matrices>)
 endforeach()
+target_link_libraries(test_core_objects PRIVATE pthread)
 target_link_libraries(test_core_planted PRIVATE hexact_conformance ${CMAKE_DL_LIBS})
 
 hexact_add_test_program(core_fused fused.c $<TARGET_OBJECTS:core_support>)

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <fenv.h>
+#include <pthread.h>
 #ifdef __SSE2__
 #include <xmmintrin.h>
 #endif
@@ -154,6 +155,28 @@ TEST(a_borrowed_vector_works_on_the_callers_array) {
   assert_true(first[1] == 4 && second[1] == 16);
 }
 
+enum { GARBAGE = 200000 };
+
+static void *collect(void *garbage) {
+  for (int i = 0; i < GARBAGE; i++) hx_release(((hx_vector **)garbage)[i]);
+  return NULL;
+}
+
+// As a garbage collector does. A lost count would free the context while it is in use, or never.
+TEST(another_thread_may_release_borrowed_vectors) {
+  static hx_vector *garbage[2][GARBAGE];
+  const int64_t *references = (const int64_t *)context, before = *references; // the start of every object
+  double entry = 0;
+  for (int round = 0; round <= 10; round++) {
+    pthread_t collector;
+    assert_int_equal(pthread_create(&collector, NULL, collect, (void *)garbage[(round + 1) % 2]), 0);
+    for (int i = 0; round < 10 && i < GARBAGE; i++)
+      ok(hx_vector_borrow(context, HX_F64, 1, HX_HOST, &entry, &garbage[round % 2][i]));
+    assert_int_equal(pthread_join(collector, NULL), 0);
+  }
+  assert_int_equal(*references, before);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       ENTRY(the_callers_mode_changes_no_bit_and_is_restored),
@@ -161,6 +184,7 @@ int main(void) {
       ENTRY(results_fill_the_callers_size_and_no_more),
       ENTRY(handles_are_released_in_any_order),
       ENTRY(a_borrowed_vector_works_on_the_callers_array),
+      ENTRY(another_thread_may_release_borrowed_vectors),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
