@@ -83,14 +83,18 @@ void hx_driver_release_pinned(hx_driver *driver, void *memory) {
   hx_free(memory);
 }
 
+static void log_stream(const char *use, void *stream) {
+  if (stream) log_event("%s %p\n", use, stream);
+}
+
 void hx_driver_synchronize(hx_driver *driver, void *stream) {
-  (void)stream;
+  log_stream("wait", stream);
   require_current(driver);
 }
 
 void hx_driver_copy(hx_driver *driver, void *stream, hx_direction direction, void *to, const void *from,
                     size_t bytes) {
-  (void)stream;
+  log_stream("queue", stream);
   require_current(driver);
   memmove(to, from, bytes);
   if (direction != HX_TO_HOST) memory_check(driver->report, driver->memory, "a copy");
@@ -157,7 +161,7 @@ void hx_driver_unload(hx_driver *driver, hx_driver_kernel *kernel) {
 
 void hx_driver_launch(hx_driver *driver, void *stream, hx_driver_kernel *kernel, int64_t blocks,
                       const void *argument) {
-  (void)stream;
+  log_stream("queue", stream);
   require_current(driver);
   if (blocks < 1) emulator_abort("a launch had no blocks");
   log_event("launch %s %d\n", kernel->symbol, kernel->kernel.threads);

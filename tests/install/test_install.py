@@ -104,7 +104,8 @@ class Consumers(unittest.TestCase):
         self.assertNotIn(str(BUILD), run("ldd", PREFIX / "bin/hexact"))
 
     def test_the_python_package(self):
-        run(sys.executable, "-B", ROOT / "tests/python/test_package.py", EMULATED.parent)
+        tests = ["-m", "unittest", "discover", ROOT / "tests/python"]
+        run(sys.executable, "-B", *tests, HEXACT_MODULE_DIR=str(EMULATED.parent))
 
 
 class Contents(unittest.TestCase):

@@ -1,14 +1,7 @@
-"""The Python package, wherever it is installed. argv[1] may name the folder of the emulated back ends.
-
-The tests on CuPy and PyTorch are skipped without them and a GPU.
-"""
+"""What the package computes."""
 
 import copy
-import ctypes
 import gc
-import importlib.util
-import os
-import sys
 import tempfile
 import unittest
 import weakref
@@ -17,19 +10,9 @@ from pathlib import Path
 import hexact
 import numpy as np
 import scipy.sparse.linalg
-from hexact import Basis, Context, Mesh, Operator, Restriction, Side, Space, _api, _arrays, _library
+from hexact import Basis, Context, Mesh, Operator, Restriction, Side, Space
 from numpy.testing import assert_allclose, assert_array_equal
-
-EMULATED = sys.argv.pop(1) if len(sys.argv) > 1 and Path(sys.argv[1]).is_absolute() else ""
-random = np.random.default_rng(1).random
-
-
-def make_space(backend="cpu", cells=(3, 2), **options):
-    return Space(Mesh.box(Context(backend), cells, warp=0.5), 3, **options)
-
-
-def helmholtz(backend="cpu", **options):
-    return Operator.helmholtz(make_space(backend), diffusion=1, mass=2, **options)
+from support import helmholtz, make_space, random
 
 
 class Foreign:
@@ -37,28 +20,6 @@ class Foreign:
 
     def __init__(self, array):
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-
-class OnDevice:
-    """A copy in a context's own memory, which claims to be on a CUDA device."""
-
-    def __init__(self, context, array):
-        self.vector, self.array, self.streams = _library.Handle(), array.copy(), []
-        self.vector._create(context, "hx_vector_create", context, _api.HX_F64, array.size)
-        context._call("hx_vector_write", self.vector, array.ctypes.data)
-
-    def __dlpack_device__(self):
-        return _arrays.CUDA, 0
-
-    def __dlpack__(self, stream):
-        self.streams.append(stream)
-        capsule = self.array.__dlpack__()
-        _arrays.open_capsule(capsule, b"dltensor").contents.data = _library.lib.hx_vector_data(self.vector)
-        return capsule
-
-    def get(self):
-        _library.lib.hx_vector_read(self.vector, ctypes.c_void_p(self.array.ctypes.data))
-        return self.array
 
 
 class Arrays(unittest.TestCase):
@@ -117,15 +78,6 @@ class Arrays(unittest.TestCase):
         assert_allclose((op @ vector).sum(), 2)
         del vector
         self.assertIsNone(watch())
-
-    @unittest.skipUnless(EMULATED and Path(EMULATED).is_dir(), "there is no emulator")
-    def test_device_arrays_go_in_as_they_are(self):
-        os.environ["HEXACT_MODULE_DIR"] = EMULATED
-        op, u = helmholtz("emulated_cuda"), random(70)
-        given, out = OnDevice(op.context, u), OnDevice(op.context, 0 * u)
-        op.apply(given, out)
-        self.assertEqual((out.get().tobytes(), given.streams), ((helmholtz("ref") @ u).tobytes(), [1]))
-        self.assertRaisesRegex(ValueError, "device", helmholtz().apply, given, u)
 
 
 class Operators(unittest.TestCase):
@@ -201,48 +153,3 @@ class Operators(unittest.TestCase):
             self.assertIn(
                 b'Name="a &#34;&#60;b&#62;" NumberOfComponents="2"', Path(folder, "u.vtu").read_bytes()
             )
-
-
-def has_gpu_and(module):
-    try:
-        return Context("cuda") and importlib.util.find_spec(module)
-    except hexact.Error:
-        return False
-
-
-class Gpu(unittest.TestCase):
-    def setUp(self):
-        self.op, self.u = helmholtz("cuda"), random(70)
-        self.expected = (helmholtz("ref") @ self.u).tobytes()
-
-    @unittest.skipUnless(has_gpu_and("cupy"), "needs CuPy and a GPU")
-    def test_cupy_on_its_stream_and_in_a_graph(self):
-        import cupy
-
-        with cupy.cuda.Stream(non_blocking=True) as stream:
-            u = cupy.asarray(self.u)
-            out = self.op @ u
-            self.assertEqual((self.op.context.stream, out.get().tobytes()), (stream.ptr, self.expected))
-            stream.begin_capture()
-            self.op.apply(u, out)
-            graph = stream.end_capture()
-            for _ in range(2):
-                out.fill(0)
-                graph.launch()
-                self.assertEqual(out.get().tobytes(), self.expected)
-
-    @unittest.skipUnless(has_gpu_and("torch"), "needs PyTorch and a GPU")
-    def test_torch_on_its_stream(self):
-        import torch
-
-        stream = torch.cuda.Stream()
-        with torch.cuda.stream(stream):
-            out = self.op @ torch.from_numpy(self.u).cuda()
-            self.assertTrue(out.is_cuda)
-            self.assertEqual(
-                (self.op.context.stream, out.cpu().numpy().tobytes()), (stream.cuda_stream, self.expected)
-            )
-
-
-if __name__ == "__main__":
-    unittest.main()

@@ -1,12 +1,19 @@
 """A back end, and the calls that take nothing but arrays."""
 
 import ctypes as ct
+import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _api
-from ._arrays import Array, Vector, borrow, output, pointers
-from ._library import Handle, address, check, invoke, lib
+from ._arguments import filled, pointers, text
+from ._arrays import Array, Vector, borrow, on_gpu, output
+from ._guard import Guard
+from ._handle import Handle, fixed
+from ._library import error_of, invoke, lib, next_warning, warn
+from ._streams import Device, stream_of
 
 
 class Difference(NamedTuple):
@@ -20,27 +27,85 @@ class Difference(NamedTuple):
     worst_ulps: int
 
 
+def owner_of(array: Array, default: "Context") -> "Context":
+    """A call that takes nothing but arrays runs in the context of the first."""
+    return array.context if isinstance(array, Vector) else default
+
+
 class Context(Handle):
-    """A back end by name, or else HEXACT_BACKEND's, or the fastest. It serves one thread at a time."""
+    """A back end by name, or else HEXACT_BACKEND's, or the fastest. Threads that share it take turns."""
+
+    _guard: Guard = fixed()
 
     def __init__(self, backend: str | None = None) -> None:
-        self._stream = 0
-        self._create(self, "hx_context_create", None if backend is None else backend.encode())
+        request = os.environ.get("HEXACT_BACKEND", "") if backend is None else backend
+        self._guard = Guard()
+        self._device = Device()
+        self._create(self, "hx_context_create", text("backend", request))
         self.backend: str = lib.hx_context_backend(self).decode()
-        self.description: str = lib.hx_context_description(self).decode()
+        self.description: str = lib.hx_context_description(self).decode(errors="replace")
+        if lib.hx_context_memory(self) == _api.HX_DEVICE:
+            self._device.identify(self.backend, request)
 
     def _call(self, name: str, *arguments: Any) -> None:
-        check(self, invoke(name, *arguments))
+        status, message = self._attempt(name, arguments)
+        if status != _api.HX_SUCCESS:
+            raise error_of(status, message)
+
+    def _attempt(self, name: str, arguments: Sequence[Any]) -> tuple[int, str]:
+        """Every call that may fail comes through here. It gives the status, and the cause of a failure."""
+        guard, reference, message, warnings = self._guard, self._as_parameter_, "", []
+        try:
+            with guard.lock:
+                status = (self._on_stream if self._device.kinds else invoke)(name, arguments)
+                if status != _api.HX_SUCCESS:
+                    message = lib.hx_context_message(reference).decode(errors="replace")
+                while warning := next_warning(reference):
+                    warnings.append(warning)
+        finally:
+            if guard.dropped:
+                guard.sweep()
+        for warning in warnings:
+            warn(warning)
+        if message and any(isinstance(given, Handle) and not given._as_parameter_ for given in arguments[:1]):
+            message = f"{name} was given an object that the garbage collector has finalised"
+        return status, message
+
+    def _on_stream(self, name: str, arguments: Sequence[Any]) -> int:
+        """A call goes on its arrays' current stream. If they have none in common, it returns finished."""
+        streams = set()
+        for vector in () if self._device.by_hand else on_gpu(arguments):
+            streams.add(vector._library and self._device.follow(vector._library, vector.array))
+            if status := self._hand_over_stream():
+                return status
+        status = self._hand_over_stream() or invoke(name, arguments)
+        if status == _api.HX_SUCCESS and (None in streams or len(streams) > 1):
+            return invoke("hx_context_synchronize", [self])
+        return status
+
+    def _hand_over_stream(self) -> int:
+        """The library waits for its old stream as it takes the new one, so only then may the old one go."""
+        stream = self._device.stream
+        if stream is self._guard.stream:
+            return _api.HX_SUCCESS
+        status = invoke("hx_context_set_stream", [self, stream.address])
+        self._guard.stream = stream
+        return status
 
     @property
     def stream(self) -> int:
-        """The address of the CUDA or HIP stream. Borrowing a CuPy or PyTorch array sets it to their current one."""
-        return self._stream
+        """The address of the CUDA or HIP stream. Using a CuPy or PyTorch array sets it to their current one.
+
+        It can be set to a stream object, which is kept alive, or to an address, which must live until the next.
+        """
+        return self._device.stream.address
 
     @stream.setter
-    def stream(self, stream: int) -> None:
-        self._call("hx_context_set_stream", self, stream)
-        self._stream = stream
+    def stream(self, stream: Any) -> None:
+        chosen = stream_of(stream)
+        with self._guard.lock:
+            self._device.stream, self._device.by_hand = chosen, True
+            self._call("hx_context_set_stream", self, chosen.address)
 
     def synchronize(self) -> None:
         self._call("hx_context_synchronize", self)
@@ -50,21 +115,25 @@ class Context(Handle):
 
     def dot(self, a: Array, b: Array, weights: Array | None = None) -> float:
         """The sum of a b, with weights for one component, in bits that depend on no order."""
-        first = borrow(self, a, "a")
-        second = borrow(self, b, "b", first.shape, first.dtype)
-        scale = None if weights is None else borrow(self, weights, "weights", dtype=first.dtype)
+        context = owner_of(a, self)
+        first = borrow(context, a, "a")
+        second = borrow(context, b, "b", first.shape, first.dtype)
+        scale = None if weights is None else borrow(context, weights, "weights", dtype=first.dtype)
         value = ct.c_double()
-        self._call(
-            "hx_step_dot", 1, pointers([first]), pointers([second]), scale, _api.hx_total(ct.addressof(value))
-        )
+        total = _api.hx_total(ct.addressof(value))
+        context._call("hx_step_dot", 1, pointers([first]), pointers([second]), scale, total)
         return value.value
 
     def compare(self, got: Array, expected: Array) -> Difference:
-        ours = borrow(self, got, "got")
+        context = owner_of(got, self)
+        ours = borrow(context, got, "got")
+        theirs = borrow(owner_of(expected, context), expected, "expected", ours.shape, ours.dtype)
+        if theirs.context is not context:  # so that no call needs two locks
+            copy = np.empty(theirs.shape, theirs.dtype)
+            theirs.context._call("hx_vector_read", theirs, copy.ctypes.data)
+            theirs = Vector(context, copy)
         found = _api.hx_difference()
-        self._call(
-            "hx_vector_compare", ours, borrow(self, expected, "expected", ours.shape, ours.dtype), found
-        )
+        context._call("hx_vector_compare", ours, theirs, found)
         return Difference(found.count, *(getattr(found, name) for name in Difference._fields[1:]))
 
     def convect(
@@ -77,20 +146,28 @@ class Context(Handle):
         out: Array | None = None,
     ) -> Array:
         """v . grad u for u[element, n, n, n], from three column-major derivatives and nine cofactors."""
-        field = borrow(self, u, "u")
+        context = owner_of(u, self)
+        field = borrow(context, u, "u")
         if len(field.shape) != 4 or len(set(field.shape[1:])) != 1:
             raise ValueError(f"u has the shape {field.shape}, not (elements, n, n, n)")
         if (len(derivative), len(velocity), len(cofactors)) != (3, 3, 9):
             raise ValueError("derivative, velocity and cofactors must hold 3, 3 and 9 arrays")
-        tables = [borrow(self, table, "a derivative", field.shape[2:], field.dtype) for table in derivative]
+        tables = [
+            borrow(context, table, "a derivative", field.shape[2:], field.dtype) for table in derivative
+        ]
         flow = [
-            borrow(self, array, "each field", field.shape, field.dtype)
+            borrow(context, array, "each field", field.shape, field.dtype)
             for array in (*velocity, *cofactors, inverse_determinant)
         ]
-        rows = tuple(pointers(flow[first : first + 3]) for first in (3, 6, 9))
-        arrays = _api.hx_convect_arrays(
-            *field.shape[:2], pointers(tables), pointers(flow[:3]), rows, address(flow[12])
+        arrays = filled(
+            _api.hx_convect_arrays,
+            elements=field.shape[0],
+            n=field.shape[1],
+            derivative=tables,
+            velocity=flow[:3],
+            cofactor=[flow[3:6], flow[6:9], flow[9:12]],
+            inverse_determinant=flow[12],
         )
-        result = output(self, out, field.shape, field.dtype, field)
-        self._call("hx_convect", arrays, field, result)
+        result = output(context, out, field.shape, field.dtype, field)
+        context._call("hx_convect", arrays, field, result)
         return result.array

@@ -9,10 +9,25 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy.sparse.linalg import LinearOperator
 
 from . import _api
-from ._arrays import Array, Shape, Tables, Vector, borrow, output, pointers, precision_of
+from ._arguments import (
+    Shape,
+    Tables,
+    enumerator,
+    expect,
+    filled,
+    flag,
+    integer,
+    pointers,
+    precision_of,
+    real,
+    wrong_type,
+)
+from ._arrays import Array, Vector, borrow, check_shape, output
 from ._context import Context
-from ._library import Error, Handle, address, check, filled, invoke, lib, message_of
-from ._space import Basis, Restriction, Space, enumerator
+from ._handle import Handle, fixed
+from ._library import Error, error_of, lib
+from ._monitor import monitored
+from ._space import Basis, Restriction, Space
 
 Preconditioner = Literal["none", "jacobi", "multigrid"]
 
@@ -40,13 +55,27 @@ class NotConverged(Error):
         super().__init__(message)
         self.solution = solution
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.solution), vars(self)
+
+
+def vector_shape(components: int, nodes: int) -> Shape:
+    return max(integer("components", components), 1), nodes
+
+
+def checked(name: str, side: Side) -> Side:
+    expect(f"{name}.restriction", expect(name, side, Side).restriction, Restriction)
+    if side.basis is not None:
+        expect(f"{name}.basis", side.basis, Basis)
+    return side
+
 
 def side_of(side: Side, table: Tables) -> Any:
     modes = 0 if side.modes is None else len(side.modes)
     return filled(
         _api.hx_side,
-        restriction=address(side.restriction),
-        basis=address(side.basis),
+        restriction=side.restriction,
+        basis=side.basis,
         components=side.components,
         modes=modes,
         mode_list=table(side.modes, "modes", np.intc, (modes,)),
@@ -58,11 +87,14 @@ def coefficient(
 ) -> tuple[float, Vector | None]:
     if isinstance(value, Vector) or getattr(value, "ndim", hasattr(value, "__dlpack__")):
         return 0, borrow(space.context, value, name, space._points, dtype)
-    return float(value), None
+    return real(name, float(value) if isinstance(value, str) else value), None
 
 
 class Operator(Handle, LinearOperator):  # type: ignore[misc]
     """Made by helmholtz, convection, from_factors or sum. Vectors are flat, or [component, node]."""
+
+    context: Context = fixed()
+    shape: Shape = fixed()
 
     def __init__(
         self,
@@ -72,6 +104,8 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         constructor: str,
         *arguments: Any,
     ) -> None:
+        if not (isinstance(constructor, str) and constructor.startswith("hx_operator_")):
+            raise TypeError("an Operator is made by Operator.helmholtz, convection, from_factors or sum")
         self._create(context, constructor, *arguments)
         self.context, self._shapes = context, shapes  # of the input and the output
         LinearOperator.__init__(self, dtype, (lib.hx_operator_rows(self), lib.hx_operator_columns(self)))
@@ -88,7 +122,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         dtype: DTypeLike = np.float64,
     ) -> "Operator":
         """(k grad v, grad u) + (m v, u). A coefficient is a number, or [element, point]."""
-        shape, table = (max(components, 1), space.nodes), Tables()
+        shape, table = vector_shape(components, expect("space", space, Space).nodes), Tables()
         (k, k_at), (m, m_at) = (
             coefficient(space, diffusion, "diffusion", dtype),
             coefficient(space, mass, "mass", dtype),
@@ -97,8 +131,8 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             _api.hx_helmholtz_options,
             diffusion=k,
             mass=m,
-            diffusion_at_points=address(k_at),
-            mass_at_points=address(m_at),
+            diffusion_at_points=k_at,
+            mass_at_points=m_at,
             mask=table(mask, "mask", bool, shape),
             components=components,
             precision=precision_of(dtype),
@@ -110,20 +144,15 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         cls, space: Space, velocity: Array, *, mask: ArrayLike | None = None, components: int = 1
     ) -> "Operator":
         """(v, c . grad u), with c as [dimension, node] or [dimension, element, point]."""
-        shape, table = (max(components, 1), space.nodes), Tables()
+        shape, table = vector_shape(components, expect("space", space, Space).nodes), Tables()
         given = borrow(space.context, velocity, "velocity")
         at_points = len(given.shape) == 3
-        borrow(
-            space.context,
-            given,
-            "velocity",
-            (space.basis.dimension, *(space._points if at_points else shape[1:])),
-        )
+        check_shape(given, "velocity", (space.basis.dimension, *(space._points if at_points else shape[1:])))
         options = filled(
             _api.hx_convection_options,
             mask=table(mask, "mask", bool, shape),
             components=components,
-            **{"velocity_at_points" if at_points else "velocity": address(given)},
+            **{"velocity_at_points" if at_points else "velocity": given},
         )
         return cls(space.context, given.dtype, (shape, shape), "hx_operator_convection", space, options)
 
@@ -139,15 +168,16 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         mask: ArrayLike | None = None,
     ) -> "Operator":
         """Your own D, as [mode_in, component_in, mode_out, component_out, element, point]."""
-        context, table, out = side.restriction.context, Tables(), out or side
-        first, second = ((max(s.components, 1), s.restriction.nodes) for s in (side, out))
+        context, table = checked("side", side).restriction.context, Tables()
+        out = side if out is None else checked("out", out)
+        first, second = (vector_shape(s.components, s.restriction.nodes) for s in (side, out))
         given = borrow(context, factors, "factors")
         points = side.basis.element_points if side.basis else side.restriction.element_nodes
-        borrow(context, given, "factors", (*given.shape[:-2], side.restriction.elements, points))
-        options = _api.hx_operator_options(
-            side_of(side, table),
-            side_of(out, table),
-            address(given),
+        check_shape(given, "factors", (*given.shape[:-2], side.restriction.elements, points))
+        options = filled(
+            _api.hx_operator_options,
+            **{"in": side_of(side, table), "out": side_of(out, table)},
+            factors=given,
             shared=shared,
             symmetric=symmetric,
             mask=table(mask, "mask", bool, second),
@@ -157,7 +187,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     @classmethod
     def sum(cls, first: "Operator", *others: "Operator") -> "Operator":
         """The library's sum, which can be assembled and solved. `a + b` is SciPy's, which only applies."""
-        terms = [first, *others]
+        terms = [expect("each term", term, Operator) for term in (first, *others)]
         return cls(
             first.context,
             first.dtype,
@@ -175,6 +205,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     def apply(
         self, u: Array, out: Array | None = None, *, add: bool = False, transpose: bool = False
     ) -> Array:
+        add, transpose = flag("add", add), flag("transpose", transpose)
         if add and out is None:
             raise ValueError("add needs out")
         given = borrow(self.context, u, "u", self._shapes[transpose], self.dtype)
@@ -214,38 +245,37 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         monitor: Callable[[int, float], object] | None = None,
     ) -> Solution:
         """Conjugate gradients. x holds the first guess and any boundary values, and is overwritten."""
+        if monitor and not callable(monitor):
+            raise wrong_type("monitor", monitor, "callable")
         given = borrow(self.context, b, "b", self._shapes[1], self.dtype)
-        unknown = output(self.context, x, given.shape if x is None else self._shapes[0], self.dtype, given)
+        unknown = output(
+            self.context, x, given.shape if x is None else self._shapes[0], self.dtype, given, "x"
+        )
         if x is None:
             self.context._call("hx_vector_fill", unknown, 0)
-        raised: list[BaseException] = []
-
-        def watch(_: int, iteration: int, residual: float) -> int:
-            try:
-                if monitor:
-                    monitor(iteration, residual)
-            except BaseException as error:  # noqa: BLE001 (it is raised again below)
-                raised.append(error)
-            return _api.HX_ERROR_CALLBACK if raised else _api.HX_SUCCESS
-
         options = filled(
             _api.hx_cg_options,
-            op=address(self),
+            op=self,
             preconditioner=enumerator("preconditioner", preconditioner, Preconditioner),
-            monitor=_api.hx_cg_monitor(watch) if monitor else _api.hx_cg_monitor(0),
             rtol=rtol,
             atol=atol,
             max_iterations=max_iterations,
         )
         result = _api.hx_cg_result()
-        status = invoke("hx_cg_solve", options, 1, pointers([given]), pointers([unknown]), result)
-        if raised:
-            raise raised[0]
+
+        def run(callback: Any) -> tuple[int, str]:
+            options.monitor = callback
+            return self.context._attempt(
+                "hx_cg_solve", [options, 1, pointers([given]), pointers([unknown]), result]
+            )
+
+        status, message = monitored(self.context._guard, monitor if callable(monitor) else None, run)
         residual = result.last_residual / result.rhs_norm if result.rhs_norm else 0.0
         solution = Solution(unknown.array, result.iterations, residual, result.removed_source)
         if status in (_api.HX_NOT_CONVERGED, _api.HX_INDEFINITE, _api.HX_NOT_FINITE):
-            raise NotConverged(message_of(self.context), solution)
-        check(self.context, status)
+            raise NotConverged(message, solution)
+        if status != _api.HX_SUCCESS:
+            raise error_of(status, message)
         return solution
 
     # ---- SciPy's side, which knows only NumPy, and passes a vector as a column too.

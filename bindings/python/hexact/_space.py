@@ -9,17 +9,27 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _api
-from ._arrays import Array, Shape, Tables, Vector, borrow, output, pointers
+from ._arguments import (
+    Shape,
+    Tables,
+    enumerator,
+    expect,
+    file_name,
+    filled,
+    flag,
+    integer,
+    pointers,
+    real,
+    text,
+)
+from ._arrays import Array, Vector, borrow, check_shape, output
 from ._context import Context
-from ._library import Handle, choice, filled, lib
+from ._handle import Handle, fixed
+from ._library import lib
 
 Quadrature = Literal["gauss", "lobatto"]
 Gradient = Literal["default", "direct", "collocated"]
 Quantity = Literal["node_coordinates", "point_coordinates", "measure", "cofactors", "inverse_determinant"]
-
-
-def enumerator(name: str, word: str, literal: Any) -> int:
-    return choice(name, word, literal.__args__)
 
 
 def dimensions(table: ArrayLike, name: str, count: int) -> Shape:
@@ -33,14 +43,19 @@ def by_component(context: Context, array: Array, name: str, *shape: int) -> tupl
     """Borrows an array of a shape with an optional leading extent, and returns that extent too, or ()."""
     vector = borrow(context, array, name)
     components = vector.shape[:1] if len(vector.shape) > len(shape) else ()
-    return borrow(context, vector, name, (*components, *shape)), components
+    check_shape(vector, name, (*components, *shape))
+    return vector, components
 
 
 class Mesh(Handle):
     """Made by read, box or kershaw."""
 
+    context: Context = fixed()
+
     def __init__(self, context: Context, constructor: str, *arguments: Any) -> None:
-        self.context = context
+        if not (isinstance(constructor, str) and constructor.startswith("hx_mesh_")):
+            raise TypeError("a Mesh is made by Mesh.read, Mesh.box or Mesh.kershaw")
+        self.context = expect("context", context, Context)
         self._create(context, constructor, context, *arguments)
         info = _api.hx_mesh_info()
         context._call("hx_mesh_get_info", self, info)
@@ -50,7 +65,7 @@ class Mesh(Handle):
 
     @classmethod
     def read(cls, context: Context, path: str | os.PathLike[str]) -> "Mesh":
-        return cls(context, "hx_mesh_read", os.fsencode(path))
+        return cls(context, "hx_mesh_read", file_name(path))
 
     @classmethod
     def box(
@@ -64,18 +79,21 @@ class Mesh(Handle):
     ) -> "Mesh":
         if len(cells) > 3 or len(periodic) > len(cells):
             raise ValueError("cells holds at most 3 counts, and periodic no more than cells")
-        options = filled(
-            _api.hx_box_options, cells=tuple(cells), order=order, periodic=tuple(periodic), warp=warp
-        )
+        options = filled(_api.hx_box_options, cells=cells, order=order, periodic=periodic, warp=warp)
         return cls(context, "hx_mesh_box", options)
 
     @classmethod
     def kershaw(cls, context: Context, cells: int, epsilon: float) -> "Mesh":
-        return cls(context, "hx_mesh_kershaw", cells, epsilon)
+        return cls(context, "hx_mesh_kershaw", integer("cells", cells, ct.c_int64), real("epsilon", epsilon))
 
 
 class Restriction(Handle):
     """From shared nodes, [component, node], to elements, [component, element, node]. Offsets count from 0."""
+
+    context: Context = fixed()
+    nodes: int = fixed()
+    elements: int = fixed()
+    element_nodes: int = fixed()
 
     def __init__(
         self,
@@ -92,24 +110,25 @@ class Restriction(Handle):
             elements=shape[0],
             element_nodes=shape[1],
             offsets=table(offsets, "offsets", np.int32, shape),
-            length=nodes,
+            length=integer("nodes", nodes, ct.c_int64),
             signs=table(signs, "signs", bool, shape),
             tridiagonal=table(tridiagonal, "tridiagonal", np.int8, (*shape, 3)),
         )
-        self._create(context, "hx_restriction_create", context, options)
+        self._create(expect("context", context, Context), "hx_restriction_create", context, options)
         self._describe(context)
 
     def _describe(self, context: Context) -> None:
         self.context = context
-        self.nodes: int = lib.hx_restriction_length(self)
-        self.elements: int = lib.hx_restriction_elements(self)
-        self.element_nodes: int = lib.hx_restriction_element_nodes(self)
+        self.nodes = lib.hx_restriction_length(self)
+        self.elements = lib.hx_restriction_elements(self)
+        self.element_nodes = lib.hx_restriction_element_nodes(self)
 
     @property
     def offsets(self) -> NDArray[np.int32]:
         """A copy."""
         offsets = np.empty((self.elements, self.element_nodes), np.int32)
-        ct.memmove(offsets.ctypes.data, lib.hx_restriction_offsets(self), offsets.nbytes)
+        own = lib.hx_restriction_offsets(expect("the restriction", self, Restriction))
+        ct.memmove(offsets.ctypes.data, own, offsets.nbytes)
         return offsets
 
     def gather(self, shared: Array, out: Array | None = None) -> Array:
@@ -138,18 +157,24 @@ class Restriction(Handle):
 class Basis(Handle):
     """Made by lagrange, from_tables or dense. It maps [component, element, node] to [component, element, point]."""
 
-    def __init__(self, context: Context, constructor: str, options: Any) -> None:
-        self._create(context, constructor, context, options)
-        self._describe(context)
+    context: Context = fixed()
+    dimension: int = fixed()  # 0 if dense
+    element_nodes: int = fixed()
+    element_points: int = fixed()
 
-    def _describe(self, context: Context) -> None:
+    def __init__(self, context: Context, constructor: str, options: Any) -> None:
+        if not (isinstance(constructor, str) and constructor.startswith("hx_basis_")):
+            raise TypeError("a Basis is made by Basis.lagrange, Basis.from_tables or Basis.dense")
+        self._create(expect("context", context, Context), constructor, context, options)
+        self._describe(context, options if constructor == "hx_basis_dense" else None)
+
+    def _describe(self, context: Context, dense: Any = None) -> None:
         tables = _api.hx_basis_tables()
         context._call("hx_basis_get_tables", self, tables)
-        self.context = context
-        self.dimension: int = tables.dimension  # 0 if dense
-        self.element_nodes: int = tables.nodes**tables.dimension
-        self.element_points: int = tables.points**tables.dimension
-        self._modes: Shape = ()
+        self.context, self.dimension = context, tables.dimension
+        self.element_nodes = dense.nodes if dense else tables.nodes**tables.dimension
+        self.element_points = dense.points if dense else tables.points**tables.dimension
+        self._modes: Shape = (dense.modes,) if dense else ()
 
     @classmethod
     def lagrange(
@@ -207,11 +232,14 @@ class Basis(Handle):
     def dense(cls, context: Context, tables: ArrayLike) -> "Basis":
         """From [mode, point, node]. Its values at the points have the mode for a first index."""
         shape, table = dimensions(tables, "tables", 3), Tables()
-        basis = cls(
-            context, "hx_basis_dense", _api.hx_dense_tables(*shape, table(tables, "tables", float, shape))
+        options = filled(
+            _api.hx_dense_tables,
+            modes=shape[0],
+            points=shape[1],
+            nodes=shape[2],
+            tables=table(tables, "tables", float, shape),
         )
-        basis._modes, basis.element_points, basis.element_nodes = shape[:1], shape[1], shape[2]
-        return basis
+        return cls(context, "hx_basis_dense", options)
 
     def interpolate(self, values: Array, out: Array | None = None, *, transpose: bool = False) -> Array:
         return self._apply("hx_basis_interpolate", self._modes, values, out, transpose)
@@ -221,7 +249,7 @@ class Basis(Handle):
         return self._apply("hx_basis_gradient", (self.dimension,), values, out, transpose)
 
     def _apply(self, name: str, modes: Shape, values: Array, out: Array | None, transpose: bool) -> Array:
-        given = borrow(self.context, values, "values")
+        given, transpose = borrow(self.context, values, "values"), flag("transpose", transpose)
         middle = given.shape[len(modes) if transpose else 0 : -1]  # the components, if any, and the elements
         shapes = (*middle, self.element_nodes), (*modes, *middle, self.element_points)
         if len(middle) not in (1, 2) or given.shape != shapes[transpose]:
@@ -230,10 +258,11 @@ class Basis(Handle):
             )
             raise ValueError(f"values has the shape {given.shape}, not ({wanted})")
         result = output(self.context, out, shapes[not transpose], given.dtype, given)
-        options = _api.hx_basis_apply_options(
-            middle[-1],
-            middle[0] if len(middle) == 2 else 1,
-            _api.HX_TRANSPOSE if transpose else _api.HX_APPLY,
+        options = filled(
+            _api.hx_basis_apply_options,
+            elements=middle[-1],
+            components=middle[0] if len(middle) == 2 else 1,
+            action=_api.HX_TRANSPOSE if transpose else _api.HX_APPLY,
         )
         self.context._call(name, self, options, given, result)
         return result.array
@@ -241,6 +270,11 @@ class Basis(Handle):
 
 class Space(Handle):
     """The continuous Lagrange space of a degree on a mesh. from_arrays makes one without a mesh."""
+
+    context: Context = fixed()
+    restriction: Restriction = fixed()
+    basis: Basis = fixed()
+    nodes: int = fixed()
 
     def __init__(
         self,
@@ -258,7 +292,7 @@ class Space(Handle):
             quadrature=enumerator("quadrature", quadrature, Quadrature),
             gradient=enumerator("gradient", gradient, Gradient),
         )
-        self._create(mesh.context, "hx_space_create", mesh, options)
+        self._create(expect("mesh", mesh, Mesh).context, "hx_space_create", mesh, options)
         self._describe(mesh.context)
 
     @classmethod
@@ -272,14 +306,14 @@ class Space(Handle):
         uniform: bool = False,
     ) -> "Space":
         """The elements' own nodes are [dimension, element, (order + 1)^dimension], at Lobatto or uniform positions."""
-        shape, table = (
-            (basis.dimension, restriction.elements, (max(order, 1) + 1) ** basis.dimension),
-            Tables(),
-        )
+        expect("restriction", restriction, Restriction)
+        expect("basis", basis, Basis)
+        nodes = (max(integer("order", order), 1) + 1) ** basis.dimension
+        shape, table = (basis.dimension, restriction.elements, nodes), Tables()
         options = filled(
             _api.hx_geometry_options,
             order=order,
-            spacing=_api.HX_SPACING_UNIFORM if uniform else _api.HX_SPACING_LOBATTO,
+            spacing=_api.HX_SPACING_UNIFORM if flag("uniform", uniform) else _api.HX_SPACING_LOBATTO,
             coordinates=table(coordinates, "coordinates", float, shape),
         )
         space = cls.__new__(cls)
@@ -290,9 +324,9 @@ class Space(Handle):
     def _describe(self, context: Context) -> None:
         self.context = context
         self.restriction, self.basis = Restriction.__new__(Restriction), Basis.__new__(Basis)
-        self.restriction._share(lib.hx_space_restriction(self))
+        self.restriction._hold(context, lib.hx_space_restriction(self))
         self.restriction._describe(context)
-        self.basis._share(lib.hx_space_basis(self))
+        self.basis._hold(context, lib.hx_space_basis(self))
         self.basis._describe(context)
         self.nodes = self.restriction.nodes
         self._points = self.restriction.elements, self.basis.element_points
@@ -300,9 +334,8 @@ class Space(Handle):
     def mark(self, group: str | int | None = None) -> NDArray[np.bool_]:
         """Which nodes are in a physical group, or on the boundary."""
         marks = np.zeros(self.nodes, bool)
-        self.context._call(
-            "hx_space_mark", self, None if group is None else str(group).encode(), marks.ctypes.data
-        )
+        name = None if group is None else text("group", str(group))
+        self.context._call("hx_space_mark", self, name, marks.ctypes.data)
         return marks
 
     def geometry(self, quantity: Quantity = "node_coordinates", out: Array | None = None) -> Array:
@@ -325,5 +358,5 @@ class Space(Handle):
 
     def write_vtu(self, path: str | os.PathLike[str], u: Array, name: str = "u") -> None:
         self.context._call(
-            "hx_space_write_vtu", self, os.fsencode(path), name.encode(), borrow(self.context, u, "u")
+            "hx_space_write_vtu", self, file_name(path), text("name", name), borrow(self.context, u, "u")
         )
