@@ -11,7 +11,8 @@
 HX_BEGIN_DECLARATIONS
 
 // Reads a Gmsh file: format 2.2 or 4.1, ASCII or binary. Elements are numbered by ascending tag, mirrored
-// ones are turned round, and periodic links are honoured.
+// ones are turned round, and periodic links are honoured. Unmerged and hanging nodes are not joined, and
+// leave a warning for hx_context_next_warning.
 HX_API hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh);
 
 // The unit line, square or cube, with elements numbered x fastest. Its sides are the groups 1 to 6, named

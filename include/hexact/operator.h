@@ -12,7 +12,9 @@
 HX_BEGIN_DECLARATIONS
 
 // (v, A u) = (k grad v, grad u) + (m v, u). A term is absent if its constant is zero and it has no values
-// at the points, so this is also the mass and the diffusion operator.
+// at the points, so this is also the mass and the diffusion operator. Diffusion divides by det, so it is
+// refused where that vanishes at a point on an element's surface, as at a straight angle under Lobatto's
+// rule.
 typedef struct {
   double diffusion, mass;               // k and m
   const hx_vector *diffusion_at_points; // [element][point], in place of the constant; copied

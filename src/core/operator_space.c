@@ -111,7 +111,7 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
     const int terms = (o.diffusion != 0 || o.diffusion_at_points ? HX_DIFFUSION : 0) |
                       (o.mass != 0 || o.mass_at_points ? HX_MASS : 0);
     if (HX_REQUIRE(call.report, terms, "diffusion and mass are both zero") &&
-        (terms == HX_MASS || check_derivative(space)))
+        (terms == HX_MASS || (check_derivative(space) && hx_space_check_invertible(space, o.precision))))
       create(space, o.precision, o.components, o.mask,
              &(hx_physics){terms, o.diffusion, o.mass, .diffusion_at = hx_input(o.diffusion_at_points),
                            .mass_at = hx_input(o.mass_at_points)},

@@ -13,6 +13,7 @@ static void destroy(void *object) {
     hx_device_release(space->object.context->device, space->convect[precision]);
   }
   hx_free(space->coordinates);
+  hx_free(space->tags);
   hx_release(space->shape);
   hx_release(space->mesh);
   hx_release(space->basis);

@@ -16,9 +16,12 @@ struct hx_space {
   hx_spacing spacing;  // of those nodes
   double *coordinates; // [dimension][element][geometry node], host
 
+  int64_t *tags; // [element]: its name in the mesh's file, or NULL
+
   // By precision, each made on first use.
-  void *nodal[2];   // order 1: multilinear coefficients; else coordinates less each element's first node
-  void *convect[2]; // higher orders: what hx_space_convect reads; see convection.c
+  void *nodal[2];        // order 1: multilinear coefficients; else coordinates less each element's first node
+  void *convect[2];      // higher orders: what hx_space_convect reads; see convection.c
+  bool is_invertible[2]; // once hx_space_check_invertible has found so
 };
 
 // hx_space_from_arrays, for a caller inside a call that has checked the arguments. It takes over the
@@ -34,6 +37,9 @@ const void *hx_space_nodal(hx_space *space, hx_precision precision);
 // Writes out[plane][element][point] for all elements. physics is read only for HX_WANT_FACTORS.
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,
                        const hx_physics *physics, void *out);
+
+// For work that divides by det. Refuses a space in which it vanishes at a point on an element's surface.
+bool hx_space_check_invertible(hx_space *space, hx_precision precision);
 
 // out[component][element][point] = B E in, for any basis on the space's nodes. in's components are `stride`
 // apart.

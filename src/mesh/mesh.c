@@ -3,6 +3,7 @@
 
 void hx_mesh_destroy(void *object) {
   hx_mesh *mesh = object;
+  hx_free(mesh->tags);
   hx_free(mesh->boundary);
   hx_free(mesh->seams);
   hx_free(mesh->groups);

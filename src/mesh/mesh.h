@@ -39,6 +39,10 @@ struct hx_mesh {
   void (*write_vertices)(const hx_mesh *mesh, int32_t *vertices);      // [element][corner], seams still open
   void (*write_coordinates)(const hx_mesh *mesh, double *coordinates); // [dimension][element][node]
 
+  // Only a file has these.
+  hx_geometry geometry; // to tell apart the edges and faces that have the same vertices
+  int64_t *tags;        // [element]: its name there
+
   // On a context with a transport, a mesh may be just a block of the whole. These two then give global
   // numbers. A node's may be -1 if no other rank can hold it.
   int64_t (*name_element)(const hx_mesh *mesh, int64_t element);

@@ -18,8 +18,8 @@ typedef struct {
 
 // A vertex, edge or face of element 0.
 typedef struct {
-  int dimension;
-  int corner[4], corner_set; // of the element: as a list in the part's frame, and as bits
+  hx_patch patch;
+  int corner_set; // the element's corners that it has, as bits
   hx_walk inside;
 } surface_part;
 
@@ -35,12 +35,8 @@ static int list_parts(int dimension, int degree, surface_part parts[26]) {
     if (axes == (1 << dimension) - 1 || (axes && degree == 1)) continue;
     const hx_patch patch = hx_patch_spanning(0, origin, axes);
     surface_part *part = &parts[count++];
-    *part = (surface_part){.dimension = hx_patch_dimension(patch),
-                           .inside = hx_patch_walk(patch, dimension, degree, false)};
-    for (int c = 0; c < 4; c++) {
-      part->corner[c] = hx_patch_corner(patch, c);
-      part->corner_set |= 1 << part->corner[c];
-    }
+    *part = (surface_part){.patch = patch, .inside = hx_patch_walk(patch, dimension, degree, false)};
+    for (int c = 0; c < 4; c++) part->corner_set |= 1 << hx_patch_corner(patch, c);
   }
   return count;
 }
@@ -71,16 +67,15 @@ static void number_parts(numbering *n, const int32_t *vertices, const hx_inciden
     for (int c = 0; c < corners; c++) fresh |= !numbered[vertices[c]] << c;
 
     for (const surface_part *part = parts; part < parts + part_count; part++) {
-      if (!part->dimension) {
-        int32_t *number = &numbered[vertices[part->corner[0]]];
+      if (!hx_patch_axes(part->patch)) {
+        int32_t *number = &numbered[vertices[part->patch.origin]];
         if (!*number) *number = ++n->next;
         local[part->inside.first] = *number - 1;
         continue;
       }
-      int32_t own[4];
-      for (int c = 0; c < 4; c++) own[c] = vertices[part->corner[c]];
-      hx_patch first;
-      if (!(fresh & part->corner_set) && hx_patch_find(incidence, part->dimension, own, 0, &first) &&
+      hx_patch own = part->patch, first;
+      own.element = (int32_t)e;
+      if (!(fresh & part->corner_set) && hx_patch_find_same(incidence, &n->mesh->geometry, own, 0, &first) &&
           first.element < e)
         copy_numbers(n, first, &part->inside, local);
       else give_numbers(n, &part->inside, local);

@@ -7,6 +7,7 @@
 #define HX_MESH_PATCH_H
 
 #include "core/report.h"
+#include "mesh/xyz.h"
 #include "point/shape.h"
 
 typedef struct {
@@ -28,6 +29,9 @@ static inline int64_t hx_facet_index(int dimension, hx_patch facet) {
   const int normal = ((1 << dimension) - 1) ^ hx_patch_axes(facet);
   return 2 * ((int64_t)facet.element * dimension + normal / 2) + ((facet.origin & normal) != 0);
 }
+
+// Whether the facet's frame and the inward normal are left-handed. So it tells which side its element is on.
+bool hx_facet_is_mirrored(int dimension, hx_patch facet);
 
 static inline int hx_patch_dimension(hx_patch patch) {
   return (patch.axis[0] != 0) + (patch.axis[1] != 0) + (patch.axis[2] != 0);
@@ -67,6 +71,30 @@ static inline int64_t hx_walk_at(const hx_walk *walk, int i, int j, int k) {
   return walk->first + (i * walk->step[0] + j * walk->step[1] + k * walk->step[2]);
 }
 
+// The nodes of the elements' geometry, evenly spaced in each.
+typedef struct {
+  int dimension, order;
+  int64_t elements;
+  const double *coordinates; // [dimension][element][node], borrowed
+} hx_geometry;
+
+// The position of the node at a place in [element][node].
+static inline hx_xyz hx_geometry_node(const hx_geometry *geometry, int64_t place) {
+  const int64_t stride = geometry->elements * hx_power(geometry->order + 1, geometry->dimension);
+  hx_xyz x = {0};
+  for (int a = 0; a < 3 && a < geometry->dimension; a++) x.at[a] = geometry->coordinates[a * stride + place];
+  return x;
+}
+
+hx_xyz hx_patch_position(const hx_geometry *geometry, hx_patch patch, int corner);
+
+// From corner 0 to the mean of the patch's nodes.
+hx_xyz hx_patch_middle(const hx_geometry *geometry, hx_patch patch);
+
+// Whether two patches with the same vertices have the same shape too, to the digits of a file. Curved ones
+// need not: think of the two sides of a lens. With a geometry of all zeros, they are taken to.
+bool hx_patch_is_same(const hx_geometry *geometry, hx_patch one, hx_patch other);
+
 // The elements around each vertex.
 typedef struct {
   int dimension;
@@ -93,5 +121,9 @@ int hx_patch_vertices(const hx_incidence *incidence, hx_patch patch, int32_t ver
 // Finds the patch with these 2^dimension vertices, in the lowest element from `from` on that has one.
 bool hx_patch_find(const hx_incidence *incidence, int dimension, const int32_t *vertices, int64_t from,
                    hx_patch *found);
+
+// The same, for one that has the shape of this patch too.
+bool hx_patch_find_same(const hx_incidence *incidence, const hx_geometry *geometry, hx_patch patch,
+                        int64_t from, hx_patch *found);
 
 #endif

@@ -39,6 +39,14 @@ static double *make_coordinates(const hx_mesh *mesh) {
   return held;
 }
 
+// [element] of this rank's, for hx_free.
+static int64_t *copy_tags(const hx_mesh *mesh, int64_t elements) {
+  int64_t *tags = hx_allocate(&mesh->object.context->report, elements, sizeof *tags);
+  for (int64_t e = 0; tags && e < elements; e++)
+    tags[e] = mesh->tags[mesh->share.elements ? mesh->share.elements[e] : e];
+  return tags;
+}
+
 static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
   hx_context *context = mesh->object.context;
   const hx_mesh_info *info = &mesh->info;
@@ -55,6 +63,7 @@ static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
   if (space) {
     hx_retain(mesh);
     space->mesh = mesh;
+    if (mesh->tags) space->tags = copy_tags(mesh, restriction->elements);
   }
   hx_release(restriction);
   hx_release(basis);

@@ -9,6 +9,7 @@ from pathlib import Path
 from command import HEXACT, SANITIZED, CommandTest
 
 ELBOW = Path(__file__).parents[2] / "examples/meshes/elbow.msh"
+CASES = Path(__file__).parent / "cases"
 FOLDER = os.environ.get("HEXACT_MESH_DIR")
 RANKS = (1, 2, 3, 4, 7)
 
@@ -77,9 +78,18 @@ class Ranks(RanksTest):
     def test_a_back_end_to_each_rank(self):
         self.assert_serial(["box:3x4x3"], (1,), backends=("ref", "cpu", "verify:cpu"))
 
+    def test_a_warning_is_given_once(self):
+        done = launch([CASES / "hanging.msh"], 3)
+        self.assertEqual(figures(json.loads(done.stdout)), figures(self.warned(CASES / "hanging.msh")))
+        self.assertEqual(done.stderr.count("hanging node 7"), 1)
+
+    def test_curved_cells_with_the_same_corners(self):
+        self.assert_serial([CASES / "lens-hole.msh"], (2,))
+
     def test_an_error_is_printed_once(self):
         for arguments, backends, cause in [
             (["box:4x4", "--dirichlet", "lid=1"], ("cpu",), "lid"),
+            ([CASES / "straight-angle.msh", "--quadrature", "lobatto"], ("cpu",), "element 1 vanishes"),
             (["missing.msh"], ("cpu",), "missing.msh"),
             (["box:4x4", "--degree", 99], ("cpu",), "--degree"),
             (["box:4x4"], ("cpu", "absent"), "on rank 2"),

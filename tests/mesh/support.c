@@ -167,6 +167,8 @@ void move_nodes(const char *from, const char *to, point_map *move) {
 hx_mesh *read_mesh(const char *path) {
   hx_mesh *mesh = NULL;
   SUCCEEDS(hx_mesh_read(context, path, &mesh));
+  const char *warning = hx_context_next_warning(context);
+  if (warning) fail_msg("%s", warning);
   return mesh;
 }
 

@@ -55,7 +55,7 @@ void move_nodes(const char *from, const char *to, point_map *move);
 
 // ---- Measurements. Arrays are for free.
 
-hx_mesh *read_mesh(const char *path);
+hx_mesh *read_mesh(const char *path); // which must earn no warning
 hx_mesh_info info_of(const hx_mesh *mesh);
 hx_space *space_on(hx_mesh *mesh, int degree, hx_quadrature quadrature);
 double *geometry_of(hx_space *space, hx_quantity quantity, int64_t length);

@@ -153,15 +153,36 @@ static bool check_hubs(const hx_gmsh_reader *r) {
   return true;
 }
 
+hx_xyz hx_gmsh_middle(const hx_gmsh_reader *r, const hx_gmsh_element *element) {
+  const hx_gmsh_node *nodes = r->file.nodes.at;
+  const int64_t *own = nodes_of(r, element);
+  hx_xyz middle = {0};
+  for (int a = 0; a < 3 && a < r->incidence.dimension; a++)
+    for (int i = 1; i < element->type.nodes; i++)
+      middle.at[a] += (nodes[own[i]].x[a] - nodes[own[0]].x[a]) / element->type.nodes;
+  return middle;
+}
+
+// Of two cells with the same corners. The two halves of a ring are such a pair, but lie in different places.
+static bool is_repeat(const hx_gmsh_reader *r, const hx_gmsh_element *one, const hx_gmsh_element *other) {
+  if (one->type.order == 1) return true;
+  const hx_xyz start = hx_xyz_of(r->file.nodes.at[nodes_of(r, one)[0]].x),
+               offset = hx_xyz_minus(hx_xyz_of(r->file.nodes.at[nodes_of(r, other)[0]].x), start),
+               middle = hx_gmsh_middle(r, one);
+  return hx_xyz_distance(middle, hx_xyz_step(hx_gmsh_middle(r, other), 1, offset)) <=
+         HX_NEGLIGIBLE * hx_xyz_length(middle) + hx_xyz_rounding(start);
+}
+
 // Format 2.2 lists a cell once for each of its groups. The first listing stays.
 static bool drop_repeats(hx_gmsh_reader *r, hx_stored_mesh *stored) {
   const int d = stored->mesh.info.dimension;
   if (!build_incidence(r, stored) || !check_hubs(r)) return false;
-  for (int64_t e = r->cells.count - 1; e >= 0; e--) {
-    hx_patch first = {.element = (int32_t)e};
-    hx_patch_find(&r->incidence, d, stored->vertices + (e << d), 0, &first);
-    if (first.element != e) r->cells.at[e] = -1;
-  }
+  for (int64_t e = r->cells.count - 1; e >= 0; e--)
+    for (hx_patch other = {.element = -1};
+         r->cells.at[e] >= 0 &&
+         hx_patch_find(&r->incidence, d, stored->vertices + (e << d), other.element + 1, &other) &&
+         other.element < e;)
+      if (is_repeat(r, cell_at(r, e), cell_at(r, other.element))) r->cells.at[e] = -1;
   int64_t kept = 0;
   for (int64_t e = 0; e < r->cells.count; e++) {
     if (r->cells.at[e] < 0) continue;
@@ -177,6 +198,7 @@ static bool shape_cell(const hx_gmsh_reader *r, hx_stored_mesh *stored, int64_t 
   const int d = stored->mesh.info.dimension, order = stored->mesh.info.order, nodes = hx_power(order + 1, d);
   const int64_t stride = r->cells.count * nodes;
   const hx_gmsh_element *cell = cell_at(r, e);
+  stored->mesh.tags[e] = cell->tag;
   double *x = stored->coordinates + e * nodes;
   for (int a = 0; a < d; a++) {
     for (int i = 0; i < cell->type.nodes; i++)
@@ -202,20 +224,14 @@ static bool shape_cells(const hx_gmsh_reader *r, hx_stored_mesh *stored) {
   int positions[HX_GMSH_MAX_NODES];
   hx_gmsh_node_positions(d, order, positions);
   stored->coordinates = hx_allocate(r->report, r->cells.count * d * hx_power(order + 1, d), sizeof(double));
+  stored->mesh.geometry = (hx_geometry){d, order, r->cells.count, stored->coordinates};
+  stored->mesh.tags = hx_allocate(r->report, r->cells.count, sizeof(int64_t));
   hx_shape_sampler sampler;
-  bool good = hx_shape_sampler_init(r->report, d, order, &sampler) && stored->coordinates;
+  bool good =
+      hx_shape_sampler_init(r->report, d, order, &sampler) && stored->coordinates && stored->mesh.tags;
   for (int64_t e = 0; good && e < r->cells.count; e++) good = shape_cell(r, stored, e, positions, &sampler);
   hx_free(sampler.scratch);
   return good;
-}
-
-// Which side of a facet's frame its element lies on: the handedness of the frame with the inward normal.
-static bool side_of(int dimension, hx_patch facet) {
-  facet.axis[dimension - 1] = (uint8_t)(((1 << dimension) - 1) ^ hx_patch_axes(facet));
-  int flips = __builtin_popcount(facet.origin);
-  for (int a = 0; a < dimension; a++)
-    for (int b = 0; b < a; b++) flips += facet.axis[b] > facet.axis[a];
-  return flips % 2;
 }
 
 // A cell that is folded right over has a sound Jacobian once turned round, but lies on its neighbour.
@@ -226,12 +242,10 @@ static bool find_neighbours(hx_gmsh_reader *r, int dimension) {
   memset(r->open, true, (size_t)r->cells.count * facets);
   for (int64_t f = 0; f < r->cells.count * facets; f++) {
     const hx_patch facet = hx_patch_facet(dimension, f / facets, (int)(f % facets));
-    int32_t vertices[8];
-    hx_patch_vertices(&r->incidence, facet, vertices);
     for (hx_patch other = facet;
-         hx_patch_find(&r->incidence, dimension - 1, vertices, other.element + 1, &other);) {
+         hx_patch_find_same(&r->incidence, &r->stored->mesh.geometry, facet, other.element + 1, &other);) {
       const hx_gmsh_element *cell = cell_at(r, facet.element);
-      if (side_of(dimension, other) == side_of(dimension, facet))
+      if (hx_facet_is_mirrored(dimension, other) == hx_facet_is_mirrored(dimension, facet))
         return hx_scan_fail(&r->file.scanner, cell->place,
                             "elements %" PRId64 " and %" PRId64
                             " are tangled: they lie on the same side of the "
@@ -241,6 +255,30 @@ static bool find_neighbours(hx_gmsh_reader *r, int dimension) {
     }
   }
   return true;
+}
+
+bool hx_gmsh_find_patch(const hx_gmsh_reader *r, int dimension, const int32_t *vertices, hx_xyz middle,
+                        int64_t place, hx_patch *found) {
+  const hx_geometry *geometry = &r->stored->mesh.geometry;
+  if (!hx_patch_find(&r->incidence, dimension, vertices, 0, found)) return false;
+  if (geometry->order == 1 || dimension == 0) return true;
+  double least = hx_xyz_distance(hx_patch_middle(geometry, *found), middle), second = HUGE_VAL;
+  for (hx_patch other = *found;
+       hx_patch_find(&r->incidence, dimension, vertices, other.element + 1, &other);) {
+    if (hx_patch_is_same(geometry, *found, other)) continue;
+    const double distance = hx_xyz_distance(hx_patch_middle(geometry, other), middle);
+    second = fmin(second, fmax(least, distance));
+    if (distance < least) {
+      least = distance;
+      *found = other;
+    }
+  }
+  return second > 2 * least ||
+         hx_scan_fail(&r->file.scanner, place,
+                      "element %" PRId64
+                      " and another have curved edges or faces with the same corners, and it is "
+                      "not clear which is meant here; refine the mesh there",
+                      cell_at(r, found->element)->tag);
 }
 
 bool hx_gmsh_make_cells(hx_gmsh_reader *r) {

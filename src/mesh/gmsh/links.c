@@ -168,6 +168,14 @@ static void map_vertices(linker *l) {
 
 // ---- Seams
 
+// Takes a direction on the slave to the master. A link's map is rigid, so its inverse is its transpose.
+static hx_xyz turn_back(const hx_gmsh_link *link, hx_xyz direction) {
+  if (!link->has_map) return direction;
+  hx_xyz turned = {0};
+  for (int a = 0; a < 3; a++) turned = hx_xyz_step(turned, direction.at[a], hx_xyz_of(link->map[a]));
+  return turned;
+}
+
 static void sew(linker *l, hx_patch patch) {
   hx_gmsh_reader *r = l->reader;
   const int d = r->incidence.dimension;
@@ -180,17 +188,19 @@ static void sew(linker *l, hx_patch patch) {
     moves = moves || image != vertices[c];
     vertices[c] = image;
   }
-  if (!moves) return; // on the axis of a rotation
 
+  const hx_geometry *geometry = &r->stored->mesh.geometry;
   hx_patch image;
-  if (hx_patch_find(&r->incidence, dimension, vertices, 0, &image)) {
+  if (hx_gmsh_find_patch(r, dimension, vertices, turn_back(l->link, hx_patch_middle(geometry, patch)),
+                         l->link->place, &image)) {
+    if (!moves && hx_patch_is_same(geometry, patch, image)) return; // on the axis of a rotation
     HX_APPEND(r->report, l->seams, (hx_seam){{patch, image}});
     if (dimension == d - 1) r->open[hx_facet_index(d, patch)] = r->open[hx_facet_index(d, image)] = false;
   } else if (dimension == d - 1 && r->open[hx_facet_index(d, patch)]) {
     hx_scan_fail(&r->file.scanner, l->link->place,
                  "a periodic link takes a face of element %" PRId64
                  " to no face of the mesh; mesh both sides alike",
-                 r->file.elements.at[r->cells.at[patch.element]].tag);
+                 r->stored->mesh.tags[patch.element]);
   }
 }
 

@@ -11,7 +11,8 @@ static bool find_patch(const hx_gmsh_reader *r, const hx_gmsh_element *element, 
     vertices[c] = r->vertex_of[r->file.element_nodes.at[element->first + hx_gmsh_corner(c)]];
     if (vertices[c] < 0) return false;
   }
-  return hx_patch_find(&r->incidence, element->type.dimension, vertices, 0, patch);
+  return hx_gmsh_find_patch(r, element->type.dimension, vertices, hx_gmsh_middle(r, element), element->place,
+                            patch);
 }
 
 // Lists the patches of the elements that are in a group, by label. Entry i of labels is for patch i.

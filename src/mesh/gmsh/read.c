@@ -46,6 +46,7 @@ static hx_mesh *read_mesh(hx_context *context, const char *path) {
   if (hx_gmsh_parse(r.report, path, &r.file) && hx_gmsh_make_cells(&r) && hx_gmsh_make_seams(&r) &&
       list_boundary(&r, mesh))
     hx_gmsh_make_groups(&r);
+  if (hx_ok(r.report)) hx_gmsh_find_slits(&r);
   hx_gmsh_clear(&r.file);
   hx_incidence_clear(&r.incidence);
   hx_free(r.cells.at);

@@ -1,5 +1,5 @@
 // The Gmsh reader. sections.c lists what a file of either format says; cells.c, links.c and physical.c make a
-// mesh of that.
+// mesh of that; slits.c warns of what it leaves unjoined.
 #ifndef HX_MESH_GMSH_READER_H
 #define HX_MESH_GMSH_READER_H
 
@@ -78,13 +78,24 @@ typedef struct {
   bool *open; // [element][facet]: whether no neighbour or seam is known there
 } hx_gmsh_reader;
 
-// Fills the mesh's info, vertices and coordinates, and the rest of the reader.
+// Fills the mesh's info, vertices, geometry and tags, and the rest of the reader.
 bool hx_gmsh_make_cells(hx_gmsh_reader *reader);
+
+// From an element's first node to the mean of its nodes, in the mesh's dimensions.
+hx_xyz hx_gmsh_middle(const hx_gmsh_reader *reader, const hx_gmsh_element *element);
+
+// Finds a patch with these vertices. If they differ in shape, it takes the one whose hx_patch_middle is
+// clearly the nearest, or else refuses what is at `place` in the file.
+bool hx_gmsh_find_patch(const hx_gmsh_reader *reader, int dimension, const int32_t *vertices, hx_xyz middle,
+                        int64_t place, hx_patch *found);
 
 // Fills the mesh's seams, and closes their facets.
 bool hx_gmsh_make_seams(hx_gmsh_reader *reader);
 
 // Fills the mesh's groups.
 void hx_gmsh_make_groups(hx_gmsh_reader *reader);
+
+// Warns of faces of the mesh's boundary that lie against each other.
+void hx_gmsh_find_slits(const hx_gmsh_reader *reader);
 
 #endif

@@ -19,11 +19,14 @@ static bool word_ends_at(const hx_scanner *s, int64_t at) { return at == s->size
 static void fail_to_read(const hx_scanner *s) {
   char cause[128] = "";
   strerror_r(errno, cause, sizeof cause);
-  hx_fail(s->report, HX_ERROR_FILE, "cannot read %s: %s", s->path, cause);
+  hx_fail(s->report, HX_ERROR_FILE, "cannot read %s: %s", s->name, cause);
 }
 
 bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
-  *s = (hx_scanner){.report = report, .path = path};
+  *s = (hx_scanner){.report = report};
+  const size_t length = strlen(path), room_for_name = sizeof s->name - sizeof "...";
+  if (length > room_for_name) snprintf(s->name, sizeof s->name, "...%s", path + length - room_for_name);
+  else snprintf(s->name, sizeof s->name, "%s", path);
   FILE *file = fopen(path, "rb");
   if (!file) {
     fail_to_read(s);
@@ -56,8 +59,7 @@ bool hx_scan_fail(const hx_scanner *s, int64_t place, const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
-  const size_t length = strlen(s->path), cut = length > 320 ? length - 320 : 0; // so that the cause fits
-  hx_fail(s->report, HX_ERROR_MESH, "%s%s%s: %s", cut ? "..." : "", s->path + cut, where, cause);
+  hx_fail(s->report, HX_ERROR_MESH, "%s%s: %s", s->name, where, cause);
   return false;
 }
 

@@ -7,8 +7,8 @@
 
 typedef struct {
   hx_report *report;
-  const char *path;
-  char *bytes; // with a NUL after the last
+  char name[324]; // the path, or the end of a long one, so that the rest of a message fits
+  char *bytes;    // with a NUL after the last
   int64_t size;
   int64_t at, last; // the next byte, and where the last item began
   char section[64]; // the one being read, such as "Nodes"

@@ -7,7 +7,7 @@
 #define CURE_FORMAT "save it from Gmsh with -format msh41 or -format msh22"
 
 static void refuse_other_file(hx_scanner *s) {
-  const char *start = s->bytes + s->at, *suffix = strrchr(s->path, '.');
+  const char *start = s->bytes + s->at, *suffix = strrchr(s->name, '.');
   if (s->at == s->size) hx_scan_fail(s, HX_NOWHERE, "the file is empty");
   else if (start[0] == '(')
     hx_scan_fail(s, HX_NOWHERE,
