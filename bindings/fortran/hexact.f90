@@ -6,7 +6,7 @@ module hexact
   private :: to_c, from_c
 
   character(*), parameter :: HX_MODULE_VERSION = "0.1.0"
-  integer(c_int), parameter :: HX_MODULE_ARITHMETIC_VERSION = 1
+  integer(c_int), parameter :: HX_MODULE_ARITHMETIC_VERSION = 2
   integer(c_int), parameter :: HX_MAX_NODES = 16
   integer(c_int), parameter :: HX_MAX_POINTS = 24
   integer(c_int), parameter :: HX_MAX_DENSE_MODES = 16

@@ -21,7 +21,7 @@
 #include <stdint.h>
 
 #define HX_VERSION "0.1.0"
-#define HX_ARITHMETIC_VERSION 1 // result bits change only with this number
+#define HX_ARITHMETIC_VERSION 2 // result bits change only with this number
 
 #define HX_MAX_NODES 16  // P, nodes per direction
 #define HX_MAX_POINTS 24 // Q, quadrature points per direction

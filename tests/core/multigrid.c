@@ -32,13 +32,12 @@ TEST(every_degree_dimension_and_precision) {
     }
 }
 
-TEST(iterations_do_not_grow_with_the_mesh) {
-  int64_t iterations[2];
-  for (int n = 0; n < 2; n++)
-    iterations[n] = poisson(
-        box_space((hx_box_options){{8 << 3 * n, 8 << 3 * n}, .order = 1}, (hx_space_options){.degree = 2}),
-        (hx_helmholtz_options){.diffusion = 1});
-  assert_true(iterations[1] <= iterations[0] + 2);
+// The first has an exact coarse solve, and the second has aggregates.
+TEST(iterations_stay_few_as_the_mesh_grows) {
+  for (int64_t n = 8; n <= 64; n *= 8) {
+    hx_space *space = box_space((hx_box_options){.cells = {n, n}}, (hx_space_options){.degree = 2});
+    assert_in_range(poisson(space, (hx_helmholtz_options){.diffusion = 1}), 1, 9);
+  }
 }
 
 TEST(any_share_of_mass) {
@@ -66,6 +65,76 @@ TEST(coefficients_that_vary_and_jump) {
   ok(hx_vector_fill(k, (double)NAN)); // the operator has its own copy
   assert_in_range(recover(op, HX_F64, mask), 1, 20);
 }
+
+// ---- Definiteness. One stiff element has an eigenvalue of its own, which Lanczos's steps can miss.
+
+// CG checks r.z > 0 in each iteration, so success shows that the cycle was definite where it mattered.
+static int64_t iterations_from_noise(hx_space *space, hx_helmholtz_options options) {
+  hx_vector *b = random_vector(HX_F64, hx_space_nodes(space)),
+            *x = vector_of(HX_F64, hx_space_nodes(space), NULL);
+  const hx_cg_options cg = {.op = helmholtz(space, options),
+                            .preconditioner = HX_PRECONDITIONER_MULTIGRID,
+                            .rtol = 1e-8,
+                            .max_iterations = 100,
+                            .true_residual = true};
+  hx_cg_result result;
+  ok(hx_cg_solve(&cg, 1, &b, &x, &result));
+  assert_near(result.true_residual, 0, 2e-8 * result.rhs_norm);
+  return result.iterations;
+}
+
+static hx_vector *uniform(const hx_space *space, double value) {
+  hx_vector *coefficient = vector_of(HX_F64, hx_space_points(space), NULL);
+  ok(hx_vector_fill(coefficient, value));
+  return coefficient;
+}
+
+static void set_element(const hx_space *space, hx_vector *coefficient, int64_t element, double value) {
+  const int64_t points = hx_space_points(space) / hx_restriction_elements(hx_space_restriction(space));
+  for (int64_t q = 0; q < points; q++) set(coefficient, element * points + q, value);
+}
+
+TEST(one_stiff_element) {
+  hx_space *space = box_space((hx_box_options){.cells = {8, 8, 8}}, (hx_space_options){.degree = 3});
+  const int64_t elements[] = {64, 198};
+  for (int i = 0; i < COUNT(elements); i++) {
+    hx_vector *k = uniform(space, 1);
+    set_element(space, k, elements[i], 100);
+    const hx_helmholtz_options options = {.diffusion_at_points = k, .mask = boundary_of(space, 1)};
+    assert_in_range(iterations_from_noise(space, options), 1, 10);
+  }
+}
+
+static int64_t random_below(int64_t end) { return (int64_t)(random_bits() >> 1) % end; }
+
+// Squares of up to 24^2 elements have aggregates. One problem in four is singular.
+TEST(seeded_meshes_degrees_and_inclusions) {
+  for (int trial = 0; trial < 60; trial++) {
+    const int d = trial % 3 ? 2 : 3, degree = 1 + (int)random_below(d == 2 ? 6 : 3);
+    const int64_t n = 2 + (12 + random_below(12)) / (d == 2 ? 1 + degree / 2 : 2 + 2 * degree);
+    const hx_box_options box = {.cells = {n, n, d == 3 ? n : 0}, .warp = fmax(0.6 * random_real(), 0)};
+    const hx_quadrature quadrature = random_below(2) ? HX_LOBATTO : HX_GAUSS;
+    hx_space *space = box_space(box, (hx_space_options){.degree = degree, .quadrature = quadrature});
+    hx_vector *k = uniform(space, 1);
+    for (int64_t inclusions = 1 + random_below(3); inclusions > 0; inclusions--)
+      set_element(space, k, random_below(power((int)n, d)), ldexp(1, (int)random_below(20) - 4));
+    const hx_helmholtz_options options = {.diffusion_at_points = k,
+                                          .mask = trial % 4 ? boundary_of(space, 1) : NULL};
+    assert_in_range(iterations_from_noise(space, options), 1, 25);
+  }
+}
+
+// The lowest eigenvalue of the diffusion is 2 pi^2, so the operator is definite.
+TEST(some_negative_mass) {
+  for (int64_t n = 1; n <= 4; n++) {
+    hx_space *space = box_space((hx_box_options){.cells = {n, n}}, (hx_space_options){.degree = 6});
+    const hx_helmholtz_options options = {
+        .diffusion = 1, .mass_at_points = uniform(space, -19), .mask = boundary_of(space, 1)};
+    assert_in_range(iterations_from_noise(space, options), 1, 16);
+  }
+}
+
+// ---- The caller's choices
 
 TEST(components_with_masks_of_their_own) {
   hx_space *space = box_space((hx_box_options){{12, 12}, .warp = 0.5}, (hx_space_options){.degree = 3});
@@ -136,9 +205,12 @@ TEST(what_it_does_not_cover_is_refused) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {ENTRY(every_degree_dimension_and_precision),
-                                     ENTRY(iterations_do_not_grow_with_the_mesh),
+                                     ENTRY(iterations_stay_few_as_the_mesh_grows),
                                      ENTRY(any_share_of_mass),
                                      ENTRY(coefficients_that_vary_and_jump),
+                                     ENTRY(one_stiff_element),
+                                     ENTRY(seeded_meshes_degrees_and_inclusions),
+                                     ENTRY(some_negative_mass),
                                      ENTRY(components_with_masks_of_their_own),
                                      ENTRY(units_far_outside_the_range_of_float),
                                      ENTRY(preparing_and_repeating_change_no_bit),

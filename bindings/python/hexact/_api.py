@@ -5,7 +5,7 @@ import ctypes as ct
 from typing import Any
 
 HX_VERSION = "0.1.0"
-HX_ARITHMETIC_VERSION = 1
+HX_ARITHMETIC_VERSION = 2
 HX_MAX_NODES = 16
 HX_MAX_POINTS = 24
 HX_MAX_DENSE_MODES = 16

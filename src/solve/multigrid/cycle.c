@@ -1,7 +1,18 @@
-// The cycle, its Chebyshev smoother, and the Lanczos steps that bound the smoother's spectrum.
+// The cycle, its Chebyshev smoother, and the Lanczos steps that estimate the smoother's spectrum.
 //
-// All three alternate two steps: a new direction from the residual r, and a move along it. A level keeps
-// q = s r / sigma, and each direction less a factor, so that either step is one operator and one vector pass.
+// With T = s S s A, a level multiplies the error by p(T) before and after the coarse correction P C P'. One
+// Richardson step joins that correction, so that the cycle B has
+//
+//     I - B A = p(T) (I - T / top - P C P' A) p(T)
+//     B = g(T) s S s + p(T) P C P' p(T)',        g(t) = (1 - p(t)^2 (1 - t / top)) / t
+//
+// For 0 < t <= top, |p| < 1. Above top, 1 - t / top < 0. Below 0, both exceed 1. So g > 0 everywhere, and B
+// is positive definite however far the estimate `top` is from the truth: an eigenvalue that it missed costs
+// CG iterations, and no more. Without the Richardson step, g would be negative just above top.
+//
+// All three parts alternate two steps: a new direction from the residual r, and a move along it. A level
+// keeps q = s r / sigma, and each direction less a factor, so that either step is one operator and one vector
+// pass.
 #include "solve/multigrid/eigen.h"
 #include "solve/multigrid/level.h"
 
@@ -66,12 +77,9 @@ static void move(walk *w, double step, bool is_final) {
 //
 //     rho_0 = radius / centre,      rho_i = 1 / (2 / rho_0 - rho_(i-1))
 //     d_0 = s S s r_0 / centre,     d_i = rho_i rho_(i-1) d_(i-1) + (2 rho_i / radius) s S s r_i
-//
-// The interval grows with the order so that its error falls to about 0.55 whatever the order.
 static void smooth(walk *w, bool ends_cycle) {
   hx_level *level = w->level;
-  const double lowest = level->bound / (2.8 * level->order * level->order);
-  const double centre = (level->bound + lowest) / 2, radius = (level->bound - lowest) / 2;
+  const double centre = (level->top + level->bottom) / 2, radius = (level->top - level->bottom) / 2;
   double rho = radius / centre, step = 0;
   for (int i = 0; i < level->order; i++) {
     const double last_rho = rho, last_step = step;
@@ -82,7 +90,23 @@ static void smooth(walk *w, bool ends_cycle) {
   }
 }
 
+// Moves by (P C P' + s S s / top) r.
 // NOLINTNEXTLINE(misc-no-recursion): a level at most half as large
+static void correct(walk *w) {
+  hx_level *level = w->level;
+  if (level->next) {
+    hx_level_restrict(level);
+    hx_level_cycle(level->next);
+    void *d = direction(w, w->taken++);
+    hx_level_prolong(level, d);
+    blend(level, level->top, d, relax(level), d);
+  } else {
+    turn(w, 0, relax(level));
+  }
+  move(w, w->sigma / level->top, false);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): through correct
 void hx_level_cycle(hx_level *level) {
   if (level->order == 0) {
     hx_level_multiply(level, level->down, level->residual, level->spare);
@@ -93,12 +117,7 @@ void hx_level_cycle(hx_level *level) {
   hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->residual, level->residual);
   hx_level_map(level, HX_MAP_COPY, NULL, NULL, level->solution);
   smooth(&w, false);
-  if (level->next) {
-    hx_level_restrict(level);
-    hx_level_cycle(level->next);
-    hx_level_prolong(level, direction(&w, w.taken++));
-    move(&w, w.sigma, false);
-  }
+  correct(&w);
   smooth(&w, true);
 }
 
@@ -119,7 +138,7 @@ static double dot(hx_level *level, void *a, void *b) {
 // approaches that of s S s A from below.
 void hx_level_calibrate(hx_level *level) {
   enum { STEPS = 12 };
-  const double margin = 1.1, exhausted = 0x1p-40;
+  const double margin = 1.02, exhausted = 0x1p-40;
   // The noise is multiplied by s / s, which is 0 where masked.
   hx_level_map(level, HX_MAP_INVERT, level->scale, NULL, level->spare);
   hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->spare, level->spare);
@@ -145,8 +164,10 @@ void hx_level_calibrate(hx_level *level) {
     update_residual(&w, alpha * w.sigma);
   }
   hx_diagonalize(&lanczos);
-  double largest = 1; // nothing is lost by a bound this low, and a level with no free entry needs one
+  double largest = 1; // nothing is lost by an estimate this low, and a level with no free entry needs one
   for (int k = 0; k < lanczos.size; k++) largest = fmax(largest, lanczos.at[k][k]);
-  level->bound = margin * largest;
-  level->order = level->op && largest > 2.5 ? 4 : 2; // a regular mesh gives just under 2
+  const bool distorted = level->op && largest > 2.5; // a regular mesh gives just under 2
+  level->order = distorted ? 5 : 2;
+  level->top = margin * largest;
+  level->bottom = level->top / (distorted ? 50 : 4); // the widths that converge fastest
 }

@@ -35,9 +35,9 @@ typedef struct hx_level {
   // exact level has no matrix, and A^-1 = up down.
   hx_sparse_job matrix, up, down;
 
-  void *scale;  // s
-  double bound; // on the eigenvalues of s S s A
-  int order;    // of the smoothing polynomial; 0 for an exact level
+  void *scale;        // s
+  double bottom, top; // of the eigenvalues of s S s A that the polynomial damps; top estimates the largest
+  int order;          // of the smoothing polynomial; 0 for an exact level
 
   void *residual, *solution, *spare, *directions[HX_LEVEL_RING];
 } hx_level;
@@ -69,7 +69,7 @@ void hx_gathering_release(hx_gathering gathering);
 
 // ---- cycle.c
 
-// Sets the bound and the order, from noise in the residual. Collective for a level of elements.
+// Sets the polynomial's order and interval, from noise in the residual. Collective for a level of elements.
 void hx_level_calibrate(hx_level *level);
 
 // The solution becomes about A^-1 times the residual, which is used up.

@@ -38,6 +38,8 @@ static hx_coefficient read_coefficient(hx_call *call, const hx_operator *op, dou
     c.at_points[i] = hx_host_get(given, op->precision, i);
     c.means[i / points] += c.at_points[i] / (double)points;
   }
+  // A definite operator may have some negative mass, which could make a smoother indefinite.
+  for (int64_t e = 0; hx_ok(call->report) && e < count / points; e++) c.means[e] = fmax(c.means[e], 0);
   hx_free(given);
   return c;
 }

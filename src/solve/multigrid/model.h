@@ -28,8 +28,8 @@ typedef struct {
 
 bool hx_model_open(hx_model *model, hx_call *call, const hx_operator *op); // collective
 
-// Collective. With any basis but the caller's, a coefficient is its mean in each element. NULL after a
-// failure.
+// Collective. With any basis but the caller's, a coefficient is its mean in each element, or 0 if that is
+// negative. NULL after a failure.
 hx_operator *hx_model_operator(const hx_model *model, hx_restriction *restriction, hx_basis *basis,
                                hx_precision precision);
 
@@ -46,7 +46,8 @@ void hx_append_degrees(const hx_model *model, const bool *mask, hx_restriction *
 
 // ---- schwarz.c
 
-// Collective. Gives a level that has its operator its S, its scale and its bound. The mask is on the device.
+// Collective. Gives a level that has its operator its S, its scale and its polynomial. The mask is on the
+// device.
 void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask);
 
 // ---- vertices.c
