@@ -107,7 +107,7 @@ class Mocks:
 
         class Device:
             def __init__(self, number):
-                self.id = number
+                self.id = self.index = number
 
             def __enter__(self):
                 self.before, state.device = state.device, self.id
@@ -143,6 +143,11 @@ class Mocks:
             __init__ = lambda self, values: Producer.__init__(self, values, (kind, state.device))
             device = Array.device
 
+            def __dlpack__(self, **options):
+                if self.place[1] != state.device:
+                    raise BufferError("the tensor is not on the current device")
+                return super().__dlpack__(**options)
+
             def new_empty(self, shape):
                 with self.device:
                     return Tensor(np.empty(shape))
@@ -160,7 +165,9 @@ class Mocks:
                 __name__="torch",
                 Tensor=Tensor,
                 cuda=space(
-                    device=lambda device: device, current_stream=lambda device: state.streams[device.id]
+                    current_device=lambda: state.device,
+                    device=lambda device: device,
+                    current_stream=lambda device: state.streams[device.id],
                 ),
             ),
         }

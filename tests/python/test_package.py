@@ -4,6 +4,7 @@ import copy
 import gc
 import tempfile
 import unittest
+import warnings
 import weakref
 from pathlib import Path
 
@@ -153,3 +154,22 @@ class Operators(unittest.TestCase):
             self.assertIn(
                 b'Name="a &#34;&#60;b&#62;" NumberOfComponents="2"', Path(folder, "u.vtu").read_bytes()
             )
+
+
+class Warnings(unittest.TestCase):
+    def test_the_library_s_warnings_are_python_s_at_the_caller_s_line(self):
+        corners = [(x + side, y) for side in (0, 1) for x, y in ((0, 0), (1, 0), (1, 1), (0, 1))]
+        nodes = "".join(f"{tag} {x} {y} 0\n" for tag, (x, y) in enumerate(corners, 1))
+        context = Context("cpu")
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+            slit = Path(folder, "slit.msh")  # two squares that touch, but share no node
+            slit.write_text(
+                f"$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n8\n{nodes}$EndNodes\n"
+                "$Elements\n2\n1 3 0 1 2 3 4\n2 3 0 5 6 7 8\n$EndElements\n"
+            )
+            with self.assertWarnsRegex(RuntimeWarning, "coincide") as caught:
+                self.assertEqual(Mesh.read(context, slit).elements, 2)
+            self.assertEqual((len(caught.warnings), caught.filename), (1, __file__))
+            warnings.simplefilter("error")
+            self.assertRaises(RuntimeWarning, Mesh.read, context, slit)
+            self.assertEqual(Mesh.box(context, [3]).elements, 3)

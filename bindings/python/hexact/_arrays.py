@@ -3,7 +3,7 @@
 import ctypes as ct
 import gc
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any
@@ -66,21 +66,23 @@ class Vector(Handle):
             return _dlpack.export(array, name)
         device.check(name, kind, number)
         self._gpu_kind = kind
-        with context._guard.lock:
-            if self._library is None:
-                return _dlpack.export(array, name, device.number_for(kind))
+        if self._library is not None:
             device.by_hand = False
-            device.follow(self._library, array)
-        with self._library.on_device(array):
-            return _dlpack.export(array, name, _dlpack.NO_WAIT)
+            return self._library.export(array, name)
+        with context._guard.lock:  # so that the stream stays
+            return _dlpack.export(array, name, device.number_for(kind))
 
 
-def on_gpu(arguments: Iterable[Any]) -> Iterator[Vector]:
-    """The vectors in device memory that a call is given, also through lists and structs."""
+def gpu_arrays(arguments: Iterable[Any]) -> dict[Library | None, Array]:
+    """One from each library that a call is given arrays of, also through lists and structs."""
+    found = {}
     for argument in arguments:
-        for handle in getattr(argument, "handles", [argument]):
-            if isinstance(handle, Vector) and handle._gpu_kind:
-                yield handle
+        if isinstance(argument, Vector):
+            if argument._gpu_kind:
+                found[argument._library] = argument.array
+        elif hasattr(argument, "handles"):
+            found.update(gpu_arrays(argument.handles))
+    return found
 
 
 def check_shape(vector: Vector, name: str, shape: Shape) -> None:

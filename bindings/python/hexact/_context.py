@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _api
 from ._arguments import filled, pointers, text
-from ._arrays import Array, Vector, borrow, on_gpu, output
+from ._arrays import Array, Vector, borrow, gpu_arrays, output
 from ._guard import Guard
 from ._handle import Handle, fixed
 from ._library import error_of, invoke, lib, next_warning, warn
@@ -74,8 +74,8 @@ class Context(Handle):
     def _on_stream(self, name: str, arguments: Sequence[Any]) -> int:
         """A call goes on its arrays' current stream. If they have none in common, it returns finished."""
         streams = set()
-        for vector in () if self._device.by_hand else on_gpu(arguments):
-            streams.add(vector._library and self._device.follow(vector._library, vector.array))
+        for library, array in () if self._device.by_hand else gpu_arrays(arguments).items():
+            streams.add(library and self._device.follow(library, array))
             if status := self._hand_over_stream():
                 return status
         status = self._hand_over_stream() or invoke(name, arguments)
@@ -111,7 +111,11 @@ class Context(Handle):
         self._call("hx_context_synchronize", self)
 
     def borrow(self, array: Array) -> Vector:
-        return Vector(self, array)
+        vector = Vector(self, array)
+        if vector._gpu_kind and vector._library:
+            with self._guard.lock:
+                self._device.follow(vector._library, array)
+        return vector
 
     def dot(self, a: Array, b: Array, weights: Array | None = None) -> float:
         """The sum of a b, with weights for one component, in bits that depend on no order."""

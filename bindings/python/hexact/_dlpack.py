@@ -1,7 +1,6 @@
 """Reads DLPack capsules, of version 1 or of none. A capsule is never consumed, so it frees its tensor when it goes."""
 
 import ctypes as ct
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,8 +70,12 @@ def device_of(array: Any, name: str) -> tuple[int, int]:
 
 
 def is_packed(shape: Shape, strides: Shape) -> bool:
-    packed = (extent == 1 or strides[n] == math.prod(shape[n + 1 :]) for n, extent in enumerate(shape))
-    return 0 in shape or all(packed)
+    step = 1
+    for extent, stride in zip(reversed(shape), reversed(strides), strict=True):
+        if extent != 1 and stride != step:
+            return 0 in shape
+        step *= extent
+    return True
 
 
 def export(array: Any, name: str, stream: int | None = None) -> Tensor:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ._arguments import integer
-from ._dlpack import CUDA, CUDA_MANAGED, ROCM
+from ._dlpack import CUDA, CUDA_MANAGED, NO_WAIT, ROCM, Tensor, export
 
 PER_THREAD = 2  # CUDA's and HIP's name for a stream that is another one in each thread
 
@@ -31,8 +31,12 @@ def stream_of(given: Any) -> Stream:
 
 class Torch:
     @staticmethod
-    def on_device(array: Any) -> Any:
-        return sys.modules["torch"].cuda.device(array.device)
+    def export(array: Any, name: str) -> Tensor:
+        cuda = sys.modules["torch"].cuda
+        if cuda.current_device() == array.device.index:
+            return export(array, name, NO_WAIT)
+        with cuda.device(array.device):  # it exports from no other
+            return export(array, name, NO_WAIT)
 
     @staticmethod
     def current_stream(array: Any) -> Stream:
@@ -50,8 +54,8 @@ class Torch:
 
 class CuPy:
     @staticmethod
-    def on_device(array: Any) -> Any:
-        return array.device
+    def export(array: Any, name: str) -> Tensor:
+        return export(array, name, NO_WAIT)
 
     @staticmethod
     def current_stream(array: Any) -> Stream:
@@ -79,7 +83,7 @@ def library_of(array: object) -> Library | None:
 
 
 class Device:
-    """Where a context works. The stream is read and changed under the context's lock."""
+    """Where a context works. The stream is changed under the context's lock."""
 
     def __init__(self) -> None:
         self.kinds: list[int] = []  # DLPack's; none for a back end on the host
