@@ -7,7 +7,7 @@ add_executable(hexact_command
   bench.c bench_arguments.c bench_dense.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)
 find_package(Threads REQUIRED)
-target_link_libraries(hexact_command PRIVATE hexact::hexact hexact_conformance Threads::Threads m)
+target_link_libraries(hexact_command PRIVATE hexact::hexact hexact_conformance hexact_host Threads::Threads m)
 if(TARGET hexact::mpi)
   target_sources(hexact_command PRIVATE ranks.c)
   target_link_libraries(hexact_command PRIVATE hexact::mpi)

@@ -1,4 +1,5 @@
-// What the subcommands share. The command uses the public API alone, and ends at its first error.
+// What the subcommands share. The command uses the library through its public API alone, and ends at its
+// first error.
 #ifndef HEXACT_CLI_H
 #define HEXACT_CLI_H
 

@@ -1,8 +1,9 @@
 // Memory, contexts and vectors, for callers that end at the first error.
 #include "cli.h"
 
+#include "host/memory.h"
+
 #include <stdlib.h>
-#include <unistd.h>
 
 void *allocate(int64_t count, size_t size) {
   void *memory = calloc(count > 0 ? (size_t)count : 1, size);
@@ -19,10 +20,9 @@ hx_context *open_context(void) {
 }
 
 void require_memory(const hx_context *context, double bytes) {
-  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
-               share = bytes / count_ranks();
+  const double memory = hx_host_bytes(), share = bytes / count_ranks();
   if (hx_context_memory(context) == HX_HOST && share > memory)
-    refuse("this needs at least %.1f GB of memory%s, and this machine has %.1f GB", 1e-9 * share,
+    refuse("this needs at least %.1f GB of memory%s, and this process may use %.1f GB", 1e-9 * share,
            count_ranks() > 1 ? " a rank" : "", 1e-9 * memory);
 }
 

@@ -1,12 +1,12 @@
 #include "picture.h"
 
-#include <errno.h>
+#include "host/draft.h"
+
 #include <math.h>
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MARGIN = 24, BAR_WIDTH = 20, LEAST_BAR_HEIGHT = 240, TICKS = 5, LABEL_LETTERS = 11 };
 enum { GLYPH_WIDTH = 3, GLYPH_HEIGHT = 5, ZOOM = 3, LETTER = (GLYPH_WIDTH + 1) * ZOOM };
@@ -61,19 +61,15 @@ static void draw_bar(const canvas *c, int left, int height, double least, double
 }
 
 static void save(const canvas *c, const char *path) {
-  const size_t size = strlen(path) + 32;
-  char *draft = allocate(1, size);
-  snprintf(draft, size, "%s.%ld.part", path, (long)getpid());
   png_image image = {
       .version = PNG_IMAGE_VERSION, .width = c->width, .height = c->height, .format = PNG_FORMAT_RGB};
-  if (!png_image_write_to_file(&image, draft, 0, c->pixels, 0, NULL))
-    refuse("cannot write %s: %s", path, image.message);
-  if (rename(draft, path) != 0) {
-    const int cause = errno;
-    remove(draft);
-    refuse("cannot write %s: %s", path, strerror(cause));
-  }
-  free(draft);
+  hx_draft draft;
+  const char *cause = hx_draft_open(&draft, path);
+  if (!cause && !png_image_write_to_stdio(&image, draft.file, 0, c->pixels, 0, NULL)) cause = image.message;
+  if (!cause) cause = hx_draft_close(&draft);
+  if (!cause) cause = hx_draft_publish(&draft);
+  hx_draft_discard(&draft);
+  if (cause) refuse("cannot write %s: %s", path, cause);
 }
 
 void write_picture(const section *s, const char *path) {

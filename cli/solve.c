@@ -49,12 +49,12 @@ static void mark_boundary(const problem *p, const solve_request *request, const 
   const int64_t nodes = hx_space_nodes(p->space);
   bool *marks = allocate(nodes, sizeof *marks);
   for (int k = 0; k < request->condition_count; k++) {
-    memset(marks, 0, (size_t)nodes * sizeof *marks);
-    require(p->context, hx_space_mark(p->space, request->conditions[k].group, marks));
-    for (int64_t i = 0; i < nodes; i++) {
-      if (!marks[i]) continue;
+    const boundary_condition *c = &request->conditions[k];
+    require(p->context, hx_space_mark(p->space, c->group, marks));
+    for (bool *mark = marks; (mark = memchr(mark, true, (size_t)(marks + nodes - mark))); *mark++ = false) {
+      const int64_t i = mark - marks;
       mask[i] = true;
-      g[i] = exact ? exact[i] : request->conditions[k].value;
+      g[i] = exact ? exact[i] : c->value;
     }
   }
   free(marks);
@@ -181,8 +181,8 @@ static hx_status show_convergence(void *user, int64_t iteration, double residual
   return HX_SUCCESS;
 }
 
-// Whether it converged. A solve that stopped short says why, and still leaves an iterate to report.
-static bool iterate(problem *p, const solve_request *request, hx_cg_result *result) {
+// A solve that stopped short says why, and still leaves an iterate to report.
+static hx_status iterate(problem *p, const solve_request *request, hx_cg_result *result) {
   const hx_cg_options options = {.op = p->op,
                                  .preconditioner = p->preconditioner,
                                  .monitor = progress_is_shown() ? show_convergence : NULL,
@@ -200,7 +200,13 @@ static bool iterate(problem *p, const solve_request *request, hx_cg_result *resu
     remark("%s", hx_context_message(p->context));
   else require(p->context, status);
   require(p->context, hx_context_synchronize(p->context));
-  return status == HX_SUCCESS;
+  return status;
+}
+
+// What a breakdown leaves must not replace a good file, unless it is better than the first guess.
+static bool is_worth_writing(hx_status status, const hx_cg_result *result) {
+  return status == HX_SUCCESS ||
+         (result->iterations > 0 && (status == HX_NOT_CONVERGED || result->true_residual < result->rhs_norm));
 }
 
 // CG updates its residual by a recurrence, which goes on falling after rounding has stopped the true one.
@@ -227,7 +233,8 @@ int solve_command(int argc, char **argv) {
   problem p = set_up(&request);
   const double ready = wall_seconds();
   hx_cg_result result = {0};
-  const bool converged = iterate(&p, &request, &result);
+  const hx_status status = iterate(&p, &request, &result);
+  const bool converged = status == HX_SUCCESS;
   const double done = wall_seconds();
   hx_release(p.op);
 
@@ -236,7 +243,10 @@ int solve_command(int argc, char **argv) {
   require(p.context, hx_restriction_digest(hx_space_restriction(p.space), p.x, &digest));
   const double error = request.manufactured ? manufactured_error(p.context, &request, p.mesh, p.x) : 0;
 
-  char *output = request.output ? write_output(p.context, &request, &p.info, p.space, p.x) : NULL;
+  char *output = NULL;
+  if (request.output && is_worth_writing(status, &result))
+    output = write_output(p.context, &request, &p.info, p.space, p.x);
+  else if (request.output) remark("%s was not written, since the solve got nowhere", request.output);
 
   relay_warnings(p.context);
   const double residual = converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm;

@@ -2,14 +2,12 @@
 #include "picture.h"
 #include "solve.h"
 
-#include <errno.h>
-#include <libgen.h>
+#include "host/draft.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool ends_in(const char *path, const char *ending) {
   const char *dot = strrchr(path, '.');
@@ -22,11 +20,8 @@ void check_output(const char *path, int dimension) {
   if (is_picture && !HX_HAVE_PNG)
     refuse("this hexact was built without libpng (Debian: libpng-dev); write a .vtu");
   if (is_picture && dimension == 1) refuse("a picture needs a 2D or 3D mesh; write a .vtu");
-  char *copy = memcpy(allocate(1, strlen(path) + 1), path, strlen(path) + 1);
-  if (access(dirname(copy), W_OK | X_OK) != 0) refuse("cannot write %s: %s", path, strerror(errno));
-  free(copy);
-  struct stat old;
-  if (stat(path, &old) == 0 && !S_ISREG(old.st_mode)) refuse("cannot write %s: it is not a plain file", path);
+  const char *cause = hx_draft_check(path);
+  if (cause) refuse("cannot write %s: %s", path, cause);
 }
 
 static volatile sig_atomic_t held_signal;

@@ -56,6 +56,7 @@ function(hexact_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
+add_subdirectory(host)
 add_subdirectory(mesh)
 add_subdirectory(core)
 add_subdirectory(cpu)

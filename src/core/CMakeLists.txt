@@ -1,6 +1,6 @@
 # Linked into the library and into each back-end module.
 add_library(hexact_report STATIC report.c)
-target_link_libraries(hexact_report PUBLIC hexact_internal)
+target_link_libraries(hexact_report PUBLIC hexact_host)
 
 target_link_libraries(hexact PRIVATE hexact_report)
 target_sources(hexact PRIVATE

@@ -1,10 +1,11 @@
 #include "core/report.h"
 
+#include "host/memory.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
   if (!hx_ok(report)) return;
@@ -20,8 +21,6 @@ void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
   vsnprintf(report->message + used, sizeof report->message - used, format, arguments);
   va_end(arguments);
 }
-
-double hx_host_bytes(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
 
 // A system that overcommits would grant more than it has, and kill the program later.
 static bool could_fit(size_t bytes) { return bytes < 1 << 28 || (double)bytes <= hx_host_bytes(); }

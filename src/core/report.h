@@ -25,8 +25,6 @@ static inline bool hx_ok(const hx_report *report) { return report->status == HX_
 
 #define HX_GIVEN(report, pointer) HX_REQUIRE(report, pointer, #pointer " is NULL")
 
-double hx_host_bytes(void); // of physical memory
-
 // The one allocator of host memory. With old = NULL the items are zero; else it resizes, as realloc does.
 // On failure it reports, returns NULL and leaves old as it was.
 void *hx_reallocate(hx_report *report, void *old, int64_t count, size_t size);

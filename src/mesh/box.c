@@ -163,6 +163,7 @@ static void describe_sides(hx_report *report, box_mesh *box) {
         mesh->seams[mesh->seam_count++] = (hx_seam){{patches[i - count], patches[i]}};
     patches += count;
   }
+  hx_mesh_index_groups(report, mesh);
 }
 
 // The dimension of the box, or 0 if the options are refused.

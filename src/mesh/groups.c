@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void mark_patches(const hx_space *space, const hx_patch *patches, int64_t count, bool *marks) {
@@ -20,15 +21,48 @@ static void mark_patches(const hx_space *space, const hx_patch *patches, int64_t
   }
 }
 
-// How well a group answers to a word, or 0 if it does not. A name beats a number. Then, since Gmsh numbers
-// each dimension apart and marks are mostly for boundaries, facets come first, then lower dimensions, then
-// cells.
-static int rank(const hx_mesh *mesh, const hx_group *group, const char *word) {
-  const int by_dimension = group->dimension < mesh->info.dimension ? 2 + group->dimension : 1;
-  if (group->name && !strcmp(group->name, word)) return 8 + by_dimension;
-  char number[24];
-  snprintf(number, sizeof number, "%" PRId64, group->number);
-  return strcmp(number, word) ? 0 : by_dimension;
+// A name or a number that a run of a group answers to.
+typedef struct hx_word {
+  const hx_group *group;
+  int rank;
+  char digits[12]; // "" for its name
+} group_word;
+
+static const char *text_of(const group_word *word) {
+  return *word->digits ? word->digits : word->group->name;
+}
+
+// By text, and then the best first.
+static int compare_words(const void *left, const void *right) {
+  const group_word *a = left, *b = right;
+  const int order = text_of(a) == text_of(b) ? 0 : strcmp(text_of(a), text_of(b));
+  return order ? order : b->rank - a->rank;
+}
+
+// A name beats a number. Then, since Gmsh numbers each dimension apart and marks are mostly for boundaries,
+// facets come first, then lower dimensions, then cells.
+void hx_mesh_index_groups(hx_report *report, hx_mesh *mesh) {
+  mesh->words = hx_allocate(report, 2 * mesh->group_count, sizeof *mesh->words);
+  if (!mesh->words) return;
+  for (const hx_group *group = mesh->groups; group < mesh->groups + mesh->group_count; group++) {
+    const int rank = group->dimension < mesh->info.dimension ? 2 + group->dimension : 1;
+    if (group->name) mesh->words[mesh->word_count++] = (group_word){.group = group, .rank = 8 + rank};
+    group_word *number = &mesh->words[mesh->word_count++];
+    *number = (group_word){.group = group, .rank = rank};
+    snprintf(number->digits, sizeof number->digits, "%" PRIu32, (uint32_t)group->number);
+  }
+  qsort(mesh->words, (size_t)mesh->word_count, sizeof *mesh->words, compare_words);
+}
+
+// The best answer to a word, or NULL.
+static const group_word *find_word(const hx_mesh *mesh, const char *word) {
+  int64_t first = 0;
+  for (int64_t end = mesh->word_count; first < end;) {
+    const int64_t middle = first + (end - first) / 2;
+    if (strcmp(text_of(&mesh->words[middle]), word) < 0) first = middle + 1;
+    else end = middle;
+  }
+  return first < mesh->word_count && !strcmp(text_of(&mesh->words[first]), word) ? &mesh->words[first] : NULL;
 }
 
 static void refuse_unknown(hx_report *report, const hx_mesh *mesh, const char *word) {
@@ -49,21 +83,15 @@ static void refuse_unknown(hx_report *report, const hx_mesh *mesh, const char *w
 
 static void mark_group(hx_report *report, const hx_space *space, const char *word, bool *marks) {
   const hx_mesh *mesh = space->mesh;
-  int best = 0;
-  for (int64_t g = 0; g < mesh->group_count; g++) {
-    const int its = rank(mesh, &mesh->groups[g], word);
-    if (its > best) best = its;
-  }
+  const group_word *best = find_word(mesh, word);
   if (!best) {
     refuse_unknown(report, mesh, word);
     return;
   }
   int64_t marked = 0;
-  for (int64_t g = 0; g < mesh->group_count; g++) {
-    const hx_group *group = &mesh->groups[g];
-    if (rank(mesh, group, word) != best) continue;
-    mark_patches(space, group->patches, group->count, marks);
-    marked += group->count;
+  for (const group_word *w = best; w < mesh->words + mesh->word_count && !compare_words(w, best); w++) {
+    mark_patches(space, w->group->patches, w->group->count, marks);
+    marked += w->group->count;
   }
   if (!hx_count_together(space->object.context->call, (uint64_t)marked))
     hx_fail(report, HX_ERROR_ARGUMENT, "group \"%.128s\" holds no cell, and no face, edge or vertex of one",

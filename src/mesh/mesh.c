@@ -1,6 +1,8 @@
 // What the meshes of every source share.
 #include "mesh/mesh.h"
 
+#include "host/memory.h"
+
 void hx_mesh_destroy(void *object) {
   hx_mesh *mesh = object;
   hx_free(mesh->tags);
@@ -9,6 +11,7 @@ void hx_mesh_destroy(void *object) {
   hx_free(mesh->groups);
   hx_free(mesh->group_patches);
   hx_free(mesh->group_names);
+  hx_free(mesh->words);
   hx_free(mesh->share.elements);
   hx_free(mesh->share.global_elements);
   hx_free(mesh->share.places);
@@ -36,7 +39,7 @@ bool hx_mesh_check_size(hx_report *report, double elements, int dimension, int o
   const double memory = hx_host_bytes();
   if (bytes > memory)
     hx_fail(report, HX_ERROR_MEMORY,
-            "%.0f elements need at least %.1f GB of memory, and this machine has %.1f GB", elements,
+            "%.0f elements need at least %.1f GB of memory, and this process may use %.1f GB", elements,
             1e-9 * bytes, 1e-9 * memory);
   return hx_ok(report);
 }

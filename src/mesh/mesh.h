@@ -55,12 +55,17 @@ struct hx_mesh {
   int64_t boundary_count, seam_count, group_count;
   hx_patch *group_patches; // what the groups point into
   char *group_names;
+  struct hx_word *words; // that the groups answer to, sorted
+  int64_t word_count;
 };
 
 // The destructor of the part above.
 void hx_mesh_destroy(void *object);
 
-// Refuses a space that would pass the limit of a restriction or this machine's memory. The count of elements
+// Fills the words, once the groups are complete.
+void hx_mesh_index_groups(hx_report *report, hx_mesh *mesh);
+
+// Refuses a space that would pass the limit of a restriction or this process's memory. The count of elements
 // is a double so that any request can be stated.
 bool hx_mesh_check_size(hx_report *report, double elements, int dimension, int order, int degree);
 

@@ -3,14 +3,13 @@
 #include "core/space.h"
 #include "core/vector.h"
 #include "hexact/output.h"
+#include "host/draft.h"
 
-#include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
   const char *name;
@@ -149,27 +148,24 @@ static void write_piece(FILE *file, const grid *g) {
 // ---- Files
 
 typedef struct {
-  char path[PATH_MAX + 32], draft[PATH_MAX + 64]; // the latter is "" until it exists
+  char path[PATH_MAX + 32];
+  hx_draft draft;
 } target;
 
-static void refuse_file(hx_report *report, const target *t) {
-  hx_fail(report, HX_ERROR_FILE, "cannot write %s: %s", t->path, strerror(errno));
+static bool check_file(hx_report *report, const target *t, const char *cause) {
+  if (cause) hx_fail(report, HX_ERROR_FILE, "cannot write %s: %s", t->path, cause);
+  return !cause;
 }
 
 static void draft(hx_report *report, target *t, void (*write_to)(FILE *, const grid *), const grid *g) {
-  if (!hx_ok(report)) return;
-  snprintf(t->draft, sizeof t->draft, "%s.%ld.part", t->path, (long)getpid());
-  FILE *file = fopen(t->draft, "wbx");
-  if (file) write_to(file, g);
-  else *t->draft = '\0';
-  const bool failed = !file || ferror(file);
-  if ((file && fclose(file) != 0) || failed) refuse_file(report, t);
+  if (!hx_ok(report) || !check_file(report, t, hx_draft_open(&t->draft, t->path))) return;
+  write_to(t->draft.file, g);
+  check_file(report, t, hx_draft_close(&t->draft));
 }
 
-static void publish(hx_report *report, const target *t) {
-  if (!*t->draft) return;
-  if (hx_ok(report) && rename(t->draft, t->path) != 0) refuse_file(report, t);
-  if (!hx_ok(report)) remove(t->draft);
+static void publish(hx_report *report, target *t) {
+  if (hx_ok(report) && *t->draft.path) check_file(report, t, hx_draft_publish(&t->draft));
+  hx_draft_discard(&t->draft);
 }
 
 // No old file is replaced until every rank has its new one.

@@ -114,6 +114,7 @@ function(compile source object)
 endfunction()
 
 compile(../core/report.c report)
+compile(../host/memory.c memory)
 compile(device.c device)
 compile(probe.c probe)
 foreach(name apply basis convection kernels sums)

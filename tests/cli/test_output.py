@@ -132,6 +132,44 @@ class Output(CommandTest):
             self.assertEqual((done.returncode, path.read_text()), (2, "old"), done.stderr)
         self.assertEqual(len(list(self.folder.iterdir())), 2)
 
+    def test_links_and_permissions_stay(self):
+        (self.folder / "store").mkdir()
+        for ending, start in (".vtu", b"<?xml"), (".png", b"\x89PNG"):
+            link, via, target = (self.folder / f"{name}{ending}" for name in ("link", "store/via", "store/u"))
+            link.symlink_to(f"store/via{ending}")
+            via.symlink_to(target)
+            self.write(link.name, "box:2x2")  # the target is not there yet
+            for mode in 0o600, 0o664:
+                target.write_text("old")
+                target.chmod(mode)
+                self.write(link.name, "box:2x2")
+                self.assertTrue(link.is_symlink() and via.is_symlink())
+                self.assertTrue(target.read_bytes().startswith(start))
+                self.assertEqual(target.stat().st_mode & 0o777, mode)
+        self.assertEqual(len(list(self.folder.rglob("*"))), 7)
+
+    def test_links_that_lead_to_no_plain_file_are_refused(self):
+        os.mkfifo(self.folder / "pipe")
+        for to, cause in (
+            ("pipe", "not a plain file"),
+            ("u.vtu", "symbolic links"),
+            ("none/u", "No such file"),
+        ):
+            link = self.folder / "u.vtu"
+            link.symlink_to(to)
+            self.assert_refused(["solve", "box:2", "--output", link], cause)
+            self.assertEqual(os.readlink(link), to)
+            link.unlink()
+
+    def test_a_solve_that_gets_nowhere_keeps_the_old_file(self):
+        path = self.folder / "u.vtu"
+        path.write_text("old")
+        overflow = ["--diffusion", 1e308, "--mass", 1e308, "--dirichlet", "xmin=1e308"]
+        self.assertNotIn("output", self.record("solve", "box:4x4", *overflow, "--output", path, status=1))
+        self.assertEqual(path.read_text(), "old")
+        self.record("solve", "box:4x4", "--max-iter", 2, "--output", path, status=1)
+        self.assertEqual(read_grid(str(path)).GetNumberOfCells(), 16)
+
     def test_ctrl_c_while_writing_leaves_a_whole_file(self):
         path = self.folder / "u.vtu"
         line = [HEXACT, "solve", "box:300x300", "--rtol", "10", "--precond", "none", "--output", path]

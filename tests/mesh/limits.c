@@ -90,6 +90,35 @@ static void links_may_repeat_but_not_without_end(void **state) {
   expect_limit("strip.msh", "the periodic links pass a limit");
 }
 
+// Even cells are named for the number of the next, and a name beats a number.
+static void each_of_very_many_groups_is_found(void **state) {
+  (void)state;
+  enum { N = 20000 };
+  FILE *out = open_file("groups.msh", "w");
+  fprintf(out, "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$PhysicalNames\n%d\n", N / 2);
+  for (int i = 2; i <= N; i += 2) fprintf(out, "1 %d \"%d\"\n", i, i + 1);
+  fprintf(out, "$EndPhysicalNames\n$Nodes\n%d\n", N + 1);
+  for (int i = 0; i <= N; i++) fprintf(out, "%d %d 0 0\n", i, i);
+  fprintf(out, "$EndNodes\n$Elements\n%d\n", N);
+  for (int i = 1; i <= N; i++) fprintf(out, "%d 1 2 %d %d %d %d\n", i, i, i, i - 1, i);
+  fputs("$EndElements\n", out);
+  fclose(out);
+  hx_mesh *mesh = read_mesh("groups.msh");
+  hx_space *space = space_on(mesh, 1, HX_GAUSS);
+  static bool marks[N + 1];
+  for (int i = 2; i <= N + 1; i++) {
+    char word[16];
+    snprintf(word, sizeof word, "%d", i);
+    SUCCEEDS(hx_space_mark(space, word, marks));
+    const int cell = i - i % 2;
+    assert_true(marks[cell - 1] && marks[cell]);
+    marks[cell - 1] = marks[cell] = false;
+  }
+  assert_null(memchr(marks, true, sizeof marks));
+  hx_release(space);
+  hx_release(mesh);
+}
+
 static void a_file_may_start_with_many_blanks(void **state) {
   (void)state;
   enum { BLANKS = 200000 };
@@ -110,6 +139,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(any_number_may_be_huge),
                                      cmocka_unit_test(many_cells_may_share_one_vertex_but_not_two),
                                      cmocka_unit_test(links_may_repeat_but_not_without_end),
+                                     cmocka_unit_test(each_of_very_many_groups_is_found),
                                      cmocka_unit_test(a_file_may_start_with_many_blanks),
                                      cmocka_unit_test(an_endless_file_is_not_read_to_its_end)};
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

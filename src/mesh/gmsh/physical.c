@@ -70,6 +70,7 @@ void hx_gmsh_make_groups(hx_gmsh_reader *r) {
         .patches = mesh->group_patches + patches.first,
         .count = patches.end - patches.first};
   }
+  if (hx_ok(r->report)) hx_mesh_index_groups(r->report, mesh);
   hx_free(labels.at);
   hx_free(runs.at);
 }
