@@ -212,7 +212,7 @@ static bool is_worth_writing(hx_status status, const hx_cg_result *result) {
 // CG updates its residual by a recurrence, which goes on falling after rounding has stopped the true one.
 static void check_residual(const solve_request *request, double residual) {
   const double far = 100;
-  if (residual <= far * request->rtol) return;
+  if (!(residual > far * request->rtol)) return;
   warn("the true residual, %.2g, is far above the tolerance, %g: rounding in %s holds it there, so u "
        "may be less accurate than was asked",
        residual, request->rtol, precision_name(request->precision));
@@ -223,7 +223,15 @@ static double integrate(problem *p, int components) {
   double integral = 0;
   fill_owned(p, p->b, components);
   require(p->context, hx_step_dot(1, &p->x, &p->b, p->node_volumes, (hx_total){.value = &integral}));
-  return integral;
+  if (!(fabs(integral) < 0x1p-960) || hx_vector_precision(p->x) != HX_F64) return integral;
+
+  // The terms may have underflowed, so they are formed again, larger.
+  hx_vector *lift = new_vector(p->context, HX_F64, hx_vector_length(p->b));
+  require(p->context, hx_vector_fill(lift, 0x1p120));
+  require(p->context, hx_vector_multiply(lift, p->b, p->b));
+  require(p->context, hx_step_dot(1, &p->x, &p->b, p->node_volumes, (hx_total){.value = &integral}));
+  hx_release(lift);
+  return 0x1p-120 * integral;
 }
 
 int solve_command(int argc, char **argv) {
@@ -249,7 +257,8 @@ int solve_command(int argc, char **argv) {
   else if (request.output) remark("%s was not written, since the solve got nowhere", request.output);
 
   relay_warnings(p.context);
-  const double residual = converged && result.rhs_norm == 0 ? 0 : result.true_residual / result.rhs_norm;
+  const bool is_trivial = converged && result.iterations == 0 && result.rhs_norm == 0;
+  const double residual = is_trivial ? 0 : result.true_residual / result.rhs_norm;
   if (converged) check_residual(&request, residual);
 
   record out = {.json = request.json};

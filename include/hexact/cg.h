@@ -8,6 +8,11 @@
 //
 // A diffusion operator with no mass is singular in each component that has no masked entry. There, the
 // constant source that makes b incompatible is taken from it, |b| measures the rest, and x has zero integral.
+// The same is done for a sum of Helmholtz operators, and on each piece of a mesh, where b needs it. But a
+// source on a piece that no mask or mass holds is refused if another piece is held.
+//
+// b, x and the operator may be in any units. A solve that will not converge ends early, and its message names
+// the likely cause. docs/solver.md has the details of all three.
 #ifndef HEXACT_CG_H
 #define HEXACT_CG_H
 
@@ -16,7 +21,8 @@
 HX_BEGIN_DECLARATIONS
 
 // out = A in, or out = M^-1 in, for all components at once. The vectors live in the context's memory, and
-// device work belongs on `stream`. It may call the library. Any status but HX_SUCCESS ends the solve.
+// device work belongs on `stream`. It may call the library. Any status but HX_SUCCESS ends the solve. It must
+// be linear, since `in` is scaled where the caller's units would under- or overflow.
 typedef hx_status hx_cg_callback(void *user, int count, hx_vector *const in[], hx_vector *const out[],
                                  void *stream);
 
@@ -38,7 +44,7 @@ typedef struct {
   void *user;               // for the three callbacks
   const hx_vector *weights; // of the dots; the length of one component
   double rtol, atol;
-  int64_t max_iterations; // default: no limit, which needs a tolerance
+  int64_t max_iterations; // default: until it converges or stalls, which needs a tolerance
   int ring;               // directions kept between updates of x: memory for speed, no bit changes; default 4
   bool true_residual;     // spend one more application on the result's true_residual
   bool keep_constants;    // treat no operator as singular
@@ -52,7 +58,7 @@ typedef struct {
   double rhs_norm;                      // |b|
   double first_residual, last_residual; // |r|
   double true_residual;                 // |b - A x| if asked for, else NaN
-  double removed_source;                // that constant, the largest of any component; 0 if b was compatible
+  double removed_source;                // that constant, the largest of any piece; 0 if b was compatible
 } hx_cg_result;
 
 // b and x are lists of count vectors, as in steps.h; result may be NULL. After HX_NOT_CONVERGED,

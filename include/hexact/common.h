@@ -52,7 +52,7 @@ typedef enum {
   HX_ERROR_MISMATCH,      // verify:NAME found a bit that differs from ref
   HX_ERROR_CALLBACK,      // for callbacks to return when they have no better status
   HX_ERROR_COMMUNICATION, // MPI failed, or a neighbouring rank did
-  HX_NOT_CONVERGED,       // a solve reached its iteration limit
+  HX_NOT_CONVERGED,       // a solve reached its iteration limit, or found that it cannot converge
   HX_INDEFINITE,          // a solve met an operator or preconditioner that is not positive definite
   HX_NOT_FINITE           // a solve met Inf or NaN
 } hx_status;

@@ -94,10 +94,14 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
       !leave_out_ghosts(solver) || !check_volumes(solver) || !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
+  const hx_fields *fields = &solver->fields;
+  solver->unknowns =
+      (double)hx_count_together(call, (uint64_t)(hx_columns(fields) * (fields->column - fields->ghosts)));
   solver->b = lists[0].arrays;
   solver->x = lists[1].arrays;
   solver->weights = hx_input(o->weights);
   solver->mask = o->op ? o->op->mask : NULL;
+  solver->sum = hx_device_allocate(solver->fields.device, 1, sizeof *solver->sum);
   if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(solver);
   if (o->preconditioner == HX_PRECONDITIONER_MULTIGRID) solver->multigrid = hx_multigrid_of(call, o->op);
   if (hx_ok(call->report)) hx_null_space_find(solver);
@@ -110,10 +114,21 @@ void hx_solver_close(hx_solver *solver) {
   hx_free(solver->owned);
   hx_release(solver->null_space);
   hx_device_release(solver->call->context->device, solver->fields.spare);
+  hx_device_release(solver->call->context->device, solver->sum);
   solver->call->outcome = NULL;
   if (!hx_ok(&solver->outcome))
     hx_fail(solver->call->report, solver->outcome.status, "%s", solver->outcome.message);
 }
+
+bool hx_solver_resume(hx_solver *solver) {
+  if (!hx_agree(solver->call) || (!hx_ok(&solver->outcome) && solver->outcome.status < HX_NOT_CONVERGED))
+    return false;
+  solver->outcome.status = HX_SUCCESS;
+  solver->call->all_stopped = false;
+  return true;
+}
+
+// ---- Vectors
 
 void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out) {
   const hx_fields *fields = &solver->fields;
@@ -123,6 +138,36 @@ void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list
     job.b = b ? b[c] : NULL;
     HX_RUN(fields->device, fields->precision, map, &job);
   }
+}
+
+// In steps whose factors are doubles.
+void hx_solver_scale(const hx_solver *solver, int exponent, hx_list in, hx_list out) {
+  enum { STEP = 1000 };
+  const hx_fields *fields = &solver->fields;
+  const bool is_double = fields->precision == HX_F64;
+  do {
+    const int step = exponent > STEP ? STEP : exponent < -STEP ? -STEP : exponent;
+    for (int c = 0; c < fields->count; c++)
+      HX_RUN(fields->device, HX_F32, convert,
+             &(hx_convert_job){fields->length, hx_two_to(step), is_double, is_double, in[c], out[c]});
+    in = out;
+    exponent -= step;
+  } while (exponent);
+}
+
+double hx_solver_dot(const hx_solver *solver, hx_list a, hx_list b) {
+  hx_run_dot(&solver->fields, a, b, solver->weights, (hx_tally){.sum = solver->sum});
+  const hx_consensus all = hx_sum_together(solver->call, 1, solver->sum);
+  return hx_sum_value(all.sums);
+}
+
+void hx_solver_boundary(const hx_solver *solver, hx_list x, hx_list out) {
+  hx_solver_map(solver, solver->mask ? HX_MAP_SELECT : HX_MAP_COPY, solver->mask ? x : NULL, NULL, out);
+}
+
+void hx_solver_interior(const hx_solver *solver, hx_list in, hx_list out) {
+  if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, in, out);
+  else if (in != out) hx_solver_map(solver, HX_MAP_COPY, in, NULL, out);
 }
 
 // ---- Callbacks. They run in the caller's floating-point mode, and may leave a message in the context.
@@ -159,14 +204,30 @@ void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out) {
       hx_operator_run(solver->options.op, HX_APPLY, masked, in.arrays[c], out.arrays[c]);
 }
 
+void hx_solver_residual(hx_solver *solver, bool boundary_only, hx_work scratch, hx_work r) {
+  if (boundary_only && !solver->mask) {
+    hx_solver_map(solver, HX_MAP_COPY, solver->b, NULL, r.arrays);
+    return;
+  }
+  hx_solver_map(solver, boundary_only ? HX_MAP_SELECT : HX_MAP_COPY, solver->x, NULL, r.arrays);
+  hx_solver_apply(solver, false, r, scratch);
+  hx_solver_map(solver, HX_MAP_SUBTRACT, solver->b, scratch.arrays, r.arrays);
+  hx_solver_interior(solver, r.arrays, r.arrays);
+}
+
 void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out) {
   if (solver->multigrid) {
     for (int c = 0; c < solver->fields.count; c++)
       hx_multigrid_run(solver->multigrid, norm, in.arrays[c], out.arrays[c]);
-    return;
+  } else if (solver->options.precondition) {
+    call_back(solver, "precondition", solver->options.precondition, in, out);
+    hx_solver_interior(solver, out.arrays, out.arrays);
+  } else if (solver->jacobi) {
+    hx_solver_map(solver, HX_MAP_MULTIPLY, solver->jacobi, in.arrays, out.arrays);
+  } else {
+    hx_solver_map(solver, HX_MAP_COPY, in.arrays, NULL, out.arrays);
   }
-  call_back(solver, "precondition", solver->options.precondition, in, out);
-  if (solver->mask) hx_solver_map(solver, HX_MAP_SELECT, NULL, out.arrays, out.arrays);
+  if (solver->gain) hx_solver_scale(solver, solver->gain, out.arrays, out.arrays);
 }
 
 void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual) {

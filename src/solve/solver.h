@@ -8,7 +8,12 @@
 #include "hexact/cg.h"
 #include "solve/multigrid/multigrid.h"
 
+#include <float.h>
+
 typedef struct hx_null_space hx_null_space;
+
+// Which constants are taken from the residual and the solution: see null_space.h.
+typedef enum { HX_PROJECT_NOTHING, HX_PROJECT_COMPONENTS, HX_PROJECT_PIECES } hx_projection;
 
 // One work vector for each of the system's arrays: as objects for callbacks, and as arrays for kernels.
 typedef struct {
@@ -20,12 +25,21 @@ typedef struct {
   hx_call *call;
   hx_cg_options options;
   hx_fields fields;
+  double unknowns; // of all ranks
   hx_list b, x;
   const void *weights;
-  const bool *mask;          // of each array; may be NULL
-  hx_list jacobi;            // the inverse diagonal, or NULL
-  hx_multigrid *multigrid;   // the operator's, or NULL
+  const bool *mask;        // of each array; may be NULL
+  hx_list jacobi;          // the inverse diagonal, or NULL
+  hx_multigrid *multigrid; // the operator's, or NULL
+  hx_binned *sum;          // on the device
+
   hx_null_space *null_space; // NULL unless the system is singular
+  hx_projection projection;
+
+  // See units.h.
+  hx_list given_x; // the caller's, once b and x are copies; else NULL
+  int exponent;    // b and x are 2^exponent times the caller's
+  int gain;        // and z is 2^gain times M^-1 r
 
   // Why the solve ended, if not by converging. It becomes the call's status once x has been delivered.
   hx_report outcome;
@@ -44,12 +58,19 @@ static inline bool hx_solver_is_distributed(const hx_solver *solver) {
   return solver->call->context->transport;
 }
 
+static inline double hx_solver_epsilon(const hx_solver *solver) {
+  return solver->fields.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
+}
+
 // A rank that has failed goes on through the motions until all know of it, so that none waits for ever.
 static inline bool hx_solver_running(const hx_solver *solver) {
   const hx_call *call = solver->call;
   return hx_solver_is_distributed(solver) ? !call->all_failed && !call->all_stopped
                                           : hx_ok(call->report) && hx_ok(&solver->outcome);
 }
+
+// Collective. Sets aside an outcome of the iteration's own, so that work can go on. False for any other.
+bool hx_solver_resume(hx_solver *solver);
 
 // `sets` work vectors of +0 for each array, as [set][array]. They live until the solver is closed.
 hx_work hx_solver_work(hx_solver *solver, int sets);
@@ -61,9 +82,19 @@ static inline hx_work hx_work_set(const hx_solver *solver, hx_work work, int64_t
 // A pointwise map on each array; a and b may be NULL, which is +0. HX_MAP_SELECT uses the Dirichlet mask.
 void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out);
 
+void hx_solver_scale(const hx_solver *solver, int exponent, hx_list in, hx_list out); // out = 2^exponent in
+double hx_solver_dot(const hx_solver *solver, hx_list a, hx_list b);                  // collective; it waits
+
+// out = the boundary values of x, and +0 elsewhere; or the other entries of a vector. Both work in place.
+void hx_solver_boundary(const hx_solver *solver, hx_list x, hx_list out);
+void hx_solver_interior(const hx_solver *solver, hx_list in, hx_list out);
+
 void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out); // out = A in
 
-// By multigrid or the caller's callback. `norm` is about that of the input.
+// r = b - A y, and +0 where masked. y is x, or only its boundary values.
+void hx_solver_residual(hx_solver *solver, bool boundary_only, hx_work scratch, hx_work r);
+
+// out = M^-1 in. `norm` is about that of the input.
 void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out);
 
 void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual);

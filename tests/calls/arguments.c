@@ -90,6 +90,20 @@ hx_operator *singular(void) {
               hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1}, &here.singular));
 }
 
+hx_operator *parted(void) {
+  if (here.parted) return here.parted;
+  const hx_restriction_options lines = {2, 2, .offsets = (int32_t[]){0, 1, 2, 3}};
+  const hx_geometry_options ends = {.coordinates = (double[]){0, 1, 2, 3}};
+  hx_restriction *restriction = NULL;
+  hx_basis *basis = NULL;
+  hx_space *on = NULL;
+  restriction = ONCE(restriction, hx_restriction_create(here.context, &lines, &restriction));
+  basis = ONCE(basis, hx_basis_lagrange(here.context, &(hx_lagrange_options){1, .nodes = 2}, &basis));
+  on = ONCE(on, hx_space_from_arrays(restriction, basis, &ends, &on));
+  return ONCE(here.parted,
+              hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1e-300}, &here.parted));
+}
+
 hx_csr *csr(void) {
   hx_operator *op = helmholtz();
   return ONCE(here.csr, hx_csr_create(op, &here.csr));

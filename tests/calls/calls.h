@@ -45,7 +45,7 @@ typedef struct {
   int object_count;
   hx_mesh *mesh;
   hx_space *space;
-  hx_operator *op, *own, *singular;
+  hx_operator *op, *own, *singular, *parted;
   hx_csr *csr;
 } world;
 
@@ -110,6 +110,7 @@ hx_space *space(void);
 hx_operator *helmholtz(void);    // with a mask
 hx_operator *own_operator(void); // with one plane of factors
 hx_operator *singular(void);     // on a line that is long enough for multigrid to aggregate
+hx_operator *parted(void);       // on two lines of 2 nodes, and so small that a solve changes its units
 hx_csr *csr(void);
 
 #endif

@@ -248,6 +248,8 @@ static outcome solves(int *index) {
        &(hx_cg_options){singular(), .preconditioner = HX_PRECONDITIONER_MULTIGRID, .atol = 1e3,
                         .true_residual = true},
        1, LIST(input(LINE_NODES, 0)), LIST(output(LINE_NODES, 0)), &m->solved);
+  CALL(hx_cg_solve, &(hx_cg_options){parted(), .rtol = 1e-6}, 1, LIST(input(4, 0)), LIST(output(4, 0)),
+       &m->solved);
   CALL(hx_cg_solve,
        &(hx_cg_options){.apply = copy_each,
                         .precondition = copy_each,

@@ -33,6 +33,25 @@ $Periodic
 $EndPeriodic
 """
 
+# [0, 1] and [2, 3], with the point 0 as group 1.
+TWO_LINES = """$MeshFormat
+2.2 0 8
+$EndMeshFormat
+$Nodes
+4
+1 0 0 0
+2 1 0 0
+3 2 0 0
+4 3 0 0
+$EndNodes
+$Elements
+3
+1 15 2 1 1 1
+2 1 2 2 1 1 2
+3 1 2 2 2 3 4
+$EndElements
+"""
+
 
 class SolveTest(CommandTest):
     def solve(self, line, **options):
@@ -126,6 +145,30 @@ class Results(SolveTest):
                 result = json.loads(done.stdout)
                 self.assertEqual((result["integral"], result["iterations"]), (0, 0))
                 self.assert_close(result["removed_source"], 0.3, 1e-14)
+
+    def test_a_piece_that_nothing_holds(self):
+        with tempfile.TemporaryDirectory() as folder:
+            lines = Path(folder, "lines.msh")
+            lines.write_text(TWO_LINES)
+            self.assert_refused(
+                ["solve", lines, "--dirichlet", "1=0"], "element 1 (counted from 0), near (2.5,"
+            )
+            self.assert_close(self.solve(f"{lines} --dirichlet 1=4 --source 0")["integral"], 4, 1e-12)
+            self.assert_close(self.solve(str(lines))["integral"], 2 / 12, 1e-12)
+
+    def test_any_units(self):
+        for precond in ("none", "jacobi", "multigrid"):
+            line = f"box:4x4x4 --precond {precond}"
+            for source in (1e-305, 1e-200, 1e-155, 1e200, 1e305):
+                result = self.solve(f"{line} --source {source}")
+                self.assert_close(result["integral"], 0.020166025606685 * source, 1e-11)
+                self.assertTrue(1e-10 < result["residual"] < 1.01e-8)
+            for k, g in [(1e-200, 1), (1e200, 1e-200), (1e-200, 1e-200), (1e200, 1e200)]:
+                result = self.solve(f"{line} --diffusion {k} --source 0 --dirichlet xmin={g}")
+                self.assert_close(result["integral"], g, 1e-7)
+                self.assertTrue(result["residual"] is None if k == g else 0 < result["residual"] < 1.01e-8)
+            result = self.solve(f"{line} --precision f32 --source 1e-36 --diffusion 1e-20")
+            self.assert_close(result["integral"], 0.0201660256e-16, 1e-4)
 
     def test_zero_source(self):
         result = self.solve("box:2x2 --source 0")

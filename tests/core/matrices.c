@@ -22,12 +22,6 @@ hx_operator *operator_of(hx_operator_options options) {
   return keep(op);
 }
 
-hx_operator *sum_of(hx_operator *a, hx_operator *b) {
-  hx_operator *sum = NULL;
-  ok(hx_operator_sum(context, 2, (hx_operator *[]){a, b}, &sum));
-  return keep(sum);
-}
-
 hx_csr *csr_of(hx_operator *op) {
   hx_csr *csr = NULL;
   ok(hx_csr_create(op, &csr));

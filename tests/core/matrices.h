@@ -17,7 +17,6 @@ static inline wide *entry(matrix a, int64_t row, int64_t column) {
 hx_restriction *restriction_of(hx_restriction_options options);
 hx_basis *dense_basis(hx_dense_tables tables);
 hx_operator *operator_of(hx_operator_options options);
-hx_operator *sum_of(hx_operator *a, hx_operator *b);
 hx_csr *csr_of(hx_operator *op);
 
 hx_vector *coo_values(hx_operator *op, hx_precision precision);

@@ -179,7 +179,7 @@ TEST(units_far_outside_the_range_of_float) {
 TEST(preparing_and_repeating_change_no_bit) {
   hx_space *space = box_space((hx_box_options){{4, 3}, .warp = 0.5}, (hx_space_options){.degree = 5});
   hx_vector *b = random_vector(HX_F64, hx_space_nodes(space)), *spoilt = copy_of(b), *x[3];
-  set(spoilt, 0, 1e200); // whose square overflows
+  set(spoilt, 0, (double)INFINITY);
   hx_operator *ops[2];
   for (int n = 0; n < 2; n++) ops[n] = helmholtz(space, (hx_helmholtz_options){1, .mass = 1});
   ok(hx_cg_prepare_multigrid(ops[1]));

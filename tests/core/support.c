@@ -197,6 +197,12 @@ hx_operator *helmholtz(hx_space *space, hx_helmholtz_options options) {
   return keep(op);
 }
 
+hx_operator *sum_of(hx_operator *a, hx_operator *b) {
+  hx_operator *sum = NULL;
+  ok(hx_operator_sum(context, 2, (hx_operator *[]){a, b}, &sum));
+  return keep(sum);
+}
+
 hx_vector *act(hx_operator *op, hx_action action, const hx_vector *in) {
   hx_vector *out = vector_of(hx_vector_precision(in), hx_operator_rows(op), NULL);
   ok(hx_vector_fill(out, (double)NAN));

@@ -16,6 +16,9 @@
 #define ENTRY(name) cmocka_unit_test_setup_teardown(name, begin_test, end_test)
 #define EACH_PRECISION(name) for (hx_precision name = HX_F64; (name) <= HX_F32; (name)++)
 
+#define EACH_PRECONDITIONER(name)                                                                            \
+  for (hx_preconditioner name = HX_PRECONDITIONER_NONE; (name) <= HX_PRECONDITIONER_MULTIGRID; (name)++)
+
 typedef long double wide;
 
 extern hx_context *context;
@@ -67,6 +70,7 @@ hx_space *box_space(hx_box_options box, hx_space_options options);
 hx_vector *geometry_of(hx_space *space, hx_precision precision, hx_quantity quantity);
 bool *boundary_of(const hx_space *space, int components);
 hx_operator *helmholtz(hx_space *space, hx_helmholtz_options options);
+hx_operator *sum_of(hx_operator *a, hx_operator *b);
 hx_vector *act(hx_operator *op, hx_action action, const hx_vector *in); // not an adding action
 
 #endif

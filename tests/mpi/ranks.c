@@ -177,6 +177,58 @@ TEST(solves_with_operators_and_callbacks) {
   }
 }
 
+// Diffusion that is zero in the middle layer of elements, which so parts the mesh.
+static twin_operators parted_diffusion(const twins *t, bool holds_a_node) {
+  const int64_t points = hx_space_points(t->whole);
+  hx_vector *k = vector_of(HX_F64, points, NULL);
+  for (int64_t i = 0; i < points; i++) set(k, i, 5 * i / points != 2);
+  bool *mask = zeroed(COMPONENTS * t->share.all_nodes, sizeof *mask);
+  mask[hx_restriction_offsets(hx_space_restriction(t->whole))[0]] = holds_a_node;
+  return twin_helmholtz(
+      t, (hx_helmholtz_options){.diffusion_at_points = k, .components = COMPONENTS, .mask = mask});
+}
+
+TEST(pieces_are_those_of_the_whole_mesh) {
+  EACH_PARTITION(kind) {
+    const twins t = make_twins(kind);
+    twin_operators op = parted_diffusion(&t, false);
+    compare_solves(&t, (hx_cg_options){op.whole, .rtol = 1e-9}, (hx_cg_options){op.part, .rtol = 1e-9});
+    op = twin_helmholtz(&t, (hx_helmholtz_options){.diffusion = 1, .components = COMPONENTS});
+    op = twin_sum(op, op);
+    compare_solves(&t, (hx_cg_options){op.whole, .rtol = 1e-9}, (hx_cg_options){op.part, .rtol = 1e-9});
+
+    op = parted_diffusion(&t, true);
+    hx_vector *b = vector_of(HX_F64, hx_operator_rows(op.whole), NULL), *x = copy_of(b);
+    set(b, hx_restriction_offsets(hx_space_restriction(t.whole))[20 * t.element_nodes - 1], 1);
+    hx_vector *own_b = share_of(&t, b), *own_x = share_of(&t, x);
+    refused(hx_cg_solve(&(hx_cg_options){op.whole, .rtol = 1e-9}, 1, &b, &x, NULL), "with element 8 ");
+    ends_as(hx_cg_solve(&(hx_cg_options){op.part, .rtol = 1e-9}, 1, &own_b, &own_x, NULL), HX_ERROR_ARGUMENT,
+            hx_context_message(context));
+  }
+}
+
+// One changes its units, and the other stalls.
+TEST(hard_solves_end_as_on_one_rank) {
+  const twins t = make_twins(AT_RANDOM);
+  hx_vector *velocity = vector_of(HX_F64, 3 * t.share.all_nodes, NULL);
+  ok(hx_vector_fill(velocity, 100));
+  const twin_operators ops[] = {
+      twin_helmholtz(&t, (hx_helmholtz_options){.mass = 1e-300}),
+      twin_sum(twin_helmholtz(&t, (hx_helmholtz_options){1, .mass = 100}), twin_convection(&t, velocity, 1))};
+  for (int n = 0; n < COUNT(ops); n++) {
+    hx_vector *b = random_vector(HX_F64, t.share.all_nodes), *x = vector_of(HX_F64, t.share.all_nodes, NULL);
+    for (int64_t i = 0; n == 0 && i < hx_vector_length(b); i++) set(b, i, 1e-200 * at(b, i));
+    hx_vector *own_b = share_of(&t, b), *own_x = share_of(&t, x);
+    hx_cg_options options = {ops[n].whole, .rtol = 1e-3, .max_iterations = 1000};
+    const hx_status status = n ? HX_NOT_CONVERGED : HX_SUCCESS;
+    fails(hx_cg_solve(&options, 1, &b, &x, NULL), status, n ? "stalled" : "");
+    options.op = ops[n].part;
+    ends_as(hx_cg_solve(&options, 1, &own_b, &own_x, NULL), status, n ? hx_context_message(context) : "");
+    assert_true(largest(x) > 0);
+    assert_same(own_x, share_of(&t, x));
+  }
+}
+
 static hx_status give_up_on_the_last(void *user, int64_t iteration, double residual) {
   (void)user, (void)residual;
   return rank == ranks - 1 && iteration == 2 ? HX_ERROR_CALLBACK : HX_SUCCESS;
@@ -237,6 +289,8 @@ int main(int argc, char **argv) {
                                      ENTRY(operators_and_their_sums),
                                      ENTRY(each_rank_assembles_whole_rows),
                                      ENTRY(solves_with_operators_and_callbacks),
+                                     ENTRY(pieces_are_those_of_the_whole_mesh),
+                                     ENTRY(hard_solves_end_as_on_one_rank),
                                      ENTRY(one_rank_s_failure_ends_the_call_on_all),
                                      ENTRY(a_back_end_that_one_rank_lacks_fails_on_all)};
   const int failures = cmocka_run_group_tests(tests, NULL, NULL);

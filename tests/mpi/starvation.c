@@ -16,6 +16,27 @@ typedef struct {
 
 #define STEP(call) (done.status = done.status == HX_SUCCESS ? (done.calls++, call) : done.status)
 
+// Two intervals that nothing holds, of which each rank has one element.
+static hx_status make_parted(hx_context *context, hx_operator **op) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const hx_restriction_options numbering = {2, 2,
+                                            .global_nodes = (int64_t[]){rank, rank + 1, rank + 50, rank + 51},
+                                            .global_elements = (int64_t[]){rank, rank + 50}};
+  const hx_geometry_options geometry = {.coordinates = (double[]){rank, rank + 1, rank + 50, rank + 52}};
+  outcome done = {0};
+  hx_restriction *restriction = NULL;
+  hx_basis *basis = NULL;
+  hx_space *space = NULL;
+  STEP(hx_restriction_create(context, &numbering, &restriction));
+  STEP(hx_basis_lagrange(context, &(hx_lagrange_options){1, .nodes = 2}, &basis));
+  STEP(hx_space_from_arrays(restriction, basis, &geometry, &space));
+  STEP(hx_operator_helmholtz(space, &(hx_helmholtz_options){.diffusion = 1e-300}, op));
+  void *objects[] = {restriction, basis, space};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done.status;
+}
+
 static outcome work(hx_context *context, hx_preconditioner last) {
   enum { MOST_NODES = 1024 };
   static double values[2][MOST_NODES], entries[64 * MOST_NODES];
@@ -24,9 +45,9 @@ static outcome work(hx_context *context, hx_preconditioner last) {
   outcome done = {0};
   hx_mesh *mesh = NULL;
   hx_space *space = NULL;
-  hx_operator *op = NULL;
+  hx_operator *op = NULL, *parted = NULL;
   hx_csr *csr = NULL;
-  hx_vector *b = NULL, *x = NULL, *matrix = NULL;
+  hx_vector *b = NULL, *x = NULL, *matrix = NULL, *few_b = NULL, *few_x = NULL;
   bool mask[MOST_NODES] = {0};
   STEP(hx_mesh_box(context, &(hx_box_options){.cells = {4, 3}}, &mesh));
   STEP(hx_space_create(mesh, &(hx_space_options){.degree = 3}, &space));
@@ -39,14 +60,18 @@ static outcome work(hx_context *context, hx_preconditioner last) {
   STEP(hx_vector_borrow(context, HX_F64, hx_csr_entries(csr), HX_HOST, entries, &matrix));
   STEP(hx_vector_fill(b, 1));
   STEP(hx_vector_fill(x, 0));
+  STEP(make_parted(context, &parted));
+  STEP(hx_vector_borrow(context, HX_F64, 4, HX_HOST, values[0], &few_b));
+  STEP(hx_vector_borrow(context, HX_F64, 4, HX_HOST, (double[4]){0}, &few_x));
   is_local = false;
+  STEP(hx_cg_solve(&(hx_cg_options){parted, .rtol = 1e-6}, 1, &few_b, &few_x, NULL));
   STEP(hx_csr_values(csr, matrix));
   for (hx_preconditioner m = HX_PRECONDITIONER_JACOBI; m <= last; m++)
     STEP(hx_cg_solve(
         &(hx_cg_options){op, .preconditioner = m, .rtol = m == HX_PRECONDITIONER_JACOBI ? 0.5 : 0.1}, 1, &b,
         &x, NULL));
   STEP(hx_restriction_digest(hx_space_restriction(space), x, &done.digest));
-  void *objects[] = {mesh, space, op, csr, b, x, matrix};
+  void *objects[] = {mesh, space, op, csr, b, x, matrix, parted, few_b, few_x};
   for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
   return done;
 }

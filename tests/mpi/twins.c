@@ -80,12 +80,16 @@ hx_vector *share_of(const twins *t, const hx_vector *whole) {
   return part;
 }
 
-hx_vector *local_share_of(const twins *t, const hx_vector *whole) {
-  const int64_t size = t->element_nodes, all = t->share.all_elements * size, held = t->elements * size;
+static hx_vector *share_by_element(const twins *t, const hx_vector *whole, int64_t size) {
+  const int64_t all = t->share.all_elements * size, held = t->elements * size;
   hx_vector *part = on_host(hx_vector_precision(whole), hx_vector_length(whole) / all * held);
   for (int64_t i = 0; i < hx_vector_length(part); i++)
     set(part, i, at(whole, i / held * all + t->share.global_elements[i % held / size] * size + i % size));
   return part;
+}
+
+hx_vector *local_share_of(const twins *t, const hx_vector *whole) {
+  return share_by_element(t, whole, t->element_nodes);
 }
 
 twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options) {
@@ -97,6 +101,9 @@ twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options) {
       mask[i] = options.mask[i / nodes * t->share.all_nodes + t->node_of[i % nodes]];
     options.mask = mask;
   }
+  if (options.diffusion_at_points)
+    options.diffusion_at_points =
+        share_by_element(t, options.diffusion_at_points, hx_space_points(t->whole) / t->share.all_elements);
   on_ranks(hx_operator_helmholtz(t->part, &options, &op.part));
   keep(op.part);
   return op;

@@ -33,7 +33,7 @@ typedef struct {
   hx_operator *whole, *part;
 } twin_operators;
 
-// The mask is of the whole.
+// The mask and diffusion_at_points are of the whole.
 twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options);
 twin_operators twin_convection(const twins *t, const hx_vector *velocity, int components);
 twin_operators twin_sum(twin_operators a, twin_operators b);

@@ -2,6 +2,7 @@
 #include "core/vector.h"
 #include "hexact/cg.h"
 #include "solve/multigrid/model.h"
+#include "solve/null_space.h"
 
 #include <math.h>
 
@@ -71,7 +72,7 @@ void hx_multigrid_run(hx_multigrid *multigrid, double norm, const void *r, void 
 
 hx_status hx_cg_prepare_multigrid(hx_operator *op) {
   hx_call call;
-  if (hx_begin_together(&call, op, __func__) && hx_multigrid_of(&call, op)) {
+  if (hx_begin_together(&call, op, __func__) && hx_multigrid_of(&call, op) && hx_null_space_of(&call, op)) {
     hx_vector *zeros = hx_vector_make(call.context, op->precision, op->rows);
     if (hx_agree(&call)) hx_multigrid_run(op->multigrid, 1, zeros->data, zeros->data);
     hx_release(zeros);

@@ -1,0 +1,145 @@
+#include "solve/krylov.h"
+
+static int ring_length(const hx_krylov *s) { return s->solver->options.ring; }
+static int64_t slot(const hx_krylov *s, int64_t k) { return k % (ring_length(s) + 1); }
+static bool sums_are_on_host(const hx_krylov *s) { return s->sums == s->host_sums; }
+
+static bool stores_z(const hx_solver *solver) {
+  return solver->multigrid || solver->options.precondition || solver->gain;
+}
+
+hx_work hx_krylov_direction(const hx_krylov *s, int64_t k) {
+  return hx_work_set(s->solver, s->ring, k % ring_length(s));
+}
+
+bool hx_krylov_open(hx_krylov *s, hx_solver *solver) {
+  const int ring = solver->options.ring;
+  hx_device *device = solver->fields.device;
+  s->solver = solver;
+  s->z = s->r = hx_solver_work(solver, 1);
+  s->ap = hx_solver_work(solver, 1);
+  s->ring = hx_solver_work(solver, ring);
+  s->alphas = hx_call_allocate(solver->call, ring, sizeof *s->alphas);
+  s->host_sums = hx_call_allocate(solver->call, ring + 1, sizeof *s->sums);
+  s->device_sums = hx_device_clone(device, s->host_sums, ring + 1, sizeof *s->sums);
+  s->accumulators = hx_device_allocate(device, 2, sizeof *s->accumulators);
+  s->sums = hx_solver_is_distributed(solver) ? s->host_sums : s->device_sums;
+  return hx_agree(solver->call);
+}
+
+void hx_krylov_close(hx_krylov *s) {
+  if (!s->solver) return;
+  hx_device_release(s->solver->fields.device, s->accumulators);
+  hx_device_release(s->solver->fields.device, s->device_sums);
+}
+
+// ---- Scalars
+
+static hx_tally tally(const hx_krylov *s, int n, double *value) {
+  return (hx_tally){&s->accumulators[n], sums_are_on_host(s) ? NULL : value, false};
+}
+
+// Finishes the first `count` tallies.
+static void reduce(hx_krylov *s, int count, double *const values[]) {
+  if (!sums_are_on_host(s)) return;
+  const hx_consensus all = hx_sum_together(s->solver->call, count, s->accumulators);
+  for (int n = 0; n < count; n++) *values[n] = hx_sum_value(&all.sums[n]);
+}
+
+static const double *dot(hx_krylov *s, hx_work a, hx_work b, double *value) {
+  hx_run_dot(&s->solver->fields, a.arrays, b.arrays, s->solver->weights, tally(s, 0, value));
+  reduce(s, 1, &value);
+  return value;
+}
+
+static double *rz_in(const hx_krylov *s, hx_krylov_sums *sums) {
+  return s->solver->jacobi || stores_z(s->solver) ? &sums->rz : &sums->rr;
+}
+
+const double *hx_krylov_rz(const hx_krylov *s, int64_t k) { return rz_in(s, &s->sums[slot(s, k)]); }
+
+hx_scalar hx_krylov_quotient(const hx_krylov *s, const double *numerator, const double *denominator) {
+  return sums_are_on_host(s) ? (hx_scalar){.constant = *numerator / *denominator}
+                             : (hx_scalar){numerator, denominator, 0};
+}
+
+// ---- The steps
+
+double hx_krylov_restart(hx_krylov *s) {
+  if (stores_z(s->solver) && s->z.arrays == s->r.arrays) {
+    const hx_work z = hx_solver_work(s->solver, 1);
+    if (hx_agree(s->solver->call)) s->z = z;
+  }
+  s->accepted = s->taken = 0;
+  hx_solver_map(s->solver, HX_MAP_COPY, NULL, NULL, hx_krylov_direction(s, 0).arrays);
+  dot(s, s->r, s->r, &s->sums[0].rr);
+  hx_krylov_wait(s);
+  return s->host_sums[0].rr;
+}
+
+// After the first iteration, Jacobi's r.z has come with r.
+const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
+  if (stores_z(s->solver) || (s->solver->jacobi && k == 0)) {
+    const hx_work z = s->solver->jacobi ? s->ap : s->z;
+    hx_solver_precondition(s->solver, norm, s->r, z);
+    dot(s, s->r, z, &s->sums[slot(s, k)].rz);
+  }
+  return hx_krylov_rz(s, k);
+}
+
+hx_work hx_krylov_turn(hx_krylov *s, int64_t k, hx_scalar beta) {
+  const hx_work p = hx_krylov_direction(s, k), before = hx_krylov_direction(s, k ? k - 1 : 0);
+  hx_run_direction(&s->solver->fields, beta, before.arrays, s->z.arrays, s->solver->jacobi, p.arrays);
+  return p;
+}
+
+void hx_krylov_overlap(hx_krylov *s, int64_t k) {
+  dot(s, hx_krylov_direction(s, k), s->ap, &s->sums[slot(s, k)].overlap);
+}
+
+const double *hx_krylov_apply(hx_krylov *s, int64_t k, hx_work p) {
+  hx_solver_apply(s->solver, true, p, s->ap);
+  return dot(s, p, s->ap, &s->sums[slot(s, k)].pap);
+}
+
+void hx_krylov_move(hx_krylov *s, int64_t k, hx_scalar alpha) {
+  const hx_solver *solver = s->solver;
+  hx_krylov_sums *next = &s->sums[slot(s, k + 1)];
+  s->alphas[k % ring_length(s)] = alpha;
+  hx_run_residual(&solver->fields, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
+                  tally(s, 0, &next->rr), tally(s, 1, &next->rz));
+  reduce(s, solver->jacobi ? 2 : 1, (double *[]){&next->rr, &next->rz});
+}
+
+// ---- The host's side
+
+// Waiting stalls a device. Running ahead pays where an iteration takes little longer than a stall, and is
+// allowed where no callback would see it.
+bool hx_krylov_runs_ahead(const hx_krylov *s, int64_t k) {
+  enum { SHORT_WORK = 1 << 22 };
+  const hx_fields *fields = &s->solver->fields;
+  return k % ring_length(s) != 0 && fields->device->backend->memory == HX_DEVICE && s->solver->options.op &&
+         !stores_z(s->solver) && !sums_are_on_host(s) && fields->length <= SHORT_WORK / fields->count;
+}
+
+void hx_krylov_wait(hx_krylov *s) {
+  if (!sums_are_on_host(s))
+    hx_device_copy(s->solver->fields.device, HX_TO_HOST, s->host_sums, s->device_sums,
+                   (size_t)(ring_length(s) + 1) * sizeof *s->sums);
+}
+
+hx_krylov_sums hx_krylov_sums_of(const hx_krylov *s, int64_t k) {
+  hx_krylov_sums sums = s->host_sums[slot(s, k)];
+  sums.rz = *rz_in(s, &sums);
+  return sums;
+}
+
+void hx_krylov_accept(hx_krylov *s) {
+  if (++s->accepted % ring_length(s) == 0) hx_krylov_flush(s);
+}
+
+void hx_krylov_flush(hx_krylov *s) {
+  hx_run_solution(&s->solver->fields, (int)(s->accepted - s->taken), &s->alphas[s->taken % ring_length(s)],
+                  hx_krylov_direction(s, s->taken).arrays, s->solver->x);
+  s->taken = s->accepted;
+}
