@@ -7,6 +7,7 @@
 #ifndef HX_CORE_BACKEND_H
 #define HX_CORE_BACKEND_H
 
+#include "core/fork.h"
 #include "core/report.h"
 #include "hexact/basis.h"
 #include "point/jobs.h"
@@ -121,6 +122,7 @@ typedef struct {
   char description[256];
   char pinned[32];   // the caller's strategy, or ""
   char strategy[32]; // what the last fused kernel ran as
+  pid_t owner;       // see fork.h
 } hx_device;
 
 // The kernels of one precision.

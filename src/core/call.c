@@ -9,6 +9,7 @@ bool hx_begin(hx_call *call, const void *object, const char *name) {
   if (!context) return false;
   call->report = &context->report;
   if (!context->device) return false; // the report still says why
+  if (!hx_check_owner(call->report, context->device->owner)) return false;
   call->outer = context->call;
   call->outer_name = call->outer ? context->report.call : NULL;
   context->call = call;
@@ -53,7 +54,7 @@ void hx_unstage(hx_call *call) {
 hx_status hx_end(hx_call *call) {
   hx_context *context = call->context;
   if (!context) return HX_ERROR_ARGUMENT;
-  if (!context->device) return context->report.status;
+  if (context->call != call) return context->report.status; // it did not begin
   if (call->ends_together) hx_agree(call);
   hx_unstage(call);
   for (temporary *header = call->temporaries, *next; header; header = next) {

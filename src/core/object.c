@@ -39,6 +39,8 @@ void hx_release(void *object) {
   hx_object *header = object;
   if (!header || !drop_last(header)) return;
   hx_context *context = header->context;
+  if (context->device && hx_is_inherited(context->device->owner))
+    return; // its memory is the parent's to free
   if (header != &context->object) {
     destroy(header, context->device);
     if (!drop_last(&context->object)) return;

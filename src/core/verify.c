@@ -138,7 +138,8 @@ hx_device *hx_verify_open(hx_device *checked, const hx_backend *oracle) {
                                  .synchronize = synchronize,
                                  .copy = copy,
                                  .kernels = {&verify->kernels[HX_F64], &verify->kernels[HX_F32]}};
-  verify->device = (hx_device){.backend = &verify->backend, .report = checked->report};
+  verify->device =
+      (hx_device){.backend = &verify->backend, .report = checked->report, .owner = checked->owner};
   snprintf(verify->device.description, sizeof verify->device.description, "%.230s, checked against ref",
            checked->description);
   return &verify->device;

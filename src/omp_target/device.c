@@ -108,18 +108,26 @@ static void copy(hx_device *device, hx_direction direction, void *to, const void
 
 // ---- Opening
 
+static _Atomic pid_t owner; // of the GPUs; the host device survives a fork
+
+static hx_omp_kind identify(int number) {
+  const hx_omp_kind kind = hx_omp_identify(number);
+  if (kind != HX_OMP_NOT_OFFLOADED && kind != HX_OMP_HOST) owner = getpid();
+  return kind;
+}
+
 // The ordinal counts GPUs, or the host's offload devices if those are asked for.
 static bool find_device(hx_omp *omp, int ordinal) {
   const char *asked = getenv("HEXACT_OMP_HOST");
   const bool host = asked && strcmp(asked, "1") == 0;
   int found = 0, offloading = 0, count = 0;
   for (int number = 0; ordinal < 0 && number < omp_get_num_devices(); number++) {
-    const int kind = hx_omp_identify(number);
+    const int kind = identify(number);
     count += kind != HX_OMP_NOT_OFFLOADED && (kind == HX_OMP_HOST) == host;
   }
   ordinal = hx_device_number(ordinal, count);
   for (omp->number = 0; omp->number < omp_get_num_devices(); omp->number++) {
-    omp->kind = hx_omp_identify(omp->number);
+    omp->kind = identify(omp->number);
     if (omp->kind == HX_OMP_NOT_OFFLOADED) continue;
     offloading++;
     if ((omp->kind == HX_OMP_HOST) == host && found++ == ordinal) return true;
@@ -147,6 +155,7 @@ static void set_up(hx_omp *omp) {
   static const char *const kinds[] = {
       [HX_OMP_HOST] = "the host", [HX_OMP_NVIDIA] = "an NVIDIA GPU", [HX_OMP_AMD] = "an AMD GPU"};
   hx_device *device = &omp->device;
+  if (omp->kind != HX_OMP_HOST) device->owner = owner;
   snprintf(device->description, sizeof device->description, "OpenMP offload to %s (device %d, Clang %d)",
            kinds[omp->kind], omp->number, __clang_major__);
   const char *wrong = hx_omp_probe(omp->number);
@@ -158,7 +167,7 @@ static void set_up(hx_omp *omp) {
 }
 
 static hx_device *open_omp(hx_report *report, int ordinal) {
-  hx_omp *omp = hx_allocate(report, 1, sizeof *omp);
+  hx_omp *omp = hx_check_owner(report, owner) ? hx_allocate(report, 1, sizeof *omp) : NULL;
   if (!omp) return NULL;
   omp->device = (hx_device){.backend = &hx_module_backend, .report = report};
   if (find_device(omp, ordinal)) set_up(omp);

@@ -183,6 +183,7 @@ static void what_another_user_owns_is_not_used(void **state) {
   assert_int_equal(compilations(), cold);
 }
 
+// It runs first, since only a process that has not opened the device can fork ones that do.
 static void processes_may_fill_it_at_once(void **state) {
   (void)state;
   enum { PROCESSES = 16 };
@@ -199,7 +200,8 @@ static void processes_may_fill_it_at_once(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {COLD_TEST(a_warm_cache_compiles_and_probes_nothing),
+  const struct CMUnitTest tests[] = {COLD_TEST(processes_may_fill_it_at_once),
+                                     COLD_TEST(a_warm_cache_compiles_and_probes_nothing),
                                      COLD_TEST(devices_keep_their_entries_apart),
                                      COLD_TEST(toolchains_keep_their_entries_apart),
                                      COLD_TEST(a_full_disk_costs_time_and_leaves_no_draft),
@@ -207,7 +209,6 @@ int main(void) {
                                      COLD_TEST(a_folder_that_cannot_be_made_costs_time),
                                      COLD_TEST(a_read_only_folder_is_still_read),
                                      COLD_TEST(a_folder_that_others_can_write_is_not_used),
-                                     COLD_TEST(what_another_user_owns_is_not_used),
-                                     COLD_TEST(processes_may_fill_it_at_once)};
+                                     COLD_TEST(what_another_user_owns_is_not_used)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

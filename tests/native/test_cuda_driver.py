@@ -16,7 +16,7 @@ MOCK, HEXACT, CONFORMANCE = (sys.argv.pop(1) for _ in range(3))
 CUDA_11_7 = {"MOCK_OLDEST": 35, "MOCK_NEWEST": 87}
 CUDA_12_4 = {"MOCK_OLDEST": 50, "MOCK_NEWEST": 90}
 CUDA_13 = {"MOCK_OLDEST": 75, "MOCK_NEWEST": 121}
-STUB_LIBRARY, NO_DEVICE, INVALID_IMAGE, DRIVER_MISMATCH = 34, 100, 200, 803
+NOT_INITIALIZED, STUB_LIBRARY, NO_DEVICE, INVALID_IMAGE, DRIVER_MISMATCH = 3, 34, 100, 200, 803
 
 
 class Machine(unittest.TestCase):
@@ -85,6 +85,7 @@ class Auto(Machine):
         for machine, cause in (
             ({"MOCK_GPU": 61, **CUDA_12_4}, "Mock GPU is sm_61; the least is sm_70"),
             ({"MOCK_INIT": DRIVER_MISMATCH}, "cuInit: a mock error"),
+            ({"MOCK_INIT": NOT_INITIALIZED}, "a fork of a process that has used CUDA"),
             ({"MOCK_INIT": STUB_LIBRARY}, "a toolkit's stub"),
             ({"MOCK_DRIVER": 10, "MOCK_LOAD": INVALID_IMAGE}, "driver 10.0.* later CUDA; update it"),
             ({"MOCK_FUSES": 1}, r"Mock GPU .* fails the probe: a b \+ c in f64"),

@@ -1,5 +1,6 @@
-// All of the back end's OpenMP.
+// How a loop is shared among OpenMP's threads.
 #include "cpu/simd/cpu.h"
+#include "cpu/simd/leader.h"
 
 #include <fenv.h>
 
@@ -38,25 +39,37 @@ static hx_part part_of(const hx_cpu *cpu, hx_loop loop, int parts, int index) {
                    cpu->scratch + cpu->scratch_bytes * (size_t)index};
 }
 
-int hx_cpu_run(hx_device *device, hx_loop loop, hx_task *task, const void *job) {
-  hx_cpu *cpu = (hx_cpu *)device;
-  if (!hx_ok(device->report) || !reserve_scratch(cpu, loop.scratch_bytes)) return 0;
-  const int parts = hx_cpu_parts(device, loop);
-  if (parts == 1) {
-    task(job, part_of(cpu, loop, 1, 0));
-    return 1;
-  }
-  // The team has one size, since a runtime may end the threads that a smaller one leaves out. Inside the
-  // caller's parallel region it may be a single thread, which then takes every part.
 #ifdef _OPENMP
-#pragma omp parallel for schedule(static, 1) num_threads(device->threads)
-#endif
-  for (int index = 0; index < parts; index++) {
+typedef struct {
+  const hx_cpu *cpu;
+  hx_loop loop;
+  int parts;
+  hx_task *task;
+  const void *job;
+} shared_loop;
+
+// The team has one size, since a runtime may end the threads that a smaller one leaves out. Inside the
+// caller's parallel region it may be a single thread, which then takes every part.
+static void run_parts(const void *argument) {
+  const shared_loop *work = argument;
+#pragma omp parallel for schedule(static, 1) num_threads(work->cpu->device.threads)
+  for (int index = 0; index < work->parts; index++) {
     fenv_t callers_mode; // the threads are also the caller's
     fegetenv(&callers_mode);
     fesetenv(FE_DFL_ENV);
-    task(job, part_of(cpu, loop, parts, index));
+    work->task(work->job, part_of(work->cpu, work->loop, work->parts, index));
     fesetenv(&callers_mode);
   }
-  return parts;
+}
+#endif
+
+int hx_cpu_run(hx_device *device, hx_loop loop, hx_task *task, const void *job) {
+  hx_cpu *cpu = (hx_cpu *)device;
+  if (!hx_ok(device->report) || !reserve_scratch(cpu, loop.scratch_bytes)) return 0;
+#ifdef _OPENMP
+  const shared_loop work = {cpu, loop, hx_cpu_parts(device, loop), task, job};
+  if (work.parts > 1) return hx_cpu_lead(device->report, run_parts, &work) ? work.parts : 0;
+#endif
+  task(job, part_of(cpu, loop, 1, 0));
+  return 1;
 }

@@ -100,6 +100,10 @@ static bool pick_device(hx_driver *driver, int ordinal) {
   int count = 0;
   const CUresult started = driver->cuInit(0);
   if (started == CUDA_ERROR_STUB_LIBRARY) report_no_driver(driver, "libcuda.so.1 is a toolkit's stub");
+  if (started == CUDA_ERROR_NOT_INITIALIZED)
+    hx_fail(driver->report, HX_ERROR_DEVICE,
+            "the driver cannot start, as happens in a fork of a process that has "
+            "used CUDA; fork before that, or start a new program");
   if (started != CUDA_ERROR_NO_DEVICE &&
       !(succeeded(driver, "cuInit", started) && CALL(cuDeviceGetCount, &count)))
     return false;
