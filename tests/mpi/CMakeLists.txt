@@ -50,3 +50,12 @@ if(Python3_FOUND)
   set_tests_properties(mpi_meshes PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
   set_tests_properties(mpi_command mpi_meshes PROPERTIES COST 1) # start early, or they end the suite alone
 endif()
+
+# The programs that these tests run, for a small build on another MPI.
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+add_custom_target(mpi_tests)
+foreach(target ${programs} example_ranks example_petsc hexact_command)
+  if(TARGET ${target})
+    add_dependencies(mpi_tests ${target})
+  endif()
+endforeach()
