@@ -178,12 +178,33 @@ static void bad_requests_are_refused(void **state) {
   hx_release(mesh);
 }
 
+// The second of two squares has a corner moved onto its diagonal.
+static void arrays_with_a_straight_angle_are_refused_only_for_diffusion(void **state) {
+  (void)state;
+  static const double coordinates[] = {0, 1, 0, 1, 1, 2, 1, 1.5, 0, 0, 1, 1, 0, 0, 1, 0.5};
+  hx_mesh *mesh = NULL;
+  SUCCEEDS(hx_mesh_box(context, &(hx_box_options){.cells = {2, 1}}, &mesh));
+  hx_space *box = space_on(mesh, 3, HX_LOBATTO), *space = NULL;
+  SUCCEEDS(hx_space_from_arrays(hx_space_restriction(box), hx_space_basis(box),
+                                &(hx_geometry_options){.coordinates = coordinates}, &space));
+  hx_operator *op = NULL;
+  assert_int_equal(hx_operator_helmholtz(space, &(hx_helmholtz_options){.diffusion = 1}, &op), HX_ERROR_MESH);
+  assert_non_null(strstr(hx_context_message(context), "element 1 vanishes"));
+  SUCCEEDS(hx_operator_helmholtz(space, &(hx_helmholtz_options){.mass = 1}, &op));
+  hx_release(op);
+  hx_release(space);
+  hx_release(box);
+  hx_release(mesh);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(boxes_have_their_counts_and_integrals),
-                                     cmocka_unit_test(sides_are_groups_by_name_and_number),
-                                     cmocka_unit_test(periodic_boxes_may_be_one_element_across),
-                                     cmocka_unit_test(the_full_warp_bends_every_element_and_tangles_none),
-                                     cmocka_unit_test(kershaw_follows_its_definition),
-                                     cmocka_unit_test(bad_requests_are_refused)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(arrays_with_a_straight_angle_are_refused_only_for_diffusion),
+      cmocka_unit_test(boxes_have_their_counts_and_integrals),
+      cmocka_unit_test(sides_are_groups_by_name_and_number),
+      cmocka_unit_test(periodic_boxes_may_be_one_element_across),
+      cmocka_unit_test(the_full_warp_bends_every_element_and_tangles_none),
+      cmocka_unit_test(kershaw_follows_its_definition),
+      cmocka_unit_test(bad_requests_are_refused)};
   return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }
