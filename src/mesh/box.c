@@ -1,7 +1,7 @@
 // Generated meshes: a grid on the unit box, whose nodes a map then moves. Each rank makes only its own block.
 #include "mesh/mesh.h"
 
-#include "core/tables.h"
+#include "core/element/tables.h"
 #include "point/shape.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "mesh/contact.h"
 
-#include "core/tables.h"
+#include "core/element/tables.h"
 #include "hexact/common.h"
 
 // The map of a cell at a point (r, s) of a facet. Directions that the mesh lacks have unit tangents.

@@ -1,7 +1,7 @@
 // Finds a physical group by its name or number, and marks its nodes.
 #include "mesh/mesh.h"
 
-#include "core/space.h"
+#include "core/element/space.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #ifndef HX_MESH_PATCH_H
 #define HX_MESH_PATCH_H
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 #include "mesh/xyz.h"
 #include "point/shape.h"
 

@@ -1,7 +1,7 @@
 // The continuous space on a mesh.
 #include "mesh/mesh.h"
 
-#include "core/space.h"
+#include "core/element/space.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #ifndef HX_MESH_TREE_H
 #define HX_MESH_TREE_H
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 #include "mesh/xyz.h"
 
 typedef struct {

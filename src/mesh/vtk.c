@@ -1,7 +1,7 @@
 // VTK's XML format for unstructured grids, with raw appended data. Cells share no points, so periodic meshes
 // and fields that jump need no special care.
-#include "core/space.h"
-#include "core/vector.h"
+#include "core/element/space.h"
+#include "core/vector/vector.h"
 #include "hexact/output.h"
 #include "host/draft.h"
 

@@ -1,5 +1,5 @@
 // The core's transport, on standard MPI calls.
-#include "core/ranks/transport.h"
+#include "core/runtime/transport.h"
 #include "hexact/mpi.h"
 #include "mpi/partition.h"
 

@@ -54,7 +54,7 @@ static const char *kind_of(const hx_apply_job *job) {
   static const char *const kinds[2][3] = {{"mass", "diffusion", "collocated diffusion"},
                                           {"stored mass", "stored diffusion", "stored collocated diffusion"}};
   if (job->tensor.dimension < 3) return "";
-  return kinds[job->factors != NULL][job->physics.terms == HX_MASS      ? 0
+  return kinds[job->factors != NULL][job->physics.pattern == HX_MASS    ? 0
                                      : job->tensor.interpolation.device ? 1
                                                                         : 2];
 }
@@ -87,7 +87,7 @@ static void offer_points(const hx_native *native, hx_task *task, const hx_apply_
     int threads, resident_threads;
   } blocks[] = {{64, 256}, {64, 384}, {64, 512}, {64, 768}, {128, 256}, {128, 512}};
   const hx_tensor *t = &job->tensor;
-  if (t->dimension < 3 || job->factors || t->points > (job->physics.terms == HX_MASS ? 4 : 3)) return;
+  if (t->dimension < 3 || job->factors || t->points > (job->physics.pattern == HX_MASS ? 4 : 3)) return;
   const int bytes =
       (HX_PITCH(hx_power(t->nodes, 3)) + hx_multilinear_size(3)) * (int)hx_real_size(task->precision);
   for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++) {
@@ -114,7 +114,7 @@ bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_j
                   .outputs = {job->out},
                   .run = run};
   hx_define_tensor(&task.shape, t, sizeof(hx_apply_arguments));
-  hx_define(&task.shape, "HX_TERMS", job->physics.terms);
+  hx_define(&task.shape, "HX_PATTERN", job->physics.pattern);
   hx_define(&task.shape, "HX_STORED", job->factors != NULL);
   hx_define(&task.shape, "HX_MASKED", job->mask != NULL);
   hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->private_interiors);

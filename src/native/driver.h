@@ -3,7 +3,7 @@
 #ifndef HX_NATIVE_DRIVER_H
 #define HX_NATIVE_DRIVER_H
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 
 typedef struct {
   char name[128];        // of the device, for people

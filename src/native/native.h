@@ -63,7 +63,7 @@ void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const
 enum { HX_MAX_BLOCKS = 1 << 22 };
 
 // Launches one of kernels/plain.cu. dimension and terms are 0 for a job that has none.
-void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
+void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int pattern,
                      int64_t outputs, const void *job);
 
 void hx_launch_scatter(hx_native *native, hx_precision precision, const hx_scatter_job *job);

@@ -45,7 +45,7 @@ static void geometry(hx_device *device, const hx_geometry_job *job) {
 }
 
 static void couple(hx_device *device, const hx_couple_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "couple", job->dimension, job->terms, job->length, job);
+  hx_launch_plain((hx_native *)device, PRECISION, "couple", job->dimension, job->pattern, job->length, job);
 }
 
 static void mix(hx_device *device, const hx_mix_job *job) {

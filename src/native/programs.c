@@ -1,5 +1,5 @@
 // From a recipe to a launch.
-#include "core/device.h"
+#include "core/runtime/device.h"
 #include "native/native.h"
 
 #include <inttypes.h>
@@ -79,11 +79,12 @@ void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const
   if (kernel) hx_driver_launch(native->driver, native->device.stream, kernel, blocks, argument);
 }
 
-void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int terms,
+void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int pattern,
                      int64_t outputs, const void *job) {
   // A sparse product has few, long rows, which small blocks spread over the processors.
-  const hx_recipe recipe = {"plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
-                            .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_TERMS", terms}}};
+  const hx_recipe recipe = {
+      "plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
+      .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_PATTERN", pattern}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
 }

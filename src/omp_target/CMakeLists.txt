@@ -113,7 +113,7 @@ function(compile source object)
   set(objects ${objects} ${object} PARENT_SCOPE)
 endfunction()
 
-compile(../core/report.c report)
+compile(../core/runtime/report.c report)
 compile(../host/memory.c memory)
 compile(device.c device)
 compile(probe.c probe)

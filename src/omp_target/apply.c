@@ -24,13 +24,13 @@ HX_INLINE void gather(hx_tiles s, const hx_apply_job *job, int64_t base) {
 }
 
 // D at the points of a line along z. terms is the job's, as a constant.
-HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int terms, hx_line z) {
+HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int pattern, hx_line z) {
   const int Q = s.Q;
   const int64_t element = s.first + z.element, plane = job->factor_stride;
   const real *factors = job->factors, *weights = job->tensor.weights.device;
   const real *positions = job->tensor.positions.device;
   const real diffusion = (real)job->physics.diffusion, mass = (real)job->physics.mass;
-  const bool stored = terms & (HX_CONVECTION | HX_CONVECTION_TRANSPOSED) || factors;
+  const bool stored = pattern & (HX_CONVECTION | HX_CONVECTION_TRANSPOSED) || factors;
   hx_jacobian_line geometry = {0};
   real weight = 0;
   if (!stored) {
@@ -43,20 +43,20 @@ HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int terms, hx_li
     real factor[HX_MAX_PLANES], jacobian[3][3], in[HX_MAX_MODES], out[HX_MAX_MODES];
     if (stored) {
       HX_UNROLL
-      for (int n = 0; n < hx_planes(terms, 3); n++)
+      for (int n = 0; n < hx_planes(pattern, 3); n++)
         factor[n] = factors[n * plane + element * (Q * Q * Q) + ((k * Q + z.b) * Q + z.a)];
     } else {
       hx_jacobian_on_line(3, &geometry, positions[k], jacobian);
-      hx_helmholtz_factors(terms, 3, jacobian, weight * weights[k], diffusion, mass, factor);
+      hx_helmholtz_factors(pattern, 3, jacobian, weight * weights[k], diffusion, mass, factor);
     }
     const int at = z.start + k * hx_tile_stride(s, 2);
     HX_UNROLL
     for (int m = 0; m < HX_MAX_MODES; m++)
-      in[m] = (m ? hx_reads_gradient(terms) : hx_reads_value(terms)) ? hx_tile(s, m)[at] : 0;
-    hx_couple(terms, 3, factor, in, out);
+      in[m] = (m ? hx_reads_gradient(pattern) : hx_reads_value(pattern)) ? hx_tile(s, m)[at] : 0;
+    hx_couple(pattern, 3, factor, in, out);
     HX_UNROLL
     for (int m = 0; m < HX_MAX_MODES; m++)
-      if (m ? hx_writes_gradient(terms) : hx_writes_value(terms)) hx_tile(s, m)[at] = out[m];
+      if (m ? hx_writes_gradient(pattern) : hx_writes_value(pattern)) hx_tile(s, m)[at] = out[m];
   }
 }
 
@@ -64,7 +64,7 @@ HX_INLINE void couple(hx_tiles s, const hx_apply_job *job) {
   const hx_team team = s.team;
   HX_EACH(t, s.elements * s.Q * s.Q) {
     const hx_line z = hx_line_at(s, 2, s.Q, s.Q, t);
-    switch (job->physics.terms) {
+    switch (job->physics.pattern) {
     case HX_MASS: couple_line(s, job, HX_MASS, z); break;
     case HX_DIFFUSION: couple_line(s, job, HX_DIFFUSION, z); break;
     case HX_MASS | HX_DIFFUSION: couple_line(s, job, HX_MASS | HX_DIFFUSION, z); break;
@@ -111,7 +111,7 @@ HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component) {
 
 HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *memory) {
   hx_tiles s = hx_open_tiles(team, P, Q, &job->tensor, memory);
-  const int terms = job->physics.terms;
+  const int pattern = job->physics.pattern;
   HX_EACH_PART(first, job->elements, HX_TILE_ELEMENTS(Q)) {
     s.first = first;
     s.elements = (int)hx_least(HX_TILE_ELEMENTS(Q), job->elements - first);
@@ -119,9 +119,9 @@ HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *
     for (int c = 0; c < job->components; c++) {
       gather(s, job, c * job->component_stride);
       hx_interpolate(s, false);
-      if (hx_reads_gradient(terms)) hx_differentiate(s, false);
+      if (hx_reads_gradient(pattern)) hx_differentiate(s, false);
       couple(s, job);
-      if (hx_writes_gradient(terms)) hx_diverge(s, hx_writes_value(terms));
+      if (hx_writes_gradient(pattern)) hx_diverge(s, hx_writes_value(pattern));
       hx_interpolate(s, true);
       store(s, job, c);
     }
@@ -151,7 +151,7 @@ static bool scatter(hx_device *device, const hx_apply_job *job) {
 #define TRY_NODAL(n) TRY(n, n)
 
 bool HX_TYPED(hx_omp_apply)(hx_device *device, const hx_apply_job *job) {
-  if (!job->tensor.collocated && job->physics.terms != HX_MASS) return false;
+  if (!job->tensor.collocated && job->physics.pattern != HX_MASS) return false;
   HX_OMP_SHAPES(TRY_NODAL, TRY)
   return false;
 }

@@ -2,7 +2,7 @@
 #ifndef HX_OMP_DEVICE_H
 #define HX_OMP_DEVICE_H
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 
 typedef enum { HX_OMP_NOT_OFFLOADED, HX_OMP_HOST, HX_OMP_NVIDIA, HX_OMP_AMD } hx_omp_kind;
 

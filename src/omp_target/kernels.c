@@ -59,7 +59,7 @@ static void HX_TYPED(geometry)(hx_device *device, const hx_geometry_job *job) {
 }
 
 HX_INLINE void couple_at(const hx_couple_job *job, int d, int64_t i) {
-  switch (job->terms) {
+  switch (job->pattern) {
   case HX_MASS: hx_couple_at(job, HX_MASS, d, i); break;
   case HX_DIFFUSION: hx_couple_at(job, HX_DIFFUSION, d, i); break;
   case HX_MASS | HX_DIFFUSION: hx_couple_at(job, HX_MASS | HX_DIFFUSION, d, i); break;

@@ -4,7 +4,7 @@
 #define HX_POINT_JOBS_H
 
 #include "point/binned.h"
-#include "point/terms.h"
+#include "point/patterns.h"
 
 // ---- Restriction
 
@@ -122,7 +122,7 @@ typedef struct {
 
 // The terms of an operator and their coefficients. Values at the points replace a constant.
 typedef struct {
-  int terms;
+  int pattern;
   double diffusion, mass;
   const void *diffusion_at, *mass_at, *velocity_at[3]; // [element][point]
 } hx_physics;
@@ -143,7 +143,7 @@ typedef struct {
 
 // Replaces the modes that the terms read by those that they write.
 typedef struct {
-  int terms, dimension;
+  int pattern, dimension;
   int64_t length, factor_stride;
   const void *factors; // [plane][length]
   void *value;         // [length]

@@ -61,29 +61,30 @@ HX_INLINE void hx_geometry_at(const hx_geometry_job *job, int d, int64_t i) {
     return;
   }
   real factor[HX_MAX_PLANES] = {0};
-  if (physics->terms & HX_CONVECTION) {
+  if (physics->pattern & HX_CONVECTION) {
     real velocity[3] = {0, 0, 0};
     for (int axis = 0; axis < d; axis++) velocity[axis] = hx_load(physics->velocity_at[axis], i);
     hx_convection_factors(d, jacobian, weight, velocity, factor);
   } else {
-    hx_helmholtz_factors(physics->terms, d, jacobian, weight,
+    hx_helmholtz_factors(physics->pattern, d, jacobian, weight,
                          hx_load_or(physics->diffusion_at, i, physics->diffusion),
                          hx_load_or(physics->mass_at, i, physics->mass), factor);
   }
-  for (int n = 0; n < hx_planes(physics->terms, d); n++)
+  for (int n = 0; n < hx_planes(physics->pattern, d); n++)
     hx_store(job->out, n * job->out_stride + i, factor[n]);
 }
 
 // terms and d are the job's, passed apart so that a caller can make them constants.
-HX_INLINE void hx_couple_at(const hx_couple_job *job, int terms, int d, int64_t i) {
+HX_INLINE void hx_couple_at(const hx_couple_job *job, int pattern, int d, int64_t i) {
   real factor[HX_MAX_PLANES] = {0}, in[HX_MAX_MODES] = {0}, out[HX_MAX_MODES];
-  for (int n = 0; n < hx_planes(terms, d); n++) factor[n] = hx_load(job->factors, n * job->factor_stride + i);
-  if (hx_reads_value(terms)) in[0] = hx_load(job->value, i);
-  if (hx_reads_gradient(terms))
+  for (int n = 0; n < hx_planes(pattern, d); n++)
+    factor[n] = hx_load(job->factors, n * job->factor_stride + i);
+  if (hx_reads_value(pattern)) in[0] = hx_load(job->value, i);
+  if (hx_reads_gradient(pattern))
     for (int r = 0; r < d; r++) in[1 + r] = hx_load(job->gradient, r * job->length + i);
-  hx_couple(terms, d, factor, in, out);
-  if (hx_writes_value(terms)) hx_store(job->value, i, out[0]);
-  if (hx_writes_gradient(terms))
+  hx_couple(pattern, d, factor, in, out);
+  if (hx_writes_value(pattern)) hx_store(job->value, i, out[0]);
+  if (hx_writes_gradient(pattern))
     for (int r = 0; r < d; r++) hx_store(job->gradient, r * job->length + i, out[1 + r]);
 }
 

@@ -3,21 +3,21 @@
 #define HX_POINT_PHYSICS_H
 
 #include "point/geometry.h"
-#include "point/terms.h"
+#include "point/patterns.h"
 
 // Diffusion: ((k w) / det) (C[r] . C[s]). Mass: m (w det).
-HX_INLINE void hx_helmholtz_factors(int terms, int dimension, hx_value jacobian[3][3], hx_value weight,
+HX_INLINE void hx_helmholtz_factors(int pattern, int dimension, hx_value jacobian[3][3], hx_value weight,
                                     hx_value diffusion, hx_value mass, hx_value factor[HX_MAX_PLANES]) {
   hx_value cofactor[3][3];
   const hx_value determinant = hx_cofactors(dimension, jacobian, cofactor);
-  if (terms & HX_MASS) factor[hx_plane(terms, dimension, 0, 0)] = mass * (weight * determinant);
-  if (!(terms & HX_DIFFUSION)) return;
+  if (pattern & HX_MASS) factor[hx_plane(pattern, dimension, 0, 0)] = mass * (weight * determinant);
+  if (!(pattern & HX_DIFFUSION)) return;
   const hx_value scale = (diffusion * weight) / determinant;
   HX_UNROLL
   for (int r = 0; r < dimension; r++) {
     HX_UNROLL
     for (int s = r; s < dimension; s++)
-      factor[hx_plane(terms, dimension, r + 1, s + 1)] =
+      factor[hx_plane(pattern, dimension, r + 1, s + 1)] =
           scale * hx_inner(dimension, cofactor[r], cofactor[s]);
   }
 }
@@ -32,14 +32,14 @@ HX_INLINE void hx_convection_factors(int dimension, hx_value jacobian[3][3], hx_
 }
 
 // out = D in: each output is one chain over its declared entries, by ascending mode.
-HX_INLINE void hx_couple(int terms, int dimension, const hx_value factor[HX_MAX_PLANES],
+HX_INLINE void hx_couple(int pattern, int dimension, const hx_value factor[HX_MAX_PLANES],
                          const hx_value in[HX_MAX_MODES], hx_value out[HX_MAX_MODES]) {
   HX_UNROLL
   for (int m = 0; m < HX_MAX_MODES; m++) {
     out[m] = hx_splat(0);
     HX_UNROLL
     for (int n = 0; n < HX_MAX_MODES; n++) {
-      const int plane = hx_plane(terms, dimension, m, n);
+      const int plane = hx_plane(pattern, dimension, m, n);
       if (plane >= 0) out[m] = hx_fma(factor[plane], in[n], out[m]);
     }
   }

@@ -5,7 +5,7 @@
 hx_term hx_term_of(const hx_operator *op, int n) {
   const hx_operator *term = op->terms[n];
   const hx_form_side *in = &term->form.side[HX_IN], *out = &term->form.side[HX_OUT];
-  const int kinds = term->space && !(term->physics.terms & HX_CONVECTION) ? term->physics.terms : 0;
+  const int kinds = term->space && !(term->physics.pattern & HX_CONVECTION) ? term->physics.pattern : 0;
   return (hx_term){.restriction = in->restriction,
                    .has_one_layout = in->restriction == out->restriction,
                    .components = in->components,

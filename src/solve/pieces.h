@@ -5,7 +5,7 @@
 #ifndef HX_SOLVE_PIECES_H
 #define HX_SOLVE_PIECES_H
 
-#include "core/operator.h"
+#include "core/operator/operator.h"
 
 // All that the search for a null space asks of one term of an operator.
 typedef struct {

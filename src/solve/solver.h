@@ -3,8 +3,8 @@
 #ifndef HX_SOLVE_SOLVER_H
 #define HX_SOLVE_SOLVER_H
 
-#include "core/lists.h"
 #include "core/ranks/collectives.h"
+#include "core/vector/lists.h"
 #include "hexact/cg.h"
 #include "solve/multigrid/multigrid.h"
 

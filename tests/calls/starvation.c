@@ -5,7 +5,7 @@
 // Those bits come from repeating the call. Multigrid has hundreds of allocations and is slow to repeat, so
 // with a PERIOD, only one trial in that many does so after the first 32. The others apply an operator.
 #include "calls.h"
-#include "core/context.h"
+#include "core/runtime/context.h"
 #include "starve.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 # The faulty back end stays out of lib/, where a user's build would find it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-add_library(hexact_planted MODULE planted.c ${src}/cpu/ref/ref.c ${src}/core/device.c
-  ${src}/core/compose/apply.c ${src}/core/compose/basis.c ${src}/core/compose/convection.c
-  ${src}/core/compose/matrices.c)
+add_library(hexact_planted MODULE planted.c ${src}/cpu/ref/ref.c ${src}/core/runtime/device.c
+  ${src}/core/operator/compose_tensor.c ${src}/core/element/compose_basis.c ${src}/core/element/compose_convection.c
+  ${src}/core/assembly/compose.c)
 hexact_add_typed(hexact_planted planted_ref SOURCES ${src}/cpu/ref/contract.c ${src}/cpu/ref/kernels.c)
 target_link_libraries(hexact_planted PRIVATE hexact_report)
 set_target_properties(hexact_planted PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,6 @@
 // A module for tests alone: see planted.h.
 #include "planted.h"
-#include "core/compose/compose.h"
+#include "core/element/compose.h"
 #include "cpu/ref/ref.h"
 
 #include <math.h>

@@ -5,7 +5,7 @@
 #ifndef HX_CORE_RANKS_COLLECTIVES_H
 #define HX_CORE_RANKS_COLLECTIVES_H
 
-#include "core/context.h"
+#include "core/runtime/context.h"
 
 static inline int hx_rank(const hx_context *context) {
   return context->transport ? context->transport->rank : 0;

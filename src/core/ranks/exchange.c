@@ -1,5 +1,5 @@
 #include "core/ranks/exchange.h"
-#include "core/node_map.h"
+#include "core/element/node_map.h"
 
 static int32_t rank_at(hx_mail mail, int32_t i) {
   return i < mail.count ? *hx_address_of(mail, i) : INT32_MAX;

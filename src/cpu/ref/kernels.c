@@ -135,13 +135,13 @@ static void couple(hx_device *device, const hx_couple_job *job) {
     for (int r = 0; r < d; r++) mode[1 + r] = (real *)job->gradient + r * job->length + first;
     for (int m = 0; m <= d; m++)
       for (int n = 0; n <= d; n++) {
-        const int plane = hx_plane(job->terms, d, m, n);
+        const int plane = hx_plane(job->pattern, d, m, n);
         if (plane < 0) continue;
         const real *factor = (const real *)job->factors + plane * job->factor_stride + first;
         for (int64_t i = 0; i < count; i++) out[m][i] = real_fma(factor[i], mode[n][i], out[m][i]);
       }
     for (int m = 0; m <= d; m++)
-      if (m == 0 ? hx_writes_value(job->terms) : hx_writes_gradient(job->terms))
+      if (m == 0 ? hx_writes_value(job->pattern) : hx_writes_gradient(job->pattern))
         for (int64_t i = 0; i < count; i++) mode[m][i] = out[m][i];
   }
 }

@@ -2,7 +2,7 @@
 #ifndef HX_CPU_REF_H
 #define HX_CPU_REF_H
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 
 typedef struct {
   hx_device device;

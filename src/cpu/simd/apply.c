@@ -125,7 +125,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
   hx_look_at(ahead, job->offsets, sizeof(int32_t), first * basis->nodes, lanes * basis->nodes);
   const int size = hx_multilinear_size(basis->dimension);
   if (!job->factors) hx_look_at(ahead, job->multilinear, sizeof(real), first * size, lanes * size);
-  for (int n = 0; job->factors && n < hx_planes(job->physics.terms, basis->dimension); n++)
+  for (int n = 0; job->factors && n < hx_planes(job->physics.pattern, basis->dimension); n++)
     hx_look_at(ahead, job->factors, sizeof(real), n * job->factor_stride + first * basis->points,
                lanes * basis->points);
   const hx_notes opened = hx_notes_of(job->plan, first / HX_LANES, HX_OPENED);

@@ -2,7 +2,7 @@
 #ifndef HX_CPU_SIMD_CPU_H
 #define HX_CPU_SIMD_CPU_H
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 
 enum { HX_CACHE_LINE = 64 };
 

@@ -1,4 +1,4 @@
-// The two forms of B' D B, in the order of core/compose/apply.c.
+// The two forms of B' D B, in the order of core/operator/compose_tensor.c.
 #include "cpu/simd/elements.h"
 
 static void sweep(const hx_batch_state *s, int direction, bool transpose, bool add, const hx_value *in,
@@ -14,13 +14,13 @@ static void sweep(const hx_batch_state *s, int direction, bool transpose, bool a
 static void apply_among_points(const hx_batch_state *s) {
   const hx_tile_basis *basis = s->basis;
   const hx_matrix *D = &basis->derivative[0], *transposed = &basis->derivative[1];
-  const int terms = s->job->physics.terms, d = basis->dimension, Q = s->job->tensor.points;
-  const bool reads = hx_reads_gradient(terms), writes = hx_writes_gradient(terms);
+  const int pattern = s->job->physics.pattern, d = basis->dimension, Q = s->job->tensor.points;
+  const bool reads = hx_reads_gradient(pattern), writes = hx_writes_gradient(pattern);
   const int layers = d == 3 ? Q : 1, rows = d > 1 ? Q : 1, step = hx_layers_in_cache(Q);
   const int64_t next = hx_tile_of(s, 1, 0) - s->tiles, end = s->count * next;
   hx_value *value = hx_tile_of(s, 0, HX_TILE_VALUE), *x = hx_tile_of(s, 0, HX_TILE_GRADIENT);
   hx_value *y = x + basis->room, *z = y + basis->room;
-  hx_value *sum = hx_writes_value(terms) ? hx_tile_of(s, 0, HX_TILE_SUM) : value;
+  hx_value *sum = hx_writes_value(pattern) ? hx_tile_of(s, 0, HX_TILE_SUM) : value;
 
   for (int64_t c = 0; reads && d == 3 && c < end; c += next) hx_times(D, 1, Q * Q, false, value + c, z + c);
   for (int k = 0; k < layers; k += step) {
@@ -53,12 +53,12 @@ static void apply_collocated(const hx_batch_state *s) {
 // ---- Direct
 
 static void apply_direct(const hx_batch_state *s) {
-  const int terms = s->job->physics.terms, d = s->basis->dimension;
+  const int pattern = s->job->physics.pattern, d = s->basis->dimension;
   for (int c = 0; c < s->count; c++) {
     const hx_value *nodes = hx_node_tile(s, c);
-    if (hx_reads_value(terms))
+    if (hx_reads_value(pattern))
       sweep(s, HX_NO_DIRECTION, false, false, nodes, hx_tile_of(s, c, HX_TILE_VALUE));
-    for (int r = 0; hx_reads_gradient(terms) && r < d; r++)
+    for (int r = 0; hx_reads_gradient(pattern) && r < d; r++)
       sweep(s, r, false, false, nodes, hx_tile_of(s, c, HX_TILE_GRADIENT + r));
   }
   hx_value *modes[HX_MAX_MODES];
@@ -66,10 +66,10 @@ static void apply_direct(const hx_batch_state *s) {
   HX_SIMD(hx_couple_layers)(s, 0, d == 3 ? s->job->tensor.points : 1, modes);
   for (int c = 0; c < s->count; c++) {
     hx_value *nodes = hx_node_tile(s, c);
-    for (int r = 0; hx_writes_gradient(terms) && r < d; r++)
+    for (int r = 0; hx_writes_gradient(pattern) && r < d; r++)
       sweep(s, r, true, r > 0, hx_tile_of(s, c, HX_TILE_GRADIENT + r), nodes);
-    if (hx_writes_value(terms))
-      sweep(s, HX_NO_DIRECTION, true, hx_writes_gradient(terms), hx_tile_of(s, c, HX_TILE_VALUE), nodes);
+    if (hx_writes_value(pattern))
+      sweep(s, HX_NO_DIRECTION, true, hx_writes_gradient(pattern), hx_tile_of(s, c, HX_TILE_VALUE), nodes);
   }
 }
 

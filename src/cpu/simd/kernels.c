@@ -8,20 +8,20 @@ HX_INLINE void write_geometry(const hx_geometry_job *job, int d, hx_value jacobi
                               int64_t at, int count) {
   const hx_physics *physics = &job->physics;
   hx_value planes[9] = {hx_splat(0)}, cofactor[3][3];
-  int plane_count = hx_planes(physics->terms, d);
+  int plane_count = hx_planes(physics->pattern, d);
   if (job->kind != HX_WANT_FACTORS) {
     const hx_value determinant = hx_cofactors(d, jacobian, cofactor);
     HX_UNROLL
     for (int n = 0; n < d * d; n++) planes[n] = cofactor[n / d][n % d];
     if (job->kind == HX_WANT_INVERSE_DETERMINANT) planes[0] = 1 / determinant;
     plane_count = job->kind == HX_WANT_COFACTORS ? d * d : 1;
-  } else if (physics->terms & HX_CONVECTION) {
+  } else if (physics->pattern & HX_CONVECTION) {
     hx_value velocity[3];
     HX_UNROLL
     for (int i = 0; i < d; i++) velocity[i] = hx_read(physics->velocity_at[i], at, count);
     hx_convection_factors(d, jacobian, weight, velocity, planes);
   } else {
-    hx_helmholtz_factors(physics->terms & (HX_MASS | HX_DIFFUSION), d, jacobian, weight,
+    hx_helmholtz_factors(physics->pattern & (HX_MASS | HX_DIFFUSION), d, jacobian, weight,
                          hx_read_or(physics->diffusion_at, at, count, physics->diffusion),
                          hx_read_or(physics->mass_at, at, count, physics->mass), planes);
   }
@@ -68,17 +68,17 @@ static void geometry(hx_device *device, const hx_geometry_job *job) {
 
 static void couple_part(const void *argument, hx_part part) {
   const hx_couple_job *job = argument;
-  const int terms = job->terms, d = job->dimension;
+  const int pattern = job->pattern, d = job->dimension;
   HX_EACH_VECTOR (i, count, part.first, part.end) {
     hx_value factor[HX_MAX_PLANES] = {hx_splat(0)}, in[HX_MAX_MODES] = {hx_splat(0)}, out[HX_MAX_MODES];
-    for (int n = 0; n < hx_planes(terms, d); n++)
+    for (int n = 0; n < hx_planes(pattern, d); n++)
       factor[n] = hx_read(job->factors, n * job->factor_stride + i, count);
-    if (hx_reads_value(terms)) in[0] = hx_read(job->value, i, count);
-    for (int r = 0; hx_reads_gradient(terms) && r < d; r++)
+    if (hx_reads_value(pattern)) in[0] = hx_read(job->value, i, count);
+    for (int r = 0; hx_reads_gradient(pattern) && r < d; r++)
       in[1 + r] = hx_read(job->gradient, r * job->length + i, count);
-    hx_couple(terms, d, factor, in, out);
-    if (hx_writes_value(terms)) hx_write(job->value, i, count, out[0]);
-    for (int r = 0; hx_writes_gradient(terms) && r < d; r++)
+    hx_couple(pattern, d, factor, in, out);
+    if (hx_writes_value(pattern)) hx_write(job->value, i, count, out[0]);
+    for (int r = 0; hx_writes_gradient(pattern) && r < d; r++)
       hx_write(job->gradient, r * job->length + i, count, out[1 + r]);
   }
 }

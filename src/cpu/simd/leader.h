@@ -1,7 +1,7 @@
 #ifndef HX_CPU_SIMD_LEADER_H
 #define HX_CPU_SIMD_LEADER_H
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 
 // A function that opens an OpenMP parallel region.
 typedef void hx_region(const void *argument);

@@ -3,7 +3,7 @@
 #ifndef HX_MESH_GMSH_LIST_H
 #define HX_MESH_GMSH_LIST_H
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 
 #define HX_LIST(type)                                                                                        \
   struct {                                                                                                   \

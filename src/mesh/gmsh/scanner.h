@@ -3,7 +3,7 @@
 #ifndef HX_MESH_GMSH_SCANNER_H
 #define HX_MESH_GMSH_SCANNER_H
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 
 typedef struct {
   hx_report *report;

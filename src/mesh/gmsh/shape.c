@@ -1,6 +1,6 @@
 #include "mesh/gmsh/shape.h"
 
-#include "core/tables.h"
+#include "core/element/tables.h"
 #include "point/shape.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 
 #include "mesh/gmsh/types.h"
 
-#include "core/report.h"
+#include "core/runtime/report.h"
 
 // Fills in one coordinate of the nodes that are on no edge. The result is the serendipity map itself: the
 // sum over the axes of the multilinear blend of the edges along each, less d - 1 times that of the corners.

@@ -97,15 +97,15 @@ HX_INLINE void couple(const hx_apply_arguments &job, const real *map, int i, int
   for (int k = 0; k < Q; k++) {
     real jacobian[3][3], factor[HX_MAX_PLANES], in[HX_MAX_MODES] = {}, out[HX_MAX_MODES];
     hx_jacobian_on_line(3, &line, hx_load(job.positions, k), jacobian);
-    hx_helmholtz_factors(HX_TERMS, 3, jacobian, section * hx_load(job.weights, k), (real)job.diffusion,
+    hx_helmholtz_factors(HX_PATTERN, 3, jacobian, section * hx_load(job.weights, k), (real)job.diffusion,
                          (real)job.mass, factor);
     HX_UNROLL
     for (int m = 0; m < HX_MAX_MODES; m++)
-      if (m ? HX_TERMS & HX_DIFFUSION : HX_TERMS & HX_MASS) in[m] = modes[m].start[k * Q * Q];
-    hx_couple(HX_TERMS, 3, factor, in, out);
+      if (m ? HX_PATTERN & HX_DIFFUSION : HX_PATTERN & HX_MASS) in[m] = modes[m].start[k * Q * Q];
+    hx_couple(HX_PATTERN, 3, factor, in, out);
     HX_UNROLL
     for (int m = 0; m < HX_MAX_MODES; m++)
-      if (m ? HX_TERMS & HX_DIFFUSION : HX_TERMS & HX_MASS) modes[m].start[k * Q * Q] = out[m];
+      if (m ? HX_PATTERN & HX_DIFFUSION : HX_PATTERN & HX_MASS) modes[m].start[k * Q * Q] = out[m];
   }
 }
 
@@ -114,7 +114,7 @@ HX_INLINE void couple(const hx_apply_arguments &job, const real *map, int i, int
 HX_INLINE void act_along_z(const apply_point_arguments &arguments, const real *map, real *value) {
   const interpolation_table interpolation = interpolation_of(arguments);
   const derivative_table derivative = derivative_of(arguments);
-  constexpr bool GRADIENT = HX_TERMS & HX_DIFFUSION;
+  constexpr bool GRADIENT = HX_PATTERN & HX_DIFFUSION;
   real x[POINTS], y[POINTS], z[POINTS];
   if (GRADIENT) {
     HX_UNROLL
@@ -140,7 +140,7 @@ HX_INLINE void act_along_z(const apply_point_arguments &arguments, const real *m
   HX_UNROLL
   for (int n = 0; n < POINTS; n++) {
     const real sum = (x[n] + y[n]) + z[n];
-    value[n] = HX_TERMS & HX_MASS ? sum + value[n] : sum;
+    value[n] = HX_PATTERN & HX_MASS ? sum + value[n] : sum;
   }
   HX_UNROLL
   for (int c = 0; c < Q * Q; c++)

@@ -1,4 +1,4 @@
-// B' D B E for the terms HX_TERMS, in one pass: gather, contract, couple, contract back.
+// B' D B E for the terms HX_PATTERN, in one pass: gather, contract, couple, contract back.
 //
 // A block takes a batch of elements of one component, and a thread marches up a column of points. The factors
 // of D are loaded if HX_STORED, and else recomputed from the element's multilinear map. With an HX_DEPTH of
@@ -43,12 +43,12 @@ HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layou
     real factor[HX_MAX_PLANES], in[HX_MAX_MODES] = {}, out[HX_MAX_MODES];
     if (HX_STORED) {
       HX_UNROLL
-      for (int n = 0; n < hx_planes(HX_TERMS, D); n++)
+      for (int n = 0; n < hx_planes(HX_PATTERN, D); n++)
         factor[n] = factors[job.factor_stride * n + k * COLUMNS];
     } else {
       real jacobian[3][3];
       hx_jacobian_on_line(D, &line, shared.positions[k], jacobian);
-      hx_helmholtz_factors(HX_TERMS, D, jacobian, section * shared.weights[k], (real)job.diffusion,
+      hx_helmholtz_factors(HX_PATTERN, D, jacobian, section * shared.weights[k], (real)job.diffusion,
                            (real)job.mass, factor);
     }
     const auto derivative = [&](int r) -> real & {
@@ -56,15 +56,15 @@ HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layou
              : r == 0 ? own<SWAP_A>(shared.buffers[0]).start[k * plane_size<SWAP_A>]
                       : own<SWAP_B>(shared.buffers[D / 3]).start[k * plane_size<SWAP_B>];
     };
-    if (hx_reads_value(HX_TERMS)) in[0] = value[k];
+    if (hx_reads_value(HX_PATTERN)) in[0] = value[k];
     HX_UNROLL
     for (int r = 0; r < D; r++)
-      if (hx_reads_gradient(HX_TERMS)) in[1 + r] = derivative(r);
-    hx_couple(HX_TERMS, D, factor, in, out);
+      if (hx_reads_gradient(HX_PATTERN)) in[1 + r] = derivative(r);
+    hx_couple(HX_PATTERN, D, factor, in, out);
     value[k] = out[0];
     HX_UNROLL
     for (int r = 0; r < D; r++)
-      if (hx_writes_gradient(HX_TERMS)) derivative(r) = out[1 + r];
+      if (hx_writes_gradient(HX_PATTERN)) derivative(r) = out[1 + r];
   }
 }
 
@@ -75,14 +75,14 @@ HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, appl
                              real *value) {
   buffer *buffers = shared.buffers;
   real along[Q], x[Q], y[Q], z[Q];
-  if (hx_reads_gradient(HX_TERMS)) {
+  if (hx_reads_gradient(HX_PATTERN)) {
     if (D > 1) store_line<Q>(value, own<SWAP_A>(buffers[0]));
     if (D > 2) store_line<Q>(value, own<SWAP_B>(buffers[1]));
     differentiate_across<false>(b.derivative, buffers);
     contract<false>(b.derivative, value, along);
   }
   couple(job, b, shared, value, along);
-  if (!hx_writes_gradient(HX_TERMS)) return;
+  if (!hx_writes_gradient(HX_PATTERN)) return;
   differentiate_across<true>(b.derivative, buffers);
   contract<true>(b.derivative, along, z);
   if (D > 1) load_line<Q>(own<SWAP_A>(buffers[0]), x);
@@ -90,13 +90,13 @@ HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, appl
   HX_UNROLL
   for (int k = 0; k < Q; k++) {
     const real sum = D == 1 ? z[k] : D == 2 ? x[k] + z[k] : (x[k] + y[k]) + z[k];
-    value[k] = hx_writes_value(HX_TERMS) ? sum + value[k] : sum;
+    value[k] = hx_writes_value(HX_PATTERN) ? sum + value[k] : sum;
   }
 }
 
 HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *nodes) {
   if (HX_IDENTITY) return act_at_points(job, b, shared, nodes);
-  constexpr bool LAYOUT_CHANGES = D == 3 && HX_TERMS != HX_MASS;
+  constexpr bool LAYOUT_CHANGES = D == 3 && HX_PATTERN != HX_MASS;
   real points[Q];
   interpolate(b.interpolation, shared.buffers, nodes, points);
   if (LAYOUT_CHANGES) hx_barrier();
@@ -111,15 +111,15 @@ static_assert(D == 1, "the direct gradient is fused only where an element is one
 
 HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *nodes) {
   real value[Q], along[Q], of_value[P];
-  if (hx_reads_value(HX_TERMS)) contract<false>(b.interpolation, nodes, value);
-  if (hx_reads_gradient(HX_TERMS)) contract<false>(b.derivative, nodes, along);
+  if (hx_reads_value(HX_PATTERN)) contract<false>(b.interpolation, nodes, value);
+  if (hx_reads_gradient(HX_PATTERN)) contract<false>(b.derivative, nodes, along);
   couple(job, b, shared, value, along);
-  if (hx_writes_gradient(HX_TERMS)) contract<true>(b.derivative, along, nodes);
-  if (hx_writes_value(HX_TERMS)) {
+  if (hx_writes_gradient(HX_PATTERN)) contract<true>(b.derivative, along, nodes);
+  if (hx_writes_value(HX_PATTERN)) {
     contract<true>(b.interpolation, value, of_value);
     HX_UNROLL
     for (int k = 0; k < P; k++)
-      nodes[k] = hx_writes_gradient(HX_TERMS) ? nodes[k] + of_value[k] : of_value[k];
+      nodes[k] = hx_writes_gradient(HX_PATTERN) ? nodes[k] + of_value[k] : of_value[k];
   }
 }
 
@@ -144,7 +144,7 @@ HX_INLINE map_share load_maps(const hx_apply_arguments &job, int first) {
 
 // Wherever threads trade lines, those barriers keep the maps apart from their use.
 HX_INLINE void stage_maps(const map_share &share, apply_layout &shared) {
-  constexpr bool ALONE = !HX_STORED && (D == 1 || (HX_IDENTITY && HX_TERMS == HX_MASS));
+  constexpr bool ALONE = !HX_STORED && (D == 1 || (HX_IDENTITY && HX_PATTERN == HX_MASS));
   if (ALONE && HX_DEPTH > 1) hx_barrier();
   store_line<MAP_ROUNDS>(share.of, strided<HX_THREADS>{shared.maps + hx_thread()});
   if (ALONE) hx_barrier();

@@ -64,7 +64,7 @@ template <int N> HX_INLINE void copy_out(const real *from, const block_run<N> &r
   }
 }
 
-// Direction R's own stage of the gradient; see core/compose/basis.c.
+// Direction R's own stage of the gradient; see core/element/compose_basis.c.
 template <int R> HX_INLINE void differentiate(const basis_arguments &arguments, real *from, real *to) {
   if constexpr (HX_COLLOCATED) contract_lines<R, HX_TRANSPOSE>(derivative_of(arguments), from, to);
   else sweep<HX_TRANSPOSE, R>(interpolation_of(arguments), derivative_of(arguments), from, to);

@@ -1,4 +1,4 @@
-// The plain kernels that give each output a thread. HX_DIMENSION and HX_TERMS are the job's, where it has
+// The plain kernels that give each output a thread. HX_DIMENSION and HX_PATTERN are the job's, where it has
 // them.
 #include "native/kernels/arguments.h"
 
@@ -49,7 +49,7 @@ HX_INLINE void geometry(const geometry_arguments &job) {
 
 typedef hx_couple_job couple_arguments;
 HX_INLINE void couple(const couple_arguments &job) {
-  for_each(job.length, [&](int64_t i) { hx_couple_at(&job, HX_TERMS, HX_DIMENSION, i); });
+  for_each(job.length, [&](int64_t i) { hx_couple_at(&job, HX_PATTERN, HX_DIMENSION, i); });
 }
 
 typedef hx_mix_job mix_arguments;

@@ -1,7 +1,7 @@
 // The levels of elements. Each has the same mesh as the one above, at about half its degree.
 #include "solve/multigrid/model.h"
 
-#include "core/tables.h"
+#include "core/element/tables.h"
 
 // A coarse node borrows the identity of a fine one. The choice must look the same from both ends of an edge,
 // so an even degree, which has a node in the middle, may only follow an even one.

@@ -5,8 +5,8 @@
 #ifndef HX_SOLVE_MULTIGRID_LEVEL_H
 #define HX_SOLVE_MULTIGRID_LEVEL_H
 
-#include "core/compose/steps.h"
-#include "core/operator.h"
+#include "core/operator/operator.h"
+#include "core/vector/columns.h"
 
 enum { HX_LEVEL_RING = 4 };
 

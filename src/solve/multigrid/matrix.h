@@ -3,7 +3,7 @@
 #ifndef HX_SOLVE_MULTIGRID_MATRIX_H
 #define HX_SOLVE_MULTIGRID_MATRIX_H
 
-#include "core/device.h"
+#include "core/runtime/device.h"
 
 // By rows. A row's entries are in any order, and a column may occur twice.
 typedef struct {

@@ -100,7 +100,7 @@ hx_operator *hx_model_operator(const hx_model *model, hx_restriction *restrictio
     const int mass_exponent = model->dimension * model->length_exponent - model->exponent;
     const int diffusion_exponent = mass_exponent - 2 * model->length_exponent;
     const hx_physics physics = {
-        model->op->physics.terms, ldexp(model->diffusion.constant, diffusion_exponent),
+        model->op->physics.pattern, ldexp(model->diffusion.constant, diffusion_exponent),
         ldexp(model->mass.constant, mass_exponent),
         .diffusion_at = place_coefficient(model, &model->diffusion, diffusion_exponent, space, precision),
         .mass_at = place_coefficient(model, &model->mass, mass_exponent, space, precision)};

@@ -1,5 +1,5 @@
 #include "solve/multigrid/multigrid.h"
-#include "core/vector.h"
+#include "core/vector/vector.h"
 #include "hexact/cg.h"
 #include "solve/multigrid/model.h"
 #include "solve/null_space.h"
@@ -16,7 +16,7 @@ struct hx_multigrid {
 static void destroy(void *object) { hx_levels_release(((hx_multigrid *)object)->levels); }
 
 static bool check_operator(hx_report *report, const hx_operator *op) {
-  if (!HX_REQUIRE(report, op->space && !(op->physics.terms & HX_CONVECTION),
+  if (!HX_REQUIRE(report, op->space && !(op->physics.pattern & HX_CONVECTION),
                   "multigrid needs an operator from hx_operator_helmholtz"))
     return false;
   const hx_basis_tables *t = &op->space->basis->tables;

@@ -75,13 +75,13 @@ static double *download(hx_call *call, const void *array, int64_t count) {
 }
 
 static void measure_boxes(hx_model *model, const hx_operator *op, hx_workspace *workspace) {
-  const int d = model->dimension, terms = op->job.physics.terms;
+  const int d = model->dimension, pattern = op->job.physics.pattern;
   const int64_t elements = op->job.elements;
   const hx_factors factors = hx_compose_factors(workspace, HX_F64, &op->job, (hx_batch){0, elements});
-  const double *planes = download(model->call, factors.planes, hx_planes(terms, d) * factors.stride);
+  const double *planes = download(model->call, factors.planes, hx_planes(pattern, d) * factors.stride);
   model->boxes = hx_call_allocate(model->call, (d + 1) * elements, sizeof *model->boxes);
   for (int r = 0; r <= d && hx_ok(model->call->report); r++) {
-    const int mode = r < d ? r + 1 : 0, plane = hx_plane(terms, d, mode, mode);
+    const int mode = r < d ? r + 1 : 0, plane = hx_plane(pattern, d, mode, mode);
     for (int64_t e = 0; plane >= 0 && e < elements; e++) {
       double sum = 0; // of 2^d points, whose weights are 1
       for (int q = 0; q < 1 << d; q++) sum += planes[plane * factors.stride + (e << d) + q];

@@ -1,0 +1,53 @@
+// A basis: its tables in double, and their roundings on the device.
+#ifndef HX_CORE_ELEMENT_BASIS_H
+#define HX_CORE_ELEMENT_BASIS_H
+
+#include "core/runtime/context.h"
+#include "point/shape.h"
+
+struct hx_basis {
+  hx_object object;
+  int dimension, nodes, points; // a dense basis has one dimension
+  int dense;              // the modes of a dense basis, whose tables are the storage; 0 for a tensor basis
+  hx_basis_tables tables; // gradient is never the default; the pointers are into storage
+  double *storage;
+
+  // By precision, each made on first use.
+  hx_tensor tensor[2];
+  void *element_weights[2]; // [Q^d], on the device
+  void *dense_tables[2][2]; // [precision][by_node]
+};
+
+// A basis with nothing but zeroed storage, or NULL.
+hx_basis *hx_basis_allocate(hx_context *context, int64_t storage);
+
+// These two are for callers inside a call. They check their arguments, and return NULL on failure.
+hx_basis *hx_basis_make_lagrange(hx_context *context, const hx_lagrange_options *options);
+hx_basis *hx_basis_make(hx_context *context, const hx_basis_tables *tables);
+
+// The Lagrange basis from the node positions to the point positions. It computes the interpolation, the
+// derivative and, unless one is given, the collocated derivative.
+hx_basis *hx_basis_make_interpolant(hx_context *context, hx_basis_tables tables);
+
+// NULL after a failure.
+const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision);
+
+// The job, but for its tensor, on a dense basis.
+void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_job *job);
+
+// In these two, a NULL basis is the identity. First, B[q][i] or G[q][i], rounded; a missing G is zero.
+double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool derivative, int q, int i);
+
+// A new device array of the modes whose bits are set: [mode][point][node], or by node, [node][mode][point].
+void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *basis, unsigned modes,
+                     int nodes, bool by_node);
+
+static inline int hx_basis_element_nodes(const hx_basis *basis) {
+  return hx_power(basis->nodes, basis->dimension);
+}
+
+static inline int hx_basis_element_points(const hx_basis *basis) {
+  return hx_power(basis->points, basis->dimension);
+}
+
+#endif

@@ -1,0 +1,143 @@
+// The geometry of a space, as kernels read it.
+#include "core/element/compose.h"
+#include "core/element/space.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// From one coordinate of the vertices to the coefficients a_m, by a half sum and a half difference along
+// each direction in turn.
+static void multilinear_coefficients(int dimension, const double *vertices, double a[8]) {
+  for (int m = 0; m < 1 << dimension; m++) a[m] = vertices[m] - vertices[0];
+  for (int bit = 1; bit < 1 << dimension; bit *= 2)
+    for (int m = 0; m < 1 << dimension; m++) {
+      if (m & bit) continue;
+      const double low = a[m], high = a[m | bit];
+      a[m] = (high + low) / 2;
+      a[m | bit] = (high - low) / 2;
+    }
+}
+
+const void *hx_space_nodal(hx_space *space, hx_precision precision) {
+  if (space->nodal[precision]) return space->nodal[precision];
+  hx_device *device = space->object.context->device;
+  const int d = space->basis->dimension, nodes = hx_basis_element_nodes(space->shape);
+  const bool multilinear = hx_space_is_multilinear(space);
+  const int64_t elements = space->restriction->elements;
+  const int64_t count = elements * (multilinear ? hx_multilinear_size(d) : d * nodes);
+  void *host = hx_allocate(device->report, count, hx_real_size(precision));
+  for (int64_t e = 0; host && e < elements; e++)
+    for (int i = 0; i < d; i++) {
+      const int64_t first = (i * elements + e) * nodes;
+      const double *x = space->coordinates + first;
+      if (multilinear) {
+        double a[8] = {0};
+        multilinear_coefficients(d, x, a);
+        for (int m = 1; m < nodes; m++) hx_host_set(host, precision, (e * (nodes - 1) + m - 1) * d + i, a[m]);
+      } else {
+        for (int l = 0; l < nodes; l++) hx_host_set(host, precision, first + l, x[l] - x[0]);
+      }
+    }
+  space->nodal[precision] = hx_device_clone(device, host, count, hx_real_size(precision));
+  hx_free(host);
+  return space->nodal[precision];
+}
+
+static hx_physics physics_from(const hx_physics *physics, hx_precision precision, int64_t point) {
+  hx_physics part = *physics;
+  part.diffusion_at = hx_at(part.diffusion_at, precision, point);
+  part.mass_at = hx_at(part.mass_at, precision, point);
+  for (int i = 0; i < 3; i++) part.velocity_at[i] = hx_at(part.velocity_at[i], precision, point);
+  return part;
+}
+
+// The batch that starts at `first`; empty at the end, or after a failure.
+static hx_batch batch_at(hx_space *space, hx_precision precision, int64_t first) {
+  const hx_tensor *shape = hx_basis_tensor(space->shape, precision);
+  return shape ? hx_tensor_batch(space->object.context->device, shape, space->restriction->elements, first)
+               : (hx_batch){0};
+}
+
+// Runs a job on a batch. The caller has set what is wanted, and where it goes.
+static void evaluate_batch(hx_space *space, hx_precision precision, hx_batch b, hx_geometry_job job) {
+  hx_workspace *workspace = &space->object.context->workspace;
+  const void *nodal = hx_space_nodal(space, precision);
+  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision),
+                  *shape = hx_basis_tensor(space->shape, precision);
+  if (!tensor || !shape) return;
+  const int d = job.dimension = tensor->dimension;
+  job.points = tensor->points;
+  job.elements = b.count;
+  job.positions = tensor->positions.device;
+  job.weights = tensor->weights.device;
+  if (hx_space_is_multilinear(space)) {
+    job.multilinear = hx_at(nodal, precision, b.first * hx_multilinear_size(d));
+  } else {
+    hx_basis_job jacobian = hx_packed_basis_job(shape, d, b.count);
+    jacobian.gradient = true;
+    jacobian.node_strides.component = space->restriction->elements * jacobian.node_strides.element;
+    jacobian.in = hx_at(nodal, precision, b.first * jacobian.node_strides.element);
+    job.jacobian = jacobian.out =
+        hx_scratch(workspace, HX_SCRATCH_GRADIENT, b.count * hx_basis_element_points(space->basis) * d * d,
+                   hx_real_size(precision));
+    hx_run_basis(workspace, precision, &jacobian);
+  }
+  HX_RUN(workspace->device, precision, geometry, &job);
+}
+
+void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,
+                       const hx_physics *physics, void *out) {
+  for (hx_batch b = {0}; (b = batch_at(space, precision, b.first + b.count)).count;) {
+    const int64_t first = b.first * hx_basis_element_points(space->basis);
+    hx_geometry_job job = {
+        .kind = kind, .out_stride = hx_space_points(space), .out = hx_at(out, precision, first)};
+    if (kind == HX_WANT_FACTORS) job.physics = physics_from(physics, precision, first);
+    evaluate_batch(space, precision, b, job);
+  }
+}
+
+// ---- A determinant that vanishes
+
+// Whether an element's least det is zero beside its greatest: to rounding, or to the digits of a file if that
+// leaves it negative.
+static bool vanishes(const void *inverses, hx_precision precision, int points) {
+  double least = HUGE_VAL, greatest = 0;
+  for (int q = 0; q < points; q++) {
+    const double det = 1 / hx_host_get(inverses, precision, q);
+    if (det < least) least = det;
+    if (det > greatest) greatest = det;
+  }
+  const double rounding = precision == HX_F64 ? 1e-13 : 5e-7;
+  return least < rounding * greatest && least > -(rounding + 2e-8) * greatest;
+}
+
+static bool has_surface_points(const hx_basis *basis) {
+  for (int q = 0; q < basis->points; q++)
+    if (fabs(basis->tables.point_positions[q]) == 1) return true;
+  return false;
+}
+
+bool hx_space_check_invertible(hx_space *space, hx_precision precision) {
+  if (space->is_invertible[precision] || !has_surface_points(space->basis)) return true;
+  hx_context *context = space->object.context;
+  const int points = hx_basis_element_points(space->basis);
+  const size_t size = hx_real_size(precision);
+  void *host = hx_call_allocate(context->call, batch_at(space, precision, 0).count * points, size);
+  for (hx_batch b = {0};
+       hx_ok(&context->report) && (b = batch_at(space, precision, b.first + b.count)).count;) {
+    const hx_geometry_job job = {
+        .kind = HX_WANT_INVERSE_DETERMINANT,
+        .out = hx_scratch(&context->workspace, HX_SCRATCH_VALUE, b.count * points, size)};
+    evaluate_batch(space, precision, b, job);
+    hx_device_copy(context->device, HX_TO_HOST, host, job.out, (size_t)(b.count * points) * size);
+    for (int64_t e = b.first; e < b.first + b.count && hx_ok(&context->report); e++)
+      if (vanishes(hx_at(host, precision, (e - b.first) * points), precision, points))
+        hx_fail(&context->report, HX_ERROR_MESH,
+                "the Jacobian of element %" PRId64
+                " vanishes at a Lobatto point on its surface, as at a straight "
+                "angle, and diffusion divides by it; use Gauss quadrature, whose points lie inside, or "
+                "remesh there",
+                space->tags ? space->tags[e] : hx_global_element(space->restriction, e));
+  }
+  return space->is_invertible[precision] = hx_ok(&context->report);
+}

@@ -1,0 +1,83 @@
+// The core's side of a back end: its memory and its kernels, skipped once a call has failed.
+#ifndef HX_CORE_RUNTIME_DEVICE_H
+#define HX_CORE_RUNTIME_DEVICE_H
+
+#include "core/runtime/backend.h"
+#include "core/runtime/transport.h"
+
+// Opens the back end that hx_context_create was given, and writes the name it goes by in the context.
+hx_device *hx_device_open(hx_context *context, const char *request);
+
+// Make the device current on this thread, and undo that. Both ignore NULL.
+void hx_device_enter(hx_device *device);
+void hx_device_leave(hx_device *device);
+
+void *hx_device_allocate(hx_device *device, int64_t count, size_t size); // not zeroed
+void hx_device_release(hx_device *device, const void *memory);           // ignores NULL
+void hx_device_copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes);
+
+// A new device copy of a host array, or NULL after a failure.
+void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size);
+
+// Runs the plain kernel `entry` on a job.
+#define HX_RUN(device, precision, entry, ...)                                                                \
+  (hx_ok((device)->report) ? (device)->backend->kernels[precision]->entry(device, __VA_ARGS__) : (void)0)
+
+// Whether the fused kernel `entry` took the job, or a failure has made it moot.
+#define HX_FUSED(device, precision, entry, job)                                                              \
+  (!hx_ok((device)->report) || ((device)->backend->kernels[precision]->entry &&                              \
+                                (device)->backend->kernels[precision]->entry(device, job)))
+
+// The address of entry i of an array of reals; NULL stays NULL. Like strchr, it drops the const.
+static inline void *hx_at(const void *array, hx_precision precision, int64_t i) {
+  return array ? (char *)array + i * (int64_t)hx_real_size(precision) : NULL;
+}
+
+// Entry i of a host array of reals.
+static inline double hx_host_get(const void *array, hx_precision precision, int64_t i) {
+  return precision == HX_F64 ? ((const double *)array)[i] : (double)((const float *)array)[i];
+}
+
+static inline void hx_host_set(void *array, hx_precision precision, int64_t i, double value) {
+  if (precision == HX_F64) ((double *)array)[i] = value;
+  else ((float *)array)[i] = (float)value;
+}
+
+static inline double hx_round(hx_precision precision, double value) {
+  return precision == HX_F64 ? value : (double)(float)value;
+}
+
+// Scratch arrays that grow on demand and then stay, so that repeating a call allocates nothing.
+typedef enum {
+  HX_SCRATCH_STAGE_A, // these three belong to a basis evaluation
+  HX_SCRATCH_STAGE_B,
+  HX_SCRATCH_SUM,
+  HX_SCRATCH_NODES, // and these to its caller
+  HX_SCRATCH_VALUE,
+  HX_SCRATCH_GRADIENT,
+  HX_SCRATCH_FACTORS,
+  HX_SCRATCH_LOCAL,
+  HX_SCRATCH_ORIENTED,
+  HX_SCRATCH_MATRICES, // of a batch, before they are summed
+  HX_SCRATCH_MASKED,   // the input of a sum's later terms
+  HX_SCRATCH_TALLY,
+  HX_SCRATCH_SHARED, // of a gather-scatter
+  HX_SCRATCH_TERMS,  // these three belong to a sum across ranks
+  HX_SCRATCH_WIRE,
+  HX_SCRATCH_OLD,
+  HX_SCRATCH_SLOTS
+} hx_scratch_slot;
+
+typedef struct {
+  hx_device *device;
+  void *memory[HX_SCRATCH_SLOTS];
+  int64_t bytes[HX_SCRATCH_SLOTS];
+  void *staging;
+  int64_t staging_bytes;
+} hx_workspace;
+
+void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, size_t size);
+void *hx_staging(hx_workspace *workspace, int64_t bytes); // on the host, and pinned if the back end can
+void hx_workspace_clear(hx_workspace *workspace);
+
+#endif

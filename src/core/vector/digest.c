@@ -1,0 +1,132 @@
+#include "hexact/digest.h"
+#include "core/element/restriction.h"
+#include "core/vector/vector.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <xxhash.h>
+
+// The keys of a vector, and where each one's entry is.
+typedef struct {
+  int64_t elements, nodes, components, component_stride;
+  const int32_t *offsets;    // NULL for an element-local vector
+  const hx_sharing *sharing; // may be NULL
+} keyed;
+
+static int64_t number_of(const keyed *keys, int64_t element) {
+  return keys->sharing ? keys->sharing->global_elements[element] : element;
+}
+
+static int64_t entry_of(const keyed *keys, int64_t element, int64_t node, int64_t component) {
+  const int64_t local = element * keys->nodes + node;
+  return (keys->offsets ? keys->offsets[local] : local) + component * keys->component_stride;
+}
+
+static uint64_t hash(int64_t element, int64_t node, int64_t component, uint64_t word) {
+  const uint64_t words[] = {(uint64_t)element, (uint64_t)node, (uint64_t)component, word};
+  return XXH3_64bits(words, sizeof words);
+}
+
+// A float counts as the double that it equals.
+static uint64_t canonical_bits(double value) {
+  return isnan(value) ? 0x7ff8000000000000 : (uint64_t)hx_bits_of(value);
+}
+
+static void digest_entries(const hx_vector *vector, const keyed *keys, uint64_t *digest) {
+  hx_report *report = &vector->object.context->report;
+  if (!HX_GIVEN(report, digest)) return;
+  void *fetched = vector->memory == HX_HOST ? NULL : hx_vector_fetch(vector);
+  const void *values = fetched ? fetched : vector->data;
+  if (hx_ok(report)) {
+    uint64_t sum = 0;
+    for (int64_t c = 0; c < keys->components; c++)
+      for (int64_t e = 0; e < keys->elements; e++)
+        for (int64_t l = 0; l < keys->nodes; l++)
+          sum += hash(number_of(keys, e), l, c,
+                      canonical_bits(hx_host_get(values, vector->precision, entry_of(keys, e, l, c))));
+    if (keys->sharing) sum = hx_count_together(vector->object.context->call, sum);
+    if (hx_ok(report)) *digest = sum;
+  }
+  hx_free(fetched);
+}
+
+static double test_value(int64_t element, int64_t node, int64_t component, uint64_t seed) {
+  return (double)(int64_t)(hash(element, node, component, seed) >> 11) * 0x1p-53 - 0.5;
+}
+
+// Walks the keys downwards, so that the lowest key of a shared node writes last. A joint's may be elsewhere.
+static void randomize_entries(hx_vector *vector, const keyed *keys, uint64_t seed) {
+  void *values =
+      hx_allocate(&vector->object.context->report, vector->length, hx_real_size(vector->precision));
+  for (int64_t c = 0; values && c < keys->components; c++)
+    for (int64_t e = keys->elements - 1; e >= 0; e--)
+      for (int64_t l = keys->nodes - 1; l >= 0; l--)
+        hx_host_set(values, vector->precision, entry_of(keys, e, l, c),
+                    test_value(number_of(keys, e), l, c, seed));
+  const hx_sharing *s = keys->sharing;
+  for (int64_t c = 0; values && s && c < keys->components; c++)
+    for (int64_t row = 0; row < s->exchange.map.rows; row++)
+      hx_host_set(values, vector->precision, s->joints[row] + c * keys->component_stride,
+                  test_value(s->first_keys[row].element, s->first_keys[row].node, c, seed));
+  hx_vector_put(vector, values);
+  hx_free(values);
+}
+
+static bool shared_keys(const hx_restriction *restriction, const hx_vector *shared, keyed *keys) {
+  *keys = (keyed){restriction->elements,
+                  restriction->element_nodes,
+                  hx_restriction_components(restriction, shared, "shared"),
+                  restriction->component_stride,
+                  restriction->offsets,
+                  restriction->sharing};
+  return keys->components > 0;
+}
+
+static bool local_keys(const hx_vector *local, int64_t elements, int64_t nodes, keyed *keys) {
+  int64_t size = 0;
+  if (!HX_REQUIRE(&local->object.context->report,
+                  elements >= 0 && nodes >= 0 && !__builtin_mul_overflow(elements, nodes, &size) &&
+                      (size ? local->length % size == 0 : local->length == 0),
+                  "local has length %" PRId64 ", which is no multiple of %" PRId64 " elements of %" PRId64
+                  " nodes",
+                  local->length, elements, nodes))
+    return false;
+  *keys = (keyed){elements, nodes, size ? local->length / size : 0, size, NULL, NULL};
+  return true;
+}
+
+hx_status hx_restriction_digest(const hx_restriction *restriction, const hx_vector *shared,
+                                uint64_t *digest) {
+  hx_call call;
+  keyed keys;
+  if (hx_begin_together(&call, hx_either(restriction, shared), __func__) &&
+      HX_GIVEN(call.report, restriction) && shared_keys(restriction, shared, &keys))
+    digest_entries(shared, &keys, digest);
+  return hx_end(&call);
+}
+
+hx_status hx_restriction_randomize(const hx_restriction *restriction, uint64_t seed, hx_vector *shared) {
+  hx_call call;
+  keyed keys;
+  if (hx_begin(&call, hx_either(restriction, shared), __func__) && HX_GIVEN(call.report, restriction) &&
+      shared_keys(restriction, shared, &keys))
+    randomize_entries(shared, &keys, seed);
+  return hx_end(&call);
+}
+
+hx_status hx_vector_digest(const hx_vector *local, int64_t elements, int64_t element_nodes,
+                           uint64_t *digest) {
+  hx_call call;
+  keyed keys;
+  if (hx_begin(&call, local, __func__) && local_keys(local, elements, element_nodes, &keys))
+    digest_entries(local, &keys, digest);
+  return hx_end(&call);
+}
+
+hx_status hx_vector_randomize(hx_vector *local, int64_t elements, int64_t element_nodes, uint64_t seed) {
+  hx_call call;
+  keyed keys;
+  if (hx_begin(&call, local, __func__) && local_keys(local, elements, element_nodes, &keys))
+    randomize_entries(local, &keys, seed);
+  return hx_end(&call);
+}
