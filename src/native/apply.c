@@ -1,6 +1,8 @@
 // The host's side of kernels/apply_*.cu, and the ordered sum that follows it.
 #include "native/native.h"
 
+#include <string.h>
+
 // As many as leave each processor a few rounds of blocks, but two at least, so that small problems run, and
 // test, the same code.
 static int batches_a_block(const hx_native *native, int64_t batches) {
@@ -8,9 +10,14 @@ static int batches_a_block(const hx_native *native, int64_t batches) {
   return share < 2 ? 2 : share > 16 ? 16 : (int)share;
 }
 
-static void run(hx_native *native, const hx_task *task, const hx_candidate *candidate,
-                void *const outputs[]) {
-  const hx_apply_job *job = task->job;
+static hx_driver_kernel *kernel_of(hx_native *native, const hx_task *task, const hx_candidate *candidate) {
+  hx_recipe recipe = hx_recipe_of(task, candidate);
+  recipe.file = recipe.name = candidate->strategy == HX_POINT ? "apply_point" : "apply_slab";
+  return hx_kernel_for(native, &recipe);
+}
+
+static void launch(hx_native *native, hx_precision precision, const hx_apply_job *job,
+                   const hx_candidate *candidate, hx_driver_kernel *kernel, void *out) {
   const hx_tensor *t = &job->tensor;
   const int64_t all_batches = hx_divide_up(job->elements, candidate->elements);
   const int batches = candidate->depth > 1 ? batches_a_block(native, job->components * all_batches) : 1;
@@ -29,25 +36,17 @@ static void run(hx_native *native, const hx_task *task, const hx_candidate *cand
                                          .geometry = job->factors ? job->factors : job->multilinear,
                                          .in = job->in,
                                          .local = job->local,
-                                         .out = outputs[0]};
-  hx_attach_tables(&arguments, sizeof arguments.apply, t, task->precision);
-  hx_recipe recipe = hx_recipe_of(task, candidate);
-  recipe.file = recipe.name = candidate->strategy == HX_POINT ? "apply_point" : "apply_slab";
-  hx_launch(native, &recipe, job->components * hx_divide_up(all_batches, batches), &arguments);
+                                         .out = out};
+  hx_attach_tables(&arguments, sizeof arguments.apply, t, precision);
+  hx_launch_kernel(native, kernel, job->components * hx_divide_up(all_batches, batches), &arguments);
+  hx_scatter_job sum = hx_local_sum_of(job);
+  sum.out = out;
+  hx_launch_scatter(native, precision, &sum);
+}
 
-  const int slots =
-      job->private_interiors ? hx_surface_nodes(t->dimension, t->nodes) : hx_power(t->nodes, t->dimension);
-  const hx_node_map map = job->private_interiors ? job->surface : job->all;
-  hx_launch_scatter(native, task->precision,
-                    &(hx_scatter_job){.map = map,
-                                      .component_stride = job->component_stride,
-                                      .local_stride = job->elements * slots,
-                                      .components = job->components,
-                                      .add = job->add,
-                                      .mask = job->mask,
-                                      .identity = job->in,
-                                      .local = job->local,
-                                      .out = outputs[0]});
+static void run(hx_native *native, const hx_task *task, const hx_candidate *candidate,
+                void *const outputs[]) {
+  launch(native, task->precision, task->job, candidate, kernel_of(native, task, candidate), outputs[0]);
 }
 
 static const char *kind_of(const hx_apply_job *job) {
@@ -81,7 +80,7 @@ static void offer_slabs(const hx_native *native, hx_task *task, const hx_apply_j
     }
 }
 
-// An element must fit in one thread's registers, three times over if the terms take its gradient.
+// An element must fit in one thread's registers, three times over if the pattern takes its gradient.
 static void offer_points(const hx_native *native, hx_task *task, const hx_apply_job *job) {
   static const struct {
     int threads, resident_threads;
@@ -98,11 +97,9 @@ static void offer_points(const hx_native *native, hx_task *task, const hx_apply_
   }
 }
 
-bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
+static hx_task task_of(const hx_native *native, hx_precision precision, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
   const int d = t->dimension, width = t->nodes > t->points ? t->nodes : t->points;
-  if (d > 1 && (!t->collocated || t->points < t->nodes)) return false;
-  if (job->elements > INT32_MAX / 2) return false; // the kernel counts a little past the end, in an int
   hx_task task = {.precision = precision,
                   .kind = kind_of(job),
                   .width = width,
@@ -122,5 +119,45 @@ bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_j
 
   offer_slabs(native, &task, job);
   offer_points(native, &task, job);
-  return hx_perform(native, &task);
+  return task;
+}
+
+// ---- The plan
+
+// Each action has its own kernel, which is chosen on its first run, and again only under another pin.
+typedef struct {
+  hx_driver_kernel *kernel;
+  hx_candidate candidate;
+  char pinned[sizeof((hx_device *)0)->pinned];
+} choice;
+
+typedef struct {
+  hx_plan plan;
+  hx_precision precision;
+  choice choices[2][2][2]; // [transposed pattern][add][masked]
+} apply_plan;
+
+static void apply(hx_device *device, const hx_apply_job *job) {
+  hx_native *native = (hx_native *)device;
+  apply_plan *plan = (apply_plan *)job->plan;
+  choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->add][job->mask != NULL];
+  if (!c->kernel || strcmp(c->pinned, device->pinned) != 0) {
+    const hx_task task = task_of(native, plan->precision, job);
+    c->candidate = hx_choose(native, &task);
+    c->kernel = kernel_of(native, &task, &c->candidate);
+    memcpy(c->pinned, device->pinned, sizeof c->pinned);
+  }
+  launch(native, plan->precision, job, &c->candidate, c->kernel, job->out);
+  hx_note_candidate(native, &c->candidate);
+}
+
+hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
+  const hx_tensor *t = &job->tensor;
+  if (t->dimension > 1 && (!t->collocated || t->points < t->nodes)) return NULL;
+  if (job->elements > INT32_MAX / 2) return NULL; // the kernel counts a little past the end, in an int
+  if (task_of(native, precision, job).candidate_count == 0) return NULL;
+  hx_plan *plan =
+      hx_plan_make(&native->device, sizeof(apply_plan), (hx_plan){.run = apply, .leaves_local = true});
+  if (plan) ((apply_plan *)plan)->precision = precision;
+  return plan;
 }

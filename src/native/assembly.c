@@ -18,18 +18,18 @@ static hx_task task_of(hx_precision precision, const char *kind, int width, int6
 
 // ---- Tensor bases. A candidate's elements are sheets.
 
-static size_t table_bytes(const hx_tensor_matrices_job *job, hx_precision precision, int nodes) {
+static size_t table_bytes(const hx_matrices_job *job, hx_precision precision, int nodes) {
   return (size_t)(2 * job->points * nodes) * hx_real_size(precision);
 }
 
-static bool tables_fit(const hx_tensor_matrices_job *job, hx_precision precision) {
+static bool tables_fit(const hx_matrices_job *job, hx_precision precision) {
   return sizeof(hx_sheet_arguments) + table_bytes(job, precision, job->rows + job->columns) <=
          HX_MAX_ARGUMENT_BYTES;
 }
 
 static void run_tensor(hx_native *native, const hx_task *task, const hx_candidate *candidate,
                        void *const outputs[]) {
-  const hx_tensor_matrices_job *job = task->job;
+  const hx_matrices_job *job = task->job;
   struct {
     hx_sheet_arguments job;
     char copies[HX_MAX_ARGUMENT_BYTES - sizeof(hx_sheet_arguments)];
@@ -37,25 +37,25 @@ static void run_tensor(hx_native *native, const hx_task *task, const hx_candidat
                          .out = outputs[0]}};
   for (int m = 0; m < HX_MAX_MODES; m++)
     for (int n = 0; n < HX_MAX_MODES; n++)
-      arguments.job.plane_starts[m][n] = job->planes.of[m][n] * job->factor_stride;
+      arguments.job.plane_starts[m][n] = job->planes[m][n] * job->factor_stride;
   if (tables_fit(job, task->precision)) {
     const size_t first = table_bytes(job, task->precision, job->rows);
-    memcpy(arguments.copies, job->out_tables, first);
-    memcpy(arguments.copies + first, job->in_tables, table_bytes(job, task->precision, job->columns));
+    memcpy(arguments.copies, job->out_table, first);
+    memcpy(arguments.copies + first, job->in_table, table_bytes(job, task->precision, job->columns));
   }
   const int64_t sheets = job->elements * (job->dimension == 3 ? job->rows * job->columns : 1);
   const hx_recipe recipe = hx_recipe_of(task, candidate);
   hx_launch(native, &recipe, hx_divide_up(sheets, candidate->elements), &arguments);
 }
 
-bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const hx_tensor_matrices_job *job) {
+static bool tensor_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job) {
   if (job->dimension == 1) return false;
   unsigned declared = 0;
   bool symmetric = true;
   for (int m = 0; m < HX_MAX_MODES; m++)
     for (int n = 0; n < HX_MAX_MODES; n++) {
-      declared |= (unsigned)(job->planes.of[m][n] >= 0) << (m * HX_MAX_MODES + n);
-      symmetric &= job->planes.of[m][n] == job->planes.of[n][m];
+      declared |= (unsigned)(job->planes[m][n] >= 0) << (m * HX_MAX_MODES + n);
+      symmetric &= job->planes[m][n] == job->planes[n][m];
     }
   const int width = job->rows * job->columns, count = __builtin_popcount(declared);
   hx_task task = task_of(precision, job->dimension == 3 ? "tensor matrices" : "", job->columns, job->elements,
@@ -94,13 +94,13 @@ bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const 
 
 static void run_dense(hx_native *native, const hx_task *task, const hx_candidate *candidate,
                       void *const outputs[]) {
-  const hx_dense_matrices_job *job = task->job;
+  const hx_matrices_job *job = task->job;
   const int64_t run = hx_divide_up(job->elements, candidate->threads / 2 / HX_STRIP);
   hx_dense_arguments arguments = {job->elements, run,          job->out_stride,  job->out_table,
                                   job->in_table, job->factors, .out = outputs[0]};
   for (int m = 0; m < job->out_modes; m++)
     for (int n = 0; n < job->in_modes; n++)
-      arguments.plane_starts[m][n] = job->host_planes[m * job->in_modes + n] * job->factor_stride;
+      arguments.plane_starts[m][n] = job->planes[m][n] * job->factor_stride;
   hx_recipe recipe = hx_recipe_of(task, candidate);
   recipe.file = recipe.name =
       candidate->strategy == HX_MATRIX ? "assemble_dense_matrix" : "assemble_dense_point";
@@ -109,10 +109,11 @@ static void run_dense(hx_native *native, const hx_task *task, const hx_candidate
             &arguments);
 }
 
-bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const hx_dense_matrices_job *job) {
+static bool dense_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job) {
   _Static_assert(HX_DENSE_MODES >= HX_MAX_DENSE_MODES, "the arguments must hold any D");
   bool full = true;
-  for (int n = 0; n < job->out_modes * job->in_modes; n++) full &= job->host_planes[n] >= 0;
+  for (int n = 0; n < job->out_modes * job->in_modes; n++)
+    full &= job->planes[n / job->in_modes][n % job->in_modes] >= 0;
   hx_task task = task_of(precision, "dense matrices", job->rows, job->elements, job->out_stride,
                          (int64_t)job->rows * job->columns, job->out);
   task.job = job;
@@ -139,4 +140,9 @@ bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const h
     if (native->target.matrix[precision]) hx_offer(native, &task, candidate);
   }
   return hx_perform(native, &task);
+}
+
+bool hx_native_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job) {
+  return !hx_matrices_are_oriented(job) &&
+         (job->dimension ? tensor_matrices : dense_matrices)(native, precision, job);
 }

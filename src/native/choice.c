@@ -73,15 +73,23 @@ static int tuned(hx_native *native, const hx_task *task) {
   return choice;
 }
 
-bool hx_perform(hx_native *native, const hx_task *task) {
-  if (task->candidate_count == 0) return false;
+hx_candidate hx_choose(hx_native *native, const hx_task *task) {
   const int built_in = find(task, hx_default_strategy(&native->target, task), -1);
   int choice = find(task, native->device.pinned, built_in);
   if (choice < 0) choice = tuned(native, task);
   if (choice < 0) choice = built_in < 0 ? 0 : built_in;
-  const hx_candidate *candidate = &task->candidates[choice];
-  task->run(native, task, candidate, task->outputs);
+  return task->candidates[choice];
+}
+
+void hx_note_candidate(hx_native *native, const hx_candidate *candidate) {
   snprintf(native->device.strategy, sizeof native->device.strategy, "%s:%d",
            strategy_names[candidate->strategy], candidate->number);
+}
+
+bool hx_perform(hx_native *native, const hx_task *task) {
+  if (task->candidate_count == 0) return false;
+  const hx_candidate candidate = hx_choose(native, task);
+  task->run(native, task, &candidate, task->outputs);
+  hx_note_candidate(native, &candidate);
   return true;
 }

@@ -57,13 +57,14 @@ void hx_write_program(const hx_recipe *recipe, char text[HX_PROGRAM_BYTES]);
 // The loaded kernel: from memory, the disk cache or the compiler. NULL after a failure.
 hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe);
 
+void hx_launch_kernel(hx_native *native, hx_driver_kernel *kernel, int64_t blocks, const void *argument);
 void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const void *argument);
 
 // Kernels that stride over their outputs get no more blocks than this.
 enum { HX_MAX_BLOCKS = 1 << 22 };
 
-// Launches one of kernels/plain.cu. dimension and terms are 0 for a job that has none.
-void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int pattern,
+// Launches one of kernels/plain.cu. dimension is 0 for a job that has none.
+void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension,
                      int64_t outputs, const void *job);
 
 void hx_launch_scatter(hx_native *native, hx_precision precision, const hx_scatter_job *job);
@@ -119,7 +120,11 @@ void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate);
 // The task's shape with a candidate's block.
 hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate);
 
-// Runs the pinned candidate, else the tuned one, else the default. False if there is no candidate.
+// The pinned candidate, else the tuned one, else the default. The task must have one.
+hx_candidate hx_choose(hx_native *native, const hx_task *task);
+void hx_note_candidate(hx_native *native, const hx_candidate *candidate); // as what the work in hand ran as
+
+// Chooses and runs. False if there is no candidate.
 bool hx_perform(hx_native *native, const hx_task *task);
 
 // The built-in choice for a task, as a strategy name with a number; "" if there is none.
@@ -133,10 +138,9 @@ int hx_tune(hx_native *native, const hx_task *task);
 extern const hx_kernels hx_native_kernels_f64, hx_native_kernels_f32;
 
 bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_job *job);
-bool hx_native_apply(hx_native *native, hx_precision precision, const hx_apply_job *job);
+hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const hx_apply_job *job);
 bool hx_native_convection(hx_native *native, hx_precision precision, const hx_convection_job *job);
-bool hx_native_tensor_matrices(hx_native *native, hx_precision precision, const hx_tensor_matrices_job *job);
-bool hx_native_dense_matrices(hx_native *native, hx_precision precision, const hx_dense_matrices_job *job);
+bool hx_native_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job);
 
 // Checks the device's arithmetic against the host's. It clears target.matrix where that instruction
 // differs, and reports any other difference, or a kernel that does not run, as a device that "fails the

@@ -7,57 +7,25 @@
 
 // ---- A thread for each output
 
-static void gather(hx_device *device, const hx_gather_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "gather", 0, 0, job->entries, job);
-}
+#define PLAIN(name, dimension, outputs)                                                                      \
+  static void name(hx_device *device, const hx_##name##_job *job) {                                          \
+    hx_launch_plain((hx_native *)device, PRECISION, #name, dimension, outputs, job);                         \
+  }
+
+PLAIN(gather, 0, job->entries)
+PLAIN(orient, 0, hx_orient_length(job))
+PLAIN(reorder, 0, hx_reorder_length(job))
+PLAIN(contract, 0, hx_contract_length(job))
+PLAIN(map, 0, job->length)
+PLAIN(convert, 0, job->length)
+PLAIN(sparse, 0, job->rows)
+PLAIN(geometry, job->dimension, hx_geometry_length(job))
+PLAIN(couple, 0, hx_couple_length(job))
+PLAIN(convect, 0, job->length)
+PLAIN(product, 0, job->length)
 
 static void scatter(hx_device *device, const hx_scatter_job *job) {
   hx_launch_scatter((hx_native *)device, PRECISION, job);
-}
-
-static void orient(hx_device *device, const hx_orient_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "orient", 0, 0, hx_orient_length(job), job);
-}
-
-static void reorder(hx_device *device, const hx_reorder_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "reorder", 0, 0, hx_reorder_length(job), job);
-}
-
-static void contract(hx_device *device, const hx_contract_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "contract", 0, 0, hx_contract_length(job), job);
-}
-
-static void map(hx_device *device, const hx_map_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "map", 0, 0, job->length, job);
-}
-
-static void convert(hx_device *device, const hx_convert_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "convert", 0, 0, job->length, job);
-}
-
-static void sparse(hx_device *device, const hx_sparse_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "sparse", 0, 0, job->rows, job);
-}
-
-static void geometry(hx_device *device, const hx_geometry_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "geometry", job->dimension, 0, hx_geometry_length(job),
-                  job);
-}
-
-static void couple(hx_device *device, const hx_couple_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "couple", job->dimension, job->pattern, job->length, job);
-}
-
-static void mix(hx_device *device, const hx_mix_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "mix", 0, 0, hx_mix_length(job), job);
-}
-
-static void convect(hx_device *device, const hx_convect_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "convect", 0, 0, job->length, job);
-}
-
-static void product(hx_device *device, const hx_product_job *job) {
-  hx_launch_plain((hx_native *)device, PRECISION, "product", 0, 0, job->length, job);
 }
 
 // ---- Vector steps
@@ -104,38 +72,18 @@ static void solution(hx_device *device, const hx_solution_job *job) {
 static bool fused_basis(hx_device *device, const hx_basis_job *job) {
   return hx_native_basis((hx_native *)device, PRECISION, job);
 }
-static bool fused_apply(hx_device *device, const hx_apply_job *job) {
-  return hx_native_apply((hx_native *)device, PRECISION, job);
+static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {
+  return hx_native_plan_apply((hx_native *)device, PRECISION, job);
 }
 static bool fused_convection(hx_device *device, const hx_convection_job *job) {
   return hx_native_convection((hx_native *)device, PRECISION, job);
 }
-static bool fused_tensor_matrices(hx_device *device, const hx_tensor_matrices_job *job) {
-  return hx_native_tensor_matrices((hx_native *)device, PRECISION, job);
-}
-static bool fused_dense_matrices(hx_device *device, const hx_dense_matrices_job *job) {
-  return hx_native_dense_matrices((hx_native *)device, PRECISION, job);
+static bool fused_matrices(hx_device *device, const hx_matrices_job *job) {
+  return hx_native_matrices((hx_native *)device, PRECISION, job);
 }
 
-const hx_kernels HX_TYPED(hx_native_kernels) = {.gather = gather,
-                                                .scatter = scatter,
-                                                .orient = orient,
-                                                .reorder = reorder,
-                                                .contract = contract,
-                                                .map = map,
-                                                .geometry = geometry,
-                                                .couple = couple,
-                                                .mix = mix,
-                                                .convert = convert,
-                                                .sparse = sparse,
-                                                .convect = convect,
-                                                .product = product,
-                                                .dot = dot,
-                                                .direction = direction,
-                                                .residual = residual,
-                                                .solution = solution,
-                                                .fused_basis = fused_basis,
-                                                .fused_apply = fused_apply,
+const hx_kernels HX_TYPED(hx_native_kernels) = {.fused_basis = fused_basis,
                                                 .fused_convection = fused_convection,
-                                                .fused_tensor_matrices = fused_tensor_matrices,
-                                                .fused_dense_matrices = fused_dense_matrices};
+                                                .fused_matrices = fused_matrices,
+                                                .plan_apply = plan_apply,
+                                                HX_PLAIN_KERNELS(HX_ENTRY)};

@@ -72,19 +72,22 @@ hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe) {
   return NULL;
 }
 
-void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const void *argument) {
+void hx_launch_kernel(hx_native *native, hx_driver_kernel *kernel, int64_t blocks, const void *argument) {
   if (blocks > INT32_MAX)
     hx_fail(native->device.report, HX_ERROR_DEVICE, "%" PRId64 " blocks do not fit one launch", blocks);
-  hx_driver_kernel *kernel = blocks ? hx_kernel_for(native, recipe) : NULL;
-  if (kernel) hx_driver_launch(native->driver, native->device.stream, kernel, blocks, argument);
+  if (hx_ok(native->device.report))
+    hx_driver_launch(native->driver, native->device.stream, kernel, blocks, argument);
 }
 
-void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension, int pattern,
+void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const void *argument) {
+  if (blocks) hx_launch_kernel(native, hx_kernel_for(native, recipe), blocks, argument);
+}
+
+void hx_launch_plain(hx_native *native, hx_precision precision, const char *name, int dimension,
                      int64_t outputs, const void *job) {
   // A sparse product has few, long rows, which small blocks spread over the processors.
-  const hx_recipe recipe = {
-      "plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
-      .defines = {{"HX_DIMENSION", dimension ? dimension : 1}, {"HX_PATTERN", pattern}}};
+  const hx_recipe recipe = {"plain", name, precision, strcmp(name, "sparse") ? 256 : 64,
+                            .defines = {{"HX_DIMENSION", dimension ? dimension : 1}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
 }

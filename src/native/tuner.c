@@ -31,7 +31,7 @@ static bool keeps_the_bits(const bench *b, int candidate) {
   copy(b, HX_TO_DEVICE, b->differ, &differ, sizeof differ);
   run_afresh(b, candidate, b->trial);
   for (int n = 0; n < b->task->output_count; n++)
-    hx_launch_plain(b->native, b->task->precision, "compare", 0, 0, b->task->output_length,
+    hx_launch_plain(b->native, b->task->precision, "compare", 0, b->task->output_length,
                     &(hx_compare_arguments){b->task->output_length, b->plain[n], b->trial[n], b->differ});
   copy(b, HX_TO_HOST, &differ, b->differ, sizeof differ);
   return is_sound(b) && !differ;

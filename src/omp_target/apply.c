@@ -23,7 +23,7 @@ HX_INLINE void gather(hx_tiles s, const hx_apply_job *job, int64_t base) {
   HX_BARRIER
 }
 
-// D at the points of a line along z. terms is the job's, as a constant.
+// D at the points of a line along z. pattern is the job's, as a constant.
 HX_INLINE void couple_line(hx_tiles s, const hx_apply_job *job, int pattern, hx_line z) {
   const int Q = s.Q;
   const int64_t element = s.first + z.element, plane = job->factor_stride;
@@ -128,30 +128,28 @@ HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *
   }
 }
 
-static bool scatter(hx_device *device, const hx_apply_job *job) {
-  HX_TYPED(hx_omp_kernels)
-      .scatter(device, &(hx_scatter_job){.map = job->private_interiors ? job->surface : job->all,
-                                         .component_stride = job->component_stride,
-                                         .local_stride = job->elements * local_slots(job, job->tensor.nodes),
-                                         .components = job->components,
-                                         .add = job->add,
-                                         .mask = job->mask,
-                                         .identity = job->in,
-                                         .local = job->local,
-                                         .out = job->out});
-  return hx_omp_note_fused(device);
+static void scatter(hx_device *device, const hx_apply_job *job) {
+  const hx_scatter_job sum = hx_local_sum_of(job);
+  HX_TYPED(hx_omp_kernels).scatter(device, &sum);
+  hx_note_fused(device);
 }
 
-#define TRY(P, Q)                                                                                            \
-  if (hx_has_shape(&job->tensor, P, Q)) {                                                                    \
+#define KERNEL(P, Q)                                                                                         \
+  static void HX_TYPED(apply_##P##_##Q)(hx_device * device, const hx_apply_job *job) {                       \
     HX_LAUNCH(hx_plan_tiles(device, job->elements, Q), job, real, HX_TILE_MEMORY(Q),                         \
               apply(team, P, Q, job, shared));                                                               \
-    return scatter(device, job);                                                                             \
+    scatter(device, job);                                                                                    \
   }
+#define NODAL_KERNEL(n) KERNEL(n, n)
+HX_OMP_SHAPES(NODAL_KERNEL, KERNEL)
+
+#define TRY(P, Q)                                                                                            \
+  if (hx_has_shape(&job->tensor, P, Q)) plan.run = HX_TYPED(apply_##P##_##Q);
 #define TRY_NODAL(n) TRY(n, n)
 
-bool HX_TYPED(hx_omp_apply)(hx_device *device, const hx_apply_job *job) {
-  if (!job->tensor.collocated && job->physics.pattern != HX_MASS) return false;
+hx_plan *HX_TYPED(hx_omp_plan_apply)(hx_device *device, const hx_apply_job *job) {
+  hx_plan plan = {.leaves_local = true};
+  if (!job->tensor.collocated && job->physics.pattern != HX_MASS) return NULL;
   HX_OMP_SHAPES(TRY_NODAL, TRY)
-  return false;
+  return plan.run ? hx_plan_make(device, sizeof plan, plan) : NULL;
 }

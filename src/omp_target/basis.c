@@ -67,7 +67,7 @@ HX_INLINE void evaluate(hx_team team, int P, int Q, const hx_basis_job *job, rea
   if (hx_has_shape(&job->tensor, P, Q)) {                                                                    \
     HX_LAUNCH(hx_plan_tiles(device, job->elements, Q), job, real, HX_TILE_MEMORY(Q),                         \
               evaluate(team, P, Q, job, shared));                                                            \
-    return hx_omp_note_fused(device);                                                                        \
+    return hx_note_fused(device);                                                                            \
   }
 #define TRY_NODAL(n) TRY(n, n)
 

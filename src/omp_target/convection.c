@@ -101,7 +101,7 @@ HX_INLINE void convect(hx_team team, int n, bool stored, const hx_convection_job
   if (job->n == (N)) {                                                                                       \
     if (job->multilinear || job->coordinates) LAUNCH(N, false);                                              \
     else LAUNCH(N, true);                                                                                    \
-    return hx_omp_note_fused(device);                                                                        \
+    return hx_note_fused(device);                                                                            \
   }
 #define SKIP(P, Q)
 

@@ -14,39 +14,10 @@ enum { PART = 4 * HX_OMP_THREADS };
 #define LAUNCH(length, ...)                                                                                  \
   HX_LAUNCH(hx_omp_plan(device, hx_parts(length, PART), HX_OMP_THREADS), job, char, 1, __VA_ARGS__)
 
-#define FOR_EACH_OUTPUT(length, ...) LAUNCH(length, EACH_OUTPUT(i, length) __VA_ARGS__)
-
-static void HX_TYPED(gather)(hx_device *device, const hx_gather_job *job) {
-  FOR_EACH_OUTPUT(job->entries, hx_gather_at(job, i));
-}
-
-static void HX_TYPED(scatter)(hx_device *device, const hx_scatter_job *job) {
-  FOR_EACH_OUTPUT(job->map.rows, hx_scatter_at(job, i));
-}
-
-static void HX_TYPED(orient)(hx_device *device, const hx_orient_job *job) {
-  FOR_EACH_OUTPUT(hx_orient_length(job), hx_orient_at(job, i));
-}
-
-static void HX_TYPED(reorder)(hx_device *device, const hx_reorder_job *job) {
-  FOR_EACH_OUTPUT(hx_reorder_length(job), hx_reorder_at(job, i));
-}
-
-static void HX_TYPED(contract)(hx_device *device, const hx_contract_job *job) {
-  FOR_EACH_OUTPUT(hx_contract_length(job), hx_contract_at(job, i));
-}
-
-static void HX_TYPED(map)(hx_device *device, const hx_map_job *job) {
-  FOR_EACH_OUTPUT(job->length, hx_map_at(job, i));
-}
-
-static void HX_TYPED(convert)(hx_device *device, const hx_convert_job *job) {
-  FOR_EACH_OUTPUT(job->length, hx_convert_at(job, i));
-}
-
-static void HX_TYPED(sparse)(hx_device *device, const hx_sparse_job *job) {
-  FOR_EACH_OUTPUT(job->rows, hx_sparse_at(job, i));
-}
+#define PLAIN(name, length, output_at)                                                                       \
+  static void HX_TYPED(hx_omp_##name)(hx_device * device, const hx_##name##_job *job) {                      \
+    LAUNCH(length, EACH_OUTPUT(i, length) output_at(job, i));                                                \
+  }
 
 HX_INLINE void geometry_at(const hx_geometry_job *job, int64_t i) {
   if (job->dimension == 1) hx_geometry_at(job, 1, i);
@@ -54,37 +25,18 @@ HX_INLINE void geometry_at(const hx_geometry_job *job, int64_t i) {
   else hx_geometry_at(job, 3, i);
 }
 
-static void HX_TYPED(geometry)(hx_device *device, const hx_geometry_job *job) {
-  FOR_EACH_OUTPUT(hx_geometry_length(job), geometry_at(job, i));
-}
-
-HX_INLINE void couple_at(const hx_couple_job *job, int d, int64_t i) {
-  switch (job->pattern) {
-  case HX_MASS: hx_couple_at(job, HX_MASS, d, i); break;
-  case HX_DIFFUSION: hx_couple_at(job, HX_DIFFUSION, d, i); break;
-  case HX_MASS | HX_DIFFUSION: hx_couple_at(job, HX_MASS | HX_DIFFUSION, d, i); break;
-  case HX_CONVECTION: hx_couple_at(job, HX_CONVECTION, d, i); break;
-  default: hx_couple_at(job, HX_CONVECTION_TRANSPOSED, d, i); break;
-  }
-}
-
-static void HX_TYPED(couple)(hx_device *device, const hx_couple_job *job) {
-  FOR_EACH_OUTPUT(job->length, job->dimension == 1   ? couple_at(job, 1, i)
-                               : job->dimension == 2 ? couple_at(job, 2, i)
-                                                     : couple_at(job, 3, i));
-}
-
-static void HX_TYPED(mix)(hx_device *device, const hx_mix_job *job) {
-  FOR_EACH_OUTPUT(hx_mix_length(job), hx_mix_at(job, i));
-}
-
-static void HX_TYPED(convect)(hx_device *device, const hx_convect_job *job) {
-  FOR_EACH_OUTPUT(job->length, hx_convect_at(job, i));
-}
-
-static void HX_TYPED(product)(hx_device *device, const hx_product_job *job) {
-  FOR_EACH_OUTPUT(job->length, hx_product_at(job, i));
-}
+PLAIN(gather, job->entries, hx_gather_at)
+PLAIN(scatter, job->map.rows, hx_scatter_at)
+PLAIN(orient, hx_orient_length(job), hx_orient_at)
+PLAIN(reorder, hx_reorder_length(job), hx_reorder_at)
+PLAIN(contract, hx_contract_length(job), hx_contract_at)
+PLAIN(map, job->length, hx_map_at)
+PLAIN(convert, job->length, hx_convert_at)
+PLAIN(sparse, job->rows, hx_sparse_at)
+PLAIN(geometry, hx_geometry_length(job), geometry_at)
+PLAIN(couple, hx_couple_length(job), hx_couple_at)
+PLAIN(convect, job->length, hx_convect_at)
+PLAIN(product, job->length, hx_product_at)
 
 HX_INLINE void direction(hx_team team, const hx_direction_job *job) {
   const real beta = hx_omp_scalar(&job->beta);
@@ -97,7 +49,7 @@ HX_INLINE void direction(hx_team team, const hx_direction_job *job) {
   }
 }
 
-static void HX_TYPED(direction)(hx_device *device, const hx_direction_job *job) {
+static void HX_TYPED(hx_omp_direction)(hx_device *device, const hx_direction_job *job) {
   LAUNCH(job->length, direction(team, job));
 }
 
@@ -116,27 +68,12 @@ HX_INLINE void solution(hx_team team, const hx_solution_job *job) {
   }
 }
 
-static void HX_TYPED(solution)(hx_device *device, const hx_solution_job *job) {
+static void HX_TYPED(hx_omp_solution)(hx_device *device, const hx_solution_job *job) {
   LAUNCH(job->length, solution(team, job));
 }
 
-const hx_kernels HX_TYPED(hx_omp_kernels) = {.gather = HX_TYPED(gather),
-                                             .scatter = HX_TYPED(scatter),
-                                             .orient = HX_TYPED(orient),
-                                             .reorder = HX_TYPED(reorder),
-                                             .contract = HX_TYPED(contract),
-                                             .map = HX_TYPED(map),
-                                             .geometry = HX_TYPED(geometry),
-                                             .couple = HX_TYPED(couple),
-                                             .mix = HX_TYPED(mix),
-                                             .convert = HX_TYPED(convert),
-                                             .sparse = HX_TYPED(sparse),
-                                             .convect = HX_TYPED(convect),
-                                             .product = HX_TYPED(product),
-                                             .dot = HX_TYPED(hx_omp_dot),
-                                             .direction = HX_TYPED(direction),
-                                             .residual = HX_TYPED(hx_omp_residual),
-                                             .solution = HX_TYPED(solution),
-                                             .fused_basis = HX_TYPED(hx_omp_basis),
-                                             .fused_apply = HX_TYPED(hx_omp_apply),
-                                             .fused_convection = HX_TYPED(hx_omp_convection)};
+#define ENTRY(name) .name = HX_TYPED(hx_omp_##name),
+const hx_kernels HX_TYPED(hx_omp_kernels) = {.fused_basis = HX_TYPED(hx_omp_basis),
+                                             .fused_convection = HX_TYPED(hx_omp_convection),
+                                             .plan_apply = HX_TYPED(hx_omp_plan_apply),
+                                             HX_PLAIN_KERNELS(ENTRY)};

@@ -7,12 +7,10 @@
 #include "point/maps.h"
 #include "point/steps.h"
 
-#include <stdio.h>
-
 void HX_TYPED(hx_omp_dot)(hx_device *device, const hx_dot_job *job);
 void HX_TYPED(hx_omp_residual)(hx_device *device, const hx_residual_job *job);
 bool HX_TYPED(hx_omp_basis)(hx_device *device, const hx_basis_job *job);
-bool HX_TYPED(hx_omp_apply)(hx_device *device, const hx_apply_job *job);
+hx_plan *HX_TYPED(hx_omp_plan_apply)(hx_device *device, const hx_apply_job *job);
 bool HX_TYPED(hx_omp_convection)(hx_device *device, const hx_convection_job *job);
 
 // The 3D shapes that have fused kernels, as X(n) for P = Q = n with the points at the nodes, and as Y(P, Q).
@@ -32,11 +30,6 @@ bool HX_TYPED(hx_omp_convection)(hx_device *device, const hx_convection_job *job
 HX_INLINE real hx_omp_scalar(const hx_scalar *scalar) {
   const hx_scalar copy = *scalar;
   return hx_scalar_value(copy);
-}
-
-static inline bool hx_omp_note_fused(hx_device *device) {
-  snprintf(device->strategy, sizeof device->strategy, "fused");
-  return true;
 }
 
 #endif

@@ -27,7 +27,7 @@ typedef struct {
 } hx_node_map;
 
 // out[node + c component_stride] (+)= the row's ordered sum of local[c][.]; a masked row takes
-// identity[node + c component_stride] in place of that sum.
+// identity[node + c component_stride] in place of that sum, or when adding nothing, if identity is NULL.
 typedef struct {
   hx_node_map map;
   int64_t component_stride, local_stride;
@@ -120,7 +120,7 @@ typedef struct {
   void *out;
 } hx_sparse_job;
 
-// The terms of an operator and their coefficients. Values at the points replace a constant.
+// A built-in pattern and its coefficients. Values at the points replace a constant.
 typedef struct {
   int pattern;
   double diffusion, mass;
@@ -141,26 +141,18 @@ typedef struct {
   void *out;
 } hx_geometry_job;
 
-// Replaces the modes that the terms read by those that they write.
+// D at the points: out[e][m][q][i] = sum_n D[m][n](e, q) in[e][n][q][i], one chain over the declared entries,
+// with m < rows, n < columns, q < points and i < inner.
 typedef struct {
-  int pattern, dimension;
-  int64_t length, factor_stride;
-  const void *factors; // [plane][length]
-  void *value;         // [length]
-  void *gradient;      // [dimension][length]
-} hx_couple_job;
-
-// Any D: out[a][e][m][q][i] = sum_n sum_b D[a][b][m][n](e, q) in[b][e][n][q][i], one chain over the declared
-// entries. a and b are components, m and n modes, q < points and i < inner.
-typedef struct {
-  int64_t elements, factor_stride;
-  int points, inner, out_components, in_components, out_modes, in_modes;
-  bool in_is_table;      // in is [n][q][i], the same for all elements
-  const int32_t *planes; // [a][b][m][n]: the plane of factors that holds that entry, or -1 if none does
+  int64_t elements, in_stride, factor_stride; // between elements, and between planes
+  int points, inner, rows, columns;
+  int row_stride, column_stride;
+  const int32_t *planes; // at m row_stride + n column_stride: the plane that holds that entry, or -1
+  const int32_t *order;  // [columns]: in which the chain takes them; NULL is ascending
   const void *factors;   // [plane][element][point]
   const void *in;
   void *out;
-} hx_mix_job;
+} hx_couple_job;
 
 // The arrays of convection, each [element][point].
 typedef struct {

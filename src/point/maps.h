@@ -74,20 +74,6 @@ HX_INLINE void hx_geometry_at(const hx_geometry_job *job, int d, int64_t i) {
     hx_store(job->out, n * job->out_stride + i, factor[n]);
 }
 
-// terms and d are the job's, passed apart so that a caller can make them constants.
-HX_INLINE void hx_couple_at(const hx_couple_job *job, int pattern, int d, int64_t i) {
-  real factor[HX_MAX_PLANES] = {0}, in[HX_MAX_MODES] = {0}, out[HX_MAX_MODES];
-  for (int n = 0; n < hx_planes(pattern, d); n++)
-    factor[n] = hx_load(job->factors, n * job->factor_stride + i);
-  if (hx_reads_value(pattern)) in[0] = hx_load(job->value, i);
-  if (hx_reads_gradient(pattern))
-    for (int r = 0; r < d; r++) in[1 + r] = hx_load(job->gradient, r * job->length + i);
-  hx_couple(pattern, d, factor, in, out);
-  if (hx_writes_value(pattern)) hx_store(job->value, i, out[0]);
-  if (hx_writes_gradient(pattern))
-    for (int r = 0; r < d; r++) hx_store(job->gradient, r * job->length + i, out[1 + r]);
-}
-
 HX_INLINE void hx_load_velocity(const hx_flow_arrays *arrays, int64_t i, hx_flow *flow) {
   HX_UNROLL
   for (int axis = 0; axis < 3; axis++) flow->velocity[axis] = hx_load(arrays->velocity[axis], i);

@@ -48,7 +48,7 @@ HX_INLINE void hx_row_finish(const hx_scatter_job *job, int component, const hx_
   const int32_t *slots = job->map.slots + row->start;
   real sum = job->add ? hx_load(job->out, node) : (real)-0.0;
   if (job->mask && job->mask[node]) {
-    sum += hx_load(job->identity, node);
+    sum += hx_load_or(job->identity, node, -0.0);
   } else if (row->count == 0 && !job->add) {
     sum = 0;
   } else {
@@ -137,26 +137,25 @@ HX_INLINE void hx_reorder_at(const hx_reorder_job *job, int64_t index) {
   hx_store(job->out, out, hx_load_or(job->in, in, 0));
 }
 
-HX_INLINE int64_t hx_mix_length(const hx_mix_job *job) {
-  return job->out_components * job->elements * job->out_modes * job->points * job->inner;
+HX_INLINE int64_t hx_couple_length(const hx_couple_job *job) {
+  return job->elements * job->points * job->inner;
 }
 
-HX_INLINE void hx_mix_at(const hx_mix_job *job, int64_t index) {
-  const int size = job->points * job->inner; // of one mode
-  const int64_t mode = index / size, element = mode / job->out_modes % job->elements;
-  const int64_t a = mode / job->out_modes / job->elements, m = mode % job->out_modes;
-  const int within = (int)(index - mode * size);
-  const int64_t point = element * job->points + within / job->inner;
-  real sum = 0;
-  for (int n = 0; n < job->in_modes; n++)
-    for (int b = 0; b < job->in_components; b++) {
-      const int plane = job->planes[((a * job->in_components + b) * job->out_modes + m) * job->in_modes + n];
-      const int64_t from = job->in_is_table ? n : (b * job->elements + element) * job->in_modes + n;
-      if (plane >= 0)
-        sum = real_fma(hx_load(job->factors, plane * job->factor_stride + point),
-                       hx_load(job->in, from * size + within), sum);
+// Every row, at one point and inner index.
+HX_INLINE void hx_couple_at(const hx_couple_job *job, int64_t index) {
+  const int64_t size = (int64_t)job->points * job->inner, element = index / size;
+  const int within = (int)(index - element * size);
+  const real *factors = (const real *)job->factors + element * job->points + within / job->inner;
+  const real *in = (const real *)job->in + element * job->in_stride + within;
+  for (int m = 0; m < job->rows; m++) {
+    real sum = 0;
+    for (int k = 0; k < job->columns; k++) {
+      const int n = job->order ? job->order[k] : k;
+      const int plane = job->planes[m * job->row_stride + n * job->column_stride];
+      if (plane >= 0) sum = real_fma(factors[plane * job->factor_stride], in[n * size], sum);
     }
-  hx_store(job->out, index, sum);
+    hx_store(job->out, (element * job->rows + m) * size + within, sum);
+  }
 }
 
 HX_INLINE int64_t hx_contract_length(const hx_contract_job *job) {

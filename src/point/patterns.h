@@ -1,4 +1,4 @@
-// The terms of an operator, and where D keeps their factors.
+// The built-in patterns of D, which fused kernels know, and where each keeps its factors.
 //
 // The modes at a point are the value (0) and the reference derivatives (1 .. d). D couples them through
 // planes of factors, each [element][point].
@@ -7,7 +7,7 @@
 
 #include "point/types.h"
 
-// Mass and diffusion may be combined; a convection term stands alone.
+// Mass and diffusion may be combined; convection stands alone.
 enum { HX_MASS = 1, HX_DIFFUSION = 2, HX_CONVECTION = 4, HX_CONVECTION_TRANSPOSED = 8 };
 
 enum { HX_MAX_MODES = 4, HX_MAX_PLANES = 7 };
@@ -16,6 +16,12 @@ HX_INLINE bool hx_reads_value(int pattern) { return pattern & (HX_MASS | HX_CONV
 HX_INLINE bool hx_reads_gradient(int pattern) { return pattern & (HX_DIFFUSION | HX_CONVECTION); }
 HX_INLINE bool hx_writes_value(int pattern) { return pattern & (HX_MASS | HX_CONVECTION); }
 HX_INLINE bool hx_writes_gradient(int pattern) { return pattern & (HX_DIFFUSION | HX_CONVECTION_TRANSPOSED); }
+
+HX_INLINE int hx_transposed_pattern(int pattern) {
+  return pattern == HX_CONVECTION              ? HX_CONVECTION_TRANSPOSED
+         : pattern == HX_CONVECTION_TRANSPOSED ? HX_CONVECTION
+                                               : pattern;
+}
 
 // Diffusion's upper triangle by rows, then mass; or convection's d factors.
 HX_INLINE int hx_planes(int pattern, int dimension) {
@@ -32,11 +38,6 @@ HX_INLINE int hx_plane(int pattern, int dimension, int out, int in) {
   const int row = (out < in ? out : in) - 1, column = (out < in ? in : out) - 1;
   return pattern & HX_DIFFUSION ? row * dimension - row * (row + 1) / 2 + column : -1;
 }
-
-// Any D on these modes: of[out][in] is the plane that holds that entry, or -1.
-typedef struct {
-  int of[HX_MAX_MODES][HX_MAX_MODES];
-} hx_mode_planes;
 
 // The product of an output mode and an input mode is again a tensor product. Along each axis it is one of
 // four pair tables, each [point][i][j]: B B, B G, G B and G G, with the output's table first.

@@ -74,9 +74,11 @@ static bool place(hx_call *call, const hx_space *space, hx_precision precision, 
   const hx_restriction *r = space->restriction;
   const int64_t entries = hx_restriction_entries(r);
   double c[HX_MAX_NODES] = {0}, *local = hx_call_allocate(call, r->element_nodes, sizeof *local);
-  bool *signs = r->signs ? hx_call_allocate(call, entries, sizeof *signs) : NULL;
-  if (signs) hx_device_copy(call->context->device, HX_TO_HOST, signs, r->signs, entries * sizeof *signs);
-  if (!hx_ok(call->report) || r->tridiagonal || !constant_of(&space->basis->tables, c)) return false;
+  bool *signs = r->orientation.signs ? hx_call_allocate(call, entries, sizeof *signs) : NULL;
+  if (signs)
+    hx_device_copy(call->context->device, HX_TO_HOST, signs, r->orientation.signs, entries * sizeof *signs);
+  if (!hx_ok(call->report) || r->orientation.tridiagonal || !constant_of(&space->basis->tables, c))
+    return false;
   for (int l = 0; l < r->element_nodes; l++)
     local[l] = hx_round(precision, coefficient_at(space->basis, c, l));
   for (int64_t e = 0, i = 0; e < r->elements; e++)
@@ -109,7 +111,7 @@ static bool copies_agree(hx_call *call, const hx_sharing *sharing, hx_precision 
 bool hx_find_ones(const hx_pieces *pieces, hx_call *call, const hx_operator *op, void *ones) {
   bool *is_set = hx_call_allocate(call, pieces->nodes, sizeof *is_set), found = hx_ok(call->report);
   for (int n = 0; found && n < op->count; n++) {
-    const hx_space *space = hx_term_of(op, n).space;
+    const hx_space *space = hx_summary_of(op, n).space;
     found = !space || place(call, space, op->precision, is_set, ones);
   }
   found &= copies_agree(call, pieces->sharing, op->precision, ones);

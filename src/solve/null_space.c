@@ -147,7 +147,7 @@ static void integrate_ones(hx_null_space *null, hx_call *call, const hx_operator
   bool *is_covered = hx_call_allocate(call, null->fields.length, sizeof *is_covered);
   hx_action action = HX_APPLY;
   for (int n = 0; is_covered && n < op->count; n++) {
-    hx_space *space = hx_term_of(op, n).space;
+    hx_space *space = hx_summary_of(op, n).space;
     if (!space) continue;
     const hx_restriction *r = space->restriction;
     bool is_new = action == HX_APPLY;
@@ -157,7 +157,7 @@ static void integrate_ones(hx_null_space *null, hx_call *call, const hx_operator
     }
     if (!hx_count_together(call, is_new)) continue;
     hx_operator *mass =
-        hx_operator_on_space(space, op->precision, r->components, NULL, &(hx_physics){HX_MASS, .mass = 1});
+        hx_operator_on_space(space, op->precision, r->components, &(hx_physics){HX_MASS, .mass = 1});
     if (hx_agree(call)) hx_operator_run(mass, action, false, null->ones, null->volumes);
     hx_release(mass);
     action = HX_ADD;
@@ -171,7 +171,7 @@ static void examine(hx_null_space *null, hx_call *call, const hx_operator *op) {
   const size_t size = hx_real_size(op->precision);
   int64_t room = 0;
   for (int n = 0; n < op->count; n++)
-    if (hx_term_of(op, n).restriction->length > room) room = hx_term_of(op, n).restriction->length;
+    if (hx_summary_of(op, n).restriction->length > room) room = hx_summary_of(op, n).restriction->length;
   void *ones = hx_call_allocate(call, room, size);
   if (!hx_find_ones(pieces, call, op, ones)) {
     hx_pieces_release(pieces);
@@ -194,7 +194,7 @@ hx_null_space *hx_null_space_of(hx_call *call, hx_operator *op) {
 }
 
 static bool is_plain_diffusion(const hx_operator *op) {
-  const hx_term term = hx_term_of(op, 0);
+  const hx_term_summary term = hx_summary_of(op, 0);
   return op->space && !term.has_mass && !hx_restriction_is_oriented(term.restriction);
 }
 

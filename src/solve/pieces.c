@@ -2,18 +2,18 @@
 
 #include <string.h>
 
-hx_term hx_term_of(const hx_operator *op, int n) {
-  const hx_operator *term = op->terms[n];
-  const hx_form_side *in = &term->form.side[HX_IN], *out = &term->form.side[HX_OUT];
-  const int kinds = term->space && !(term->physics.pattern & HX_CONVECTION) ? term->physics.pattern : 0;
-  return (hx_term){.restriction = in->restriction,
-                   .has_one_layout = in->restriction == out->restriction,
-                   .components = in->components,
-                   .space = kinds ? term->space : NULL,
-                   .diffuses = kinds & HX_DIFFUSION,
-                   .has_mass = kinds & HX_MASS,
-                   .diffusion = term->physics.diffusion_at,
-                   .mass = term->physics.mass_at};
+hx_term_summary hx_summary_of(const hx_operator *op, int n) {
+  const hx_term *term = op->terms[n];
+  const hx_field *in = term->side[HX_IN].field;
+  const int pattern = term->space && !(term->physics.pattern & HX_CONVECTION) ? term->physics.pattern : 0;
+  return (hx_term_summary){.restriction = in->restriction,
+                           .has_one_layout = hx_term_has_one_restriction(term),
+                           .components = in->components,
+                           .space = pattern ? term->space : NULL,
+                           .diffuses = pattern & HX_DIFFUSION,
+                           .has_mass = pattern & HX_MASS,
+                           .diffusion = term->physics.diffusion_at,
+                           .mass = term->physics.mass_at};
 }
 
 // ---- Disjoint sets of 0, 1, ..., each named by its least member
@@ -46,13 +46,13 @@ static int32_t number_sets(int32_t *parents, int64_t count) {
 
 // Collective. Sets the layout, and returns whether the terms share it and can leave a piece free.
 static bool lay_out(hx_pieces *p, hx_call *call, const hx_operator *op) {
-  const hx_term first = hx_term_of(op, 0);
+  const hx_term_summary first = hx_summary_of(op, 0);
   const bool is_all_held = op->count == 1 && first.has_mass && !first.mass && hx_operator_elements(op) > 0;
   bool diffuses = false, fits = !is_all_held;
   p->components = first.components;
   p->stride = first.restriction->component_stride;
   for (int n = 0; n < op->count; n++) {
-    const hx_term term = hx_term_of(op, n);
+    const hx_term_summary term = hx_summary_of(op, n);
     const hx_restriction *r = term.restriction;
     fits &= term.has_one_layout && term.components == p->components && r->component_stride == p->stride;
     diffuses |= term.diffuses;
@@ -63,7 +63,7 @@ static bool lay_out(hx_pieces *p, hx_call *call, const hx_operator *op) {
 }
 
 // For each element, whether a coefficient of the term is anywhere other than zero. NULL after a failure.
-static const bool *support_of(hx_call *call, const hx_operator *op, hx_term term, bool is_present,
+static const bool *support_of(hx_call *call, const hx_operator *op, hx_term_summary term, bool is_present,
                               const void *at_points) {
   const int64_t elements = term.restriction->elements, count = at_points ? hx_space_points(term.space) : 0;
   bool *support = hx_call_allocate(call, elements, sizeof *support);
@@ -87,7 +87,7 @@ static void find_parts(hx_pieces *p, hx_call *call, const hx_operator *op) {
   if (!sets || !part_of) return;
   memset(part_of, -1, (size_t)p->nodes * sizeof *part_of);
   for (int n = 0; n < op->count; n++) {
-    const hx_term term = hx_term_of(op, n);
+    const hx_term_summary term = hx_summary_of(op, n);
     const hx_restriction *r = term.restriction;
     const bool *joins = support_of(call, op, term, term.diffuses, term.diffusion);
     for (int64_t e = 0; joins && e < r->elements; joining += joins[e++])
@@ -101,7 +101,7 @@ static void find_parts(hx_pieces *p, hx_call *call, const hx_operator *op) {
   for (int64_t node = 0; node < p->nodes; node++)
     if (part_of[node] >= 0) part_of[node] = sets[part_of[node]];
   for (int n = 0; joining < hx_operator_elements(op) && n < op->count; n++) {
-    const hx_restriction *r = hx_term_of(op, n).restriction;
+    const hx_restriction *r = hx_summary_of(op, n).restriction;
     for (int64_t i = 0; i < hx_restriction_entries(r); i++)
       if (part_of[r->offsets[i]] < 0) part_of[r->offsets[i]] = p->own_parts++;
   }
@@ -115,7 +115,7 @@ static void find_holds(const hx_pieces *p, hx_call *call, const hx_operator *op,
       if (mask[c * p->stride + node] && p->part_of[node] >= 0)
         is_held[(int64_t)p->part_of[node] * p->components + c] = true;
   for (int n = 0; n < op->count; n++) {
-    const hx_term term = hx_term_of(op, n);
+    const hx_term_summary term = hx_summary_of(op, n);
     const hx_restriction *r = term.restriction;
     const bool *holds = support_of(call, op, term, term.has_mass || !term.space, term.mass);
     for (int64_t e = 0; holds && e < r->elements; e++)
@@ -129,7 +129,7 @@ static void find_holds(const hx_pieces *p, hx_call *call, const hx_operator *op,
 static void find_landmarks(const hx_pieces *p, const hx_operator *op, hx_landmark *landmarks) {
   for (int32_t part = 0; part < p->own_parts; part++) landmarks[part].element = INT64_MAX;
   for (int n = 0; n < op->count; n++) {
-    const hx_space *space = hx_term_of(op, n).space;
+    const hx_space *space = hx_summary_of(op, n).space;
     if (!space) continue;
     const hx_restriction *r = space->restriction;
     const int nodes = hx_basis_element_nodes(space->shape);

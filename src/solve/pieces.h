@@ -15,9 +15,9 @@ typedef struct {
   hx_space *space;              // NULL unless it is a Helmholtz term
   bool diffuses, has_mass;      // anywhere
   const void *diffusion, *mass; // [element][point] on the device; NULL for a constant
-} hx_term;
+} hx_term_summary;
 
-hx_term hx_term_of(const hx_operator *op, int n);
+hx_term_summary hx_summary_of(const hx_operator *op, int n);
 
 // For a message: a piece's least global element, and about where that is.
 typedef struct {

@@ -59,7 +59,7 @@ static void build_jacobi(hx_solver *solver) {
 // Copies of other ranks' nodes count in no sum.
 static bool leave_out_ghosts(hx_solver *solver) {
   const hx_cg_options *o = &solver->options;
-  const hx_sharing *sharing = o->op ? hx_operator_layout(o->op, HX_IN)->restriction->sharing : NULL;
+  const hx_sharing *sharing = o->op ? hx_operator_field(o->op)->restriction->sharing : NULL;
   if (!sharing) return true;
   solver->fields.column = sharing->nodes;
   solver->fields.ghosts = sharing->nodes - sharing->owned;

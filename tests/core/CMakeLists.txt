@@ -15,7 +15,7 @@ target_link_libraries(test_core_objects PRIVATE pthread)
 target_link_libraries(test_core_planted PRIVATE hexact_conformance ${CMAKE_DL_LIBS})
 
 hexact_add_test_program(core_fused fused.c $<TARGET_OBJECTS:core_support>)
-add_test(NAME fused_ref COMMAND test_core_fused ref composed)
+add_test(NAME fused_ref COMMAND test_core_fused ref fused)
 add_test(NAME fused_cpu COMMAND test_core_fused cpu fused)
 if(TARGET hexact_omp)
   add_test(NAME fused_omp COMMAND test_core_fused omp fused)

@@ -25,6 +25,14 @@ hexact_add_launch(refusals ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_ref
 # Open MPI then copies a long message in pieces, as over a network, and a receive that is too short crashes.
 set_property(TEST mpi_refusals APPEND PROPERTY ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=emulated)
 
+# This one calls the core's own functions, which only the archive has.
+add_executable(test_mpi_fields fields.c twins.c $<TARGET_OBJECTS:core_support>)
+target_include_directories(test_mpi_fields PRIVATE ..)
+target_include_directories(test_mpi_fields SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_mpi_fields PRIVATE hexact_internal hexact::mpi_static ${CMOCKA_LIBRARY})
+set_target_properties(test_mpi_fields PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+hexact_add_launch(fields ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_fields> verify:cpu)
+
 add_executable(test_mpi_starvation starvation.c)
 target_include_directories(test_mpi_starvation PRIVATE ..)
 target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)

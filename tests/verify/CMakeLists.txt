@@ -1,14 +1,16 @@
 # The faulty back end stays out of lib/, where a user's build would find it.
 set(src ${PROJECT_SOURCE_DIR}/src)
-add_library(hexact_planted MODULE planted.c ${src}/cpu/ref/ref.c ${src}/core/runtime/device.c
-  ${src}/core/operator/compose_tensor.c ${src}/core/element/compose_basis.c ${src}/core/element/compose_convection.c
-  ${src}/core/assembly/compose.c)
-hexact_add_typed(hexact_planted planted_ref SOURCES ${src}/cpu/ref/contract.c ${src}/cpu/ref/kernels.c)
+add_library(hexact_planted MODULE planted.c ${src}/cpu/ref/ref.c ${src}/core/runtime/arena.c
+  ${src}/core/runtime/device.c $<TARGET_OBJECTS:hexact_ref_f64> $<TARGET_OBJECTS:hexact_ref_f32>)
+target_link_libraries(hexact_planted PRIVATE $<$<BOOL:${BLIS_LIBRARY}>:${BLIS_LIBRARY}>)
 target_link_libraries(hexact_planted PRIVATE hexact_report)
 set_target_properties(hexact_planted PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 hexact_add_test(verify verify.c)
 set_tests_properties(verify PROPERTIES ENVIRONMENT HEXACT_MODULE_DIR=${CMAKE_CURRENT_BINARY_DIR})
+
+# With no fault, planted has ref's plain kernels alone. So this holds the compositions to ref's own algorithms.
+hexact_add_conformance(composed planted REQUIRED ENVIRONMENT HEXACT_MODULE_DIR=${CMAKE_CURRENT_BINARY_DIR})
 
 # NVIDIA's wheel of the runtime lacks crt/, so this wants a whole toolkit.
 set(toolkits ENV CUDA_HOME /usr/local/cuda)

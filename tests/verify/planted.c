@@ -1,10 +1,8 @@
 // A module for tests alone: see planted.h.
 #include "planted.h"
-#include "core/element/compose.h"
 #include "cpu/ref/ref.h"
 
 #include <math.h>
-#include <stdio.h>
 
 extern const hx_backend hx_ref_backend;
 
@@ -46,37 +44,51 @@ static void map_with_other_nan(hx_device *device, const hx_map_job *job) {
     if (isnan(out[i])) out[i] = -out[i];
 }
 
+static bool conclude(hx_device *device, fault when, void *output) {
+  nudge(when, output, PLANTED_INDEX);
+  hx_note_strategy(device, *device->pinned ? device->pinned : "fused");
+  return true;
+}
+
 #define FUSE(work, output)                                                                                   \
   static bool fused_##work(hx_device *device, const hx_##work##_job *job) {                                  \
-    if (planted == DECLINES) return false;                                                                   \
-    hx_workspace workspace = {.device = device};                                                             \
-    hx_compose_##work(&workspace, HX_F64, job);                                                              \
-    hx_workspace_clear(&workspace);                                                                          \
-    nudge(FAULT_fused_##work, output, PLANTED_INDEX);                                                        \
-    snprintf(device->strategy, sizeof device->strategy, "%s", *device->pinned ? device->pinned : "fused");   \
-    return true;                                                                                             \
+    return planted != DECLINES && hx_ref_kernels_f64.fused_##work(device, job) &&                            \
+           conclude(device, FAULT_fused_##work, output);                                                     \
   }
 FUSE(basis, job->out)
-FUSE(apply, job->out)
 FUSE(convection, job->du[0])
-FUSE(tensor_matrices, job->out)
-FUSE(dense_matrices, job->out)
+FUSE(matrices, job->out)
+
+static void fused_apply(hx_device *device, const hx_apply_job *job) {
+  job->plan->inner->run(device, job);
+  conclude(device, FAULT_fused_apply, job->out);
+}
+
+static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {
+  if (planted == DECLINES) return NULL;
+  return hx_plan_make(device, sizeof(hx_plan),
+                      (hx_plan){.run = fused_apply, .inner = hx_ref_kernels_f64.plan_apply(device, job)});
+}
 
 static hx_device *open_planted(hx_report *report, int ordinal) {
   planted = (fault)ordinal;
-#define ENTRY(kernel, output) .kernel = (kernel),
-  kernels = (hx_kernels){PLANTED_KERNELS(ENTRY).dot = dot};
+#define ENTRY(kernel, output) HX_ENTRY(kernel)
+  kernels = (hx_kernels){PLANTED_KERNELS(ENTRY).dot = dot, .convert = hx_ref_kernels_f64.convert,
+                         .sparse = hx_ref_kernels_f64.sparse};
   if (planted == OTHER_NAN) kernels.map = map_with_other_nan;
-  if (planted == NO_FAULT || planted >= FAULT_fused_basis) {
+  if (planted <= NO_FAULT || planted >= FAULT_fused_basis) {
     kernels.fused_basis = fused_basis;
-    kernels.fused_apply = fused_apply;
+    kernels.plan_apply = plan_apply;
     kernels.fused_convection = fused_convection;
-    kernels.fused_tensor_matrices = fused_tensor_matrices;
-    kernels.fused_dense_matrices = fused_dense_matrices;
+    kernels.fused_matrices = fused_matrices;
   }
   backend = hx_ref_backend;
   backend.kernels[HX_F64] = &kernels;
   float_kernels = hx_ref_kernels_f32;
+  float_kernels.fused_basis = NULL;
+  float_kernels.fused_convection = NULL;
+  float_kernels.fused_matrices = NULL;
+  float_kernels.plan_apply = NULL;
   float_kernels.convert = convert;
   float_kernels.sparse = sparse;
   backend.kernels[HX_F32] = &float_kernels;

@@ -6,12 +6,13 @@
 // clang-format off
 #define PLANTED_KERNELS(X)                                                                                   \
   X(gather, job->out) X(scatter, job->out) X(contract, job->out) X(map, job->out) X(geometry, job->out)      \
-  X(couple, job->gradient) X(convect, job->out) X(product, job->out) X(direction, job->p_new[0])             \
-  X(residual, job->r[0]) X(solution, job->x) X(orient, job->out) X(reorder, job->out) X(mix, job->out)
+  X(couple, job->out)  X(convect, job->out) X(product, job->out) X(direction, job->p_new[0])             \
+  X(residual, job->r[0]) X(solution, job->x) X(orient, job->out) X(reorder, job->out)
 // clang-format on
 
 #define PLANTED_ENUMERATOR(kernel, output) FAULT_##kernel,
 typedef enum {
+  DECLINES, // has fused kernels that take no job, so that all is composed
   NO_FAULT,
   PLANTED_KERNELS(PLANTED_ENUMERATOR) // and, in other ways:
   FAULT_dot,
@@ -21,10 +22,8 @@ typedef enum {
   FAULT_fused_basis,
   FAULT_fused_apply,
   FAULT_fused_convection,
-  FAULT_fused_tensor_matrices,
-  FAULT_fused_dense_matrices,
-  OTHER_NAN, // negates the NaNs that map writes, which is no fault
-  DECLINES   // has fused kernels that take no job, which is none either
+  FAULT_fused_matrices,
+  OTHER_NAN // negates the NaNs that map writes, which is no fault
 } fault;
 
 enum { PLANTED_INDEX = 5 };

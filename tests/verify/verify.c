@@ -126,7 +126,7 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_product, "hx_step_product: after the kernel product, out[5] is "},
                {FAULT_map, "after the kernel map, out[5] is "},
                {FAULT_gather, "after the kernel gather, out[5] is "},
-               {FAULT_couple, "after the kernel couple, gradient[5] is "},
+               {FAULT_couple, "after the kernel couple, out[5] is "},
                {FAULT_scatter, "after the kernel scatter, out[5] is "},
                {FAULT_dot, "hx_cg_solve: after the kernel dot, dot[0] is "},
                {FAULT_direction, "hx_cg_solve: after the kernel direction, p_new[0][5] is "},
@@ -134,9 +134,8 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_solution, "hx_cg_solve: after the kernel solution, x[5] is "},
                {FAULT_reorder, "hx_operator_create: after the kernel reorder, out[5] is "},
                {FAULT_orient, "hx_coo_values: after the kernel orient, out[5] is "},
-               {FAULT_mix, "hx_coo_values: after the kernel mix, out[5] is "},
-               {FAULT_fused_tensor_matrices, "after the kernel fused_tensor_matrices, out[5] is "},
-               {FAULT_fused_dense_matrices, "after the kernel fused_dense_matrices, out[5] is "},
+
+               {FAULT_fused_matrices, "hx_coo_values: after the kernel fused_matrices, out[5] is "},
                {FAULT_fused_basis, "hx_basis_gradient: after the kernel fused_basis, out[5] is "},
                {FAULT_fused_convection, "hx_space_convect: after the kernel fused_convection, du[0][5] is "},
                {FAULT_fused_apply, "hx_operator_apply: after the kernel fused_apply, out[5] is "}};

@@ -1,138 +1,133 @@
 // Element matrices B_out' D B_in: by sum factorisation for tensor bases, as matrix products for dense ones.
 #include "core/element/compose.h"
+#include "core/assembly/matrices.h"
 
 // ---- Tensor bases
 
-// Pairs of modes that share their table along x, the last one, are added before that contraction.
-void hx_compose_pair_sweeps(hx_workspace *workspace, hx_precision precision, const hx_pair_sweeps *job) {
-  const int d = job->dimension, Q = job->tables[0].points, width = job->tables[0].nodes;
-  void *sum = hx_scratch(workspace, HX_SCRATCH_SUM, job->elements * Q * hx_power(width, d - 1),
-                         hx_real_size(precision));
-  hx_sweep along_x = {d, .transpose = true, .elements = job->elements, .in = sum, .out = job->out};
-  along_x.axis[1] = along_x.axis[2] = (hx_axis){NULL, width, width, false};
+// out = the sum over pairs of modes of their transposed pair tables times their plane of factors. Pairs that
+// have the same table along x, the last one, are added before that contraction. With `merged`, G B counts as
+// B G.
+static void sweep_pairs(hx_scratch s, const hx_matrices_job *job, const hx_axis tables[HX_PAIRS], bool merged,
+                        void *out) {
+  const int d = job->dimension, Q = job->points, width = tables->nodes;
+  const int table_of[HX_PAIRS] = {0, 1, merged ? 1 : 2, 3};
+  void *sum = hx_take(&s, job->elements * Q * hx_power(width, d - 1));
+  hx_sweep along_x = {d, .transpose = true, .elements = job->elements, .in = sum, .out = out};
+  along_x.axis[1] = along_x.axis[2] = (hx_axis){.points = width, .nodes = width};
   for (int table = 0; table < HX_PAIRS; table++) {
-    hx_sweep across = {d, {{NULL, Q, Q, false}}, .transpose = true, .elements = job->elements, .out = sum};
+    hx_sweep across = {
+        d, {{.points = Q, .nodes = Q}}, .transpose = true, .elements = job->elements, .out = sum};
     for (int m = 0; m <= d; m++)
       for (int n = 0; n <= d; n++) {
-        const int plane = job->planes.of[m][n];
-        if (plane < 0 || job->table_of[hx_pair_along(0, m, n)] != table) continue;
-        for (int axis = 1; axis < d; axis++)
-          across.axis[axis] = job->tables[job->table_of[hx_pair_along(axis, m, n)]];
-        across.in = hx_at(job->factors.planes, precision, plane * job->factors.stride);
-        hx_compose_sweep(workspace, precision, &across);
+        if (job->planes[m][n] < 0 || table_of[hx_pair_along(0, m, n)] != table) continue;
+        for (int axis = 1; axis < d; axis++) across.axis[axis] = tables[hx_pair_along(axis, m, n)];
+        across.in = hx_at(job->factors, s.precision, job->planes[m][n] * job->factor_stride);
+        hx_compose_sweep(s, &across);
         across.add = true;
       }
     if (!across.add) continue;
-    along_x.axis[0] = job->tables[table];
-    hx_compose_sweep(workspace, precision, &along_x);
+    along_x.axis[0] = tables[table];
+    hx_compose_sweep(s, &along_x);
     along_x.add = true;
   }
 }
 
+// A_ii needs only the entries i = j of the pair tables.
+void hx_compose_diagonals(hx_scratch s, const hx_matrices_job *job, bool b_is_identity, void *out) {
+  const int Q = job->points, P = job->rows;
+  hx_axis tables[HX_PAIRS];
+  for (int pair = 0; pair < HX_PAIRS; pair++)
+    tables[pair] = (hx_axis){hx_at(job->pairs, s.precision, pair * Q * P * P), Q, P, .point_stride = P * P,
+                             .node_stride = P + 1};
+  if (b_is_identity) tables[0].table = NULL;
+  sweep_pairs(s, job, tables, true, out);
+}
+
 // The sweeps leave [e][iz][jz][iy][jy][ix][jx], and a matrix is [e][iz][iy][ix][jz][jy][jx].
-static hx_reorder_job separate_rows_from_columns(const hx_tensor_matrices_job *job, int64_t elements) {
-  const int d = job->dimension, width = job->rows * job->columns;
-  hx_reorder_job reorder = {.rank = 2 * d + 1};
+static void multiply_tensors(hx_scratch s, const hx_matrices_job *job) {
+  const int d = job->dimension, Q = job->points, width = job->rows * job->columns;
+  hx_axis tables[HX_PAIRS];
+  for (int pair = 0; pair < HX_PAIRS; pair++)
+    tables[pair] = (hx_axis){hx_at(job->pairs, s.precision, pair * Q * width), Q, .nodes = width};
+  void *swept = hx_take(&s, job->elements * hx_power(width, d));
+  sweep_pairs(s, job, tables, false, swept);
+  hx_reorder_job reorder = {.rank = 2 * d + 1, .in = swept, .out = job->out};
   for (int a = 0; a < d; a++) {
     reorder.axis[a] = (hx_reorder_axis){job->columns, hx_power(width, a), hx_power(job->columns, a)};
     reorder.axis[d + a] = (hx_reorder_axis){job->rows, hx_power(width, a) * job->columns,
                                             hx_power(job->rows, a) * hx_power(job->columns, d)};
   }
-  reorder.axis[2 * d] = (hx_reorder_axis){elements, hx_power(width, d), job->out_stride};
-  return reorder;
-}
-
-void hx_compose_tensor_matrices(hx_workspace *workspace, hx_precision precision,
-                                const hx_tensor_matrices_job *job) {
-  const int d = job->dimension, Q = job->points, width = job->rows * job->columns;
-  hx_pair_sweeps sweeps = {d, .planes = job->planes, .factors.stride = job->factor_stride};
-  for (int pair = 0; pair < HX_PAIRS; pair++) {
-    sweeps.table_of[pair] = pair;
-    sweeps.tables[pair] = (hx_axis){hx_at(job->pairs, precision, pair * Q * width), Q, width, false};
-  }
-  for (hx_batch b = {0};
-       (b = hx_batch_at(workspace->device, job->elements, d, width > Q ? width : Q, b.first + b.count))
-           .count;) {
-    sweeps.elements = b.count;
-    sweeps.factors.planes = hx_at(job->factors, precision, b.first * hx_power(Q, d));
-    sweeps.out =
-        hx_scratch(workspace, HX_SCRATCH_VALUE, b.count * hx_power(width, d), hx_real_size(precision));
-    hx_compose_pair_sweeps(workspace, precision, &sweeps);
-    hx_reorder_job reorder = separate_rows_from_columns(job, b.count);
-    reorder.in = sweeps.out;
-    reorder.out = hx_at(job->out, precision, b.first * job->out_stride);
-    HX_RUN(workspace->device, precision, reorder, &reorder);
-  }
-  hx_note_composed(workspace->device);
-}
-
-void hx_run_tensor_matrices(hx_workspace *workspace, hx_precision precision,
-                            const hx_tensor_matrices_job *job) {
-  if (job->elements && !HX_FUSED(workspace->device, precision, fused_tensor_matrices, job))
-    hx_compose_tensor_matrices(workspace, precision, job);
+  reorder.axis[2 * d] = (hx_reorder_axis){job->elements, hx_power(width, d), job->out_stride};
+  HX_RUN(s.device, s.precision, reorder, &reorder);
 }
 
 // ---- Dense bases
 
-// A contraction of any length, cut at HX_MAX_CHAIN. It has no outer index, and does not add.
-static void contract_in_chains(hx_device *device, hx_precision precision, hx_contract_job job) {
-  for (int left = job.columns; left > 0; left -= HX_MAX_CHAIN) {
-    job.columns = left < HX_MAX_CHAIN ? left : HX_MAX_CHAIN;
-    HX_RUN(device, precision, contract, &job);
-    job.table = hx_at(job.table, precision, (int64_t)job.columns * job.column_stride);
-    job.in = hx_at(job.in, precision, (int64_t)job.columns * job.inner);
-    job.add = true;
+static void multiply_dense_tables(hx_scratch s, const hx_matrices_job *job) {
+  const int depth = job->out_modes * job->points;
+  const int64_t size = (int64_t)depth * job->columns;
+  void *db = hx_take(&s, job->elements * size);
+  HX_RUN(s.device, s.precision, couple,
+         &(hx_couple_job){.elements = job->elements,
+                          .factor_stride = job->factor_stride,
+                          .points = job->points,
+                          .inner = job->columns,
+                          .rows = job->out_modes,
+                          .columns = job->in_modes,
+                          .row_stride = job->planes_stride,
+                          .column_stride = 1,
+                          .planes = job->device_planes,
+                          .factors = job->factors,
+                          .in = job->in_table,
+                          .out = db});
+  hx_compose_dense(s.device, s.precision,
+                   (hx_contract_job){job->elements, .in_stride = size, .out_stride = job->out_stride,
+                                     .rows = job->rows, .columns = depth, .inner = job->columns,
+                                     .table = job->out_table, .in = db, .out = job->out});
+}
+
+// ---- Either
+
+// (T_out' S_out A) S_in T_in, which is the transposed orientation along both indices.
+static void multiply_and_orient(hx_scratch s, const hx_matrices_job *job) {
+  const int rows = job->out_orientation.nodes, columns = job->in_orientation.nodes;
+  hx_matrices_job plain = *job;
+  plain.out_orientation = plain.in_orientation = (hx_orientation){0};
+  plain.out_stride = (int64_t)rows * columns;
+  plain.out = hx_take(&s, job->elements * plain.out_stride);
+  hx_run_matrices(s, &plain);
+
+  hx_orient_job first = hx_orient_job_of(job->out_orientation, job->elements, 1, columns);
+  hx_orient_job second = hx_orient_job_of(job->in_orientation, job->elements, rows, 1);
+  const bool both = hx_is_oriented(job->out_orientation) && hx_is_oriented(job->in_orientation);
+  hx_orient_job *last = hx_is_oriented(job->in_orientation) ? &second : &first;
+  first.transpose = second.transpose = true;
+  first.in = second.in = plain.out;
+  last->out = job->out;
+  last->out_stride = job->out_stride;
+  if (both) {
+    second.in = first.out = hx_take(&s, job->elements * plain.out_stride);
+    HX_RUN(s.device, s.precision, orient, &first);
   }
+  HX_RUN(s.device, s.precision, orient, last);
 }
 
-void hx_compose_dense(hx_device *device, hx_precision precision, const void *table, int rows, int columns,
-                      int64_t elements, const void *in, void *out) {
-  contract_in_chains(device, precision,
-                     (hx_contract_job){elements, .in_stride = columns, .out_stride = rows, .outer = 1,
-                                       .rows = rows, .columns = columns, .inner = 1, .row_stride = 1,
-                                       .column_stride = rows, .table = table, .in = in, .out = out});
-}
-
-void hx_compose_dense_matrices(hx_workspace *workspace, hx_precision precision,
-                               const hx_dense_matrices_job *job) {
-  hx_device *device = workspace->device;
-  const int depth = job->out_modes * job->points, size = depth * job->columns;
-  const int most = depth > job->rows ? size : job->rows * job->columns;
-  for (hx_batch b = {0}; (b = hx_batch_at(device, job->elements, 1, most, b.first + b.count)).count;) {
-    const hx_mix_job mix = {
-        .elements = b.count,
-        .factor_stride = job->factor_stride,
-        .points = job->points,
-        .inner = job->columns,
-        .out_components = 1,
-        .in_components = 1,
-        .out_modes = job->out_modes,
-        .in_modes = job->in_modes,
-        .in_is_table = true,
-        .planes = job->planes,
-        .factors = hx_at(job->factors, precision, b.first * job->points),
-        .in = job->in_table,
-        .out = hx_scratch(workspace, HX_SCRATCH_VALUE, b.count * size, hx_real_size(precision))};
-    HX_RUN(device, precision, mix, &mix);
-    contract_in_chains(device, precision,
-                       (hx_contract_job){.elements = b.count,
-                                         .in_stride = size,
-                                         .out_stride = job->out_stride,
-                                         .outer = 1,
-                                         .rows = job->rows,
-                                         .columns = depth,
-                                         .inner = job->columns,
-                                         .row_stride = 1,
-                                         .column_stride = job->rows,
-                                         .table = job->out_table,
-                                         .in = mix.out,
-                                         .out = hx_at(job->out, precision, b.first * job->out_stride)});
+void hx_compose_matrices(hx_scratch s, const hx_matrices_job *job) {
+  const bool oriented = hx_matrices_are_oriented(job);
+  const int64_t size =
+      oriented ? (int64_t)job->out_orientation.nodes * job->in_orientation.nodes : hx_matrices_size(job);
+  HX_EACH_BATCH (b, s.device, job->elements, size) {
+    hx_matrices_job part = *job;
+    part.elements = b.count;
+    part.factors = hx_at(job->factors, s.precision, b.first * hx_matrices_points(job));
+    part.out_orientation = hx_orientation_from(job->out_orientation, b.first);
+    part.in_orientation = hx_orientation_from(job->in_orientation, b.first);
+    part.out = hx_at(job->out, s.precision, b.first * job->out_stride);
+    (oriented ? multiply_and_orient : job->dimension ? multiply_tensors : multiply_dense_tables)(s, &part);
   }
-  hx_note_composed(device);
+  if (!oriented) hx_note_strategy(s.device, "composed");
 }
 
-void hx_run_dense_matrices(hx_workspace *workspace, hx_precision precision,
-                           const hx_dense_matrices_job *job) {
-  if (job->elements && !HX_FUSED(workspace->device, precision, fused_dense_matrices, job))
-    hx_compose_dense_matrices(workspace, precision, job);
+void hx_run_matrices(hx_scratch s, const hx_matrices_job *job) {
+  if (job->elements && !HX_FUSED(s.device, s.precision, fused_matrices, job)) hx_compose_matrices(s, job);
 }

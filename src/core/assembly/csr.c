@@ -1,6 +1,5 @@
 #include "core/assembly/csr.h"
 #include "core/assembly/indices.h"
-#include "core/element/node_map.h"
 #include "core/vector/vector.h"
 
 static void destroy(void *object) {
@@ -24,7 +23,7 @@ static void mark_ones(hx_csr *csr, const bool *mask) {
   hx_free(ones);
 }
 
-static bool is_shared(const hx_csr *csr) { return csr->op->terms[0]->form.side->restriction->sharing; }
+static bool is_shared(const hx_csr *csr) { return csr->op->terms[0]->side->field->restriction->sharing; }
 
 hx_status hx_csr_create(hx_operator *op, hx_csr **csr) {
   hx_call call;
@@ -52,24 +51,23 @@ int64_t hx_csr_rows(const hx_csr *csr) { return csr ? csr->rows : 0; }
 int64_t hx_csr_entries(const hx_csr *csr) { return csr ? csr->entries : 0; }
 
 static bool have_one_source(const hx_csr_sum *a, const hx_csr_sum *b) {
-  return a->form == b->form && a->block == b->block && a->batch.first == b->batch.first;
+  const hx_block x = a->block, y = b->block;
+  return x.term == y.term && hx_block_entry(x, 0, 0) == hx_block_entry(y, 0, 0) &&
+         a->batch.first == b->batch.first;
 }
 
 // Each value starts as -0, which is to start from its first contribution.
 static void fill(hx_csr *csr, void *values) {
-  hx_workspace *workspace = &csr->object.context->workspace;
-  const hx_precision precision = csr->op->precision;
-  HX_RUN(workspace->device, precision, map, &(hx_map_job){HX_MAP_COPY, csr->entries, -0.0, .out = values});
+  hx_scratch s = hx_scratch_of(&csr->object.context->arena, csr->op->precision);
+  void *matrices = hx_take(&s, csr->batch_entries);
+  HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, csr->entries, -0.0, .out = values});
   for (int64_t n = 0; n < csr->sum_count; n++) {
     const hx_csr_sum *sum = &csr->sums[n];
-    const int size = hx_form_block_size(sum->form);
-    void *matrices =
-        hx_scratch(workspace, HX_SCRATCH_MATRICES, sum->batch.count * size, hx_real_size(precision));
     if (n == 0 || !have_one_source(sum, sum - 1))
-      hx_form_matrices(workspace, sum->form, sum->block, sum->batch, matrices, size);
-    HX_RUN(workspace->device, precision, scatter,
+      hx_block_matrices(s, sum->block, sum->batch, matrices, hx_block_size(sum->block));
+    HX_RUN(s.device, s.precision, scatter,
            &(hx_scatter_job){sum->map, .components = 1, .add = true, .local = matrices,
-                             .out = hx_at(values, precision, sum->base)});
+                             .out = hx_at(values, s.precision, sum->base)});
   }
 }
 
@@ -95,9 +93,9 @@ static void write_all(hx_index_writer *writer, const int64_t *indices, int64_t c
 hx_status hx_csr_indices(hx_csr *csr, hx_index_type type, hx_memory memory, void *row_starts, void *columns) {
   hx_call call;
   if (hx_begin(&call, csr, __func__) &&
-      hx_check_indices(
-          call.context, type, memory, (hx_index_array){"row_starts", row_starts, csr->rows + 1, csr->entries},
-          (hx_index_array){"columns", columns, csr->entries, hx_operator_last_index(csr->op, HX_IN)})) {
+      hx_check_indices(call.context, type, memory,
+                       (hx_index_array){"row_starts", row_starts, csr->rows + 1, csr->entries},
+                       (hx_index_array){"columns", columns, csr->entries, hx_last_index(csr->op, HX_IN)})) {
     hx_index_writer to_starts = hx_open_indices(&call, type, memory, row_starts);
     hx_index_writer to_columns = hx_open_indices(&call, type, memory, columns);
     if (to_starts.buffer && to_columns.buffer) {

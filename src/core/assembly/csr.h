@@ -2,13 +2,12 @@
 #ifndef HX_CORE_ASSEMBLY_CSR_H
 #define HX_CORE_ASSEMBLY_CSR_H
 
-#include "core/operator/operator.h"
+#include "core/assembly/matrices.h"
 #include "hexact/assembly.h"
 
 // values[base + node] += the map's ordered sum of one block of a batch's matrices.
 typedef struct {
-  hx_form *form;
-  int64_t block;
+  hx_block block;
   hx_batch batch;
   int64_t base; // which keeps the map's numbers within 32 bits
   hx_node_map map;
@@ -20,9 +19,9 @@ struct hx_csr {
   int64_t rows, entries;
   int64_t *starts, *columns; // host
   const bool *ones;          // [entries] on the device: the diagonals of masked rows; NULL with no mask
-  int64_t sum_count;
-  hx_csr_sum *sums;     // in COO order
-  hx_exchange exchange; // in their place, on restrictions with global numbers
+  int64_t sum_count, batch_entries; // the latter bounds those of a sum's matrices
+  hx_csr_sum *sums;                 // in COO order
+  hx_exchange exchange;             // in their place, on restrictions with global numbers
 };
 
 // These take the operator's mask on the host, or NULL.

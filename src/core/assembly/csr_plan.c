@@ -14,16 +14,16 @@ typedef struct {
 
 // Counts the holders of each column in next, or lists them from there on.
 static void visit_holders(const hx_operator *op, int64_t *next, holder *holders) {
-  for (int n = 0; n < op->count; n++) {
-    const hx_form_side *in = &op->terms[n]->form.side[HX_IN];
-    const int nodes = hx_side_nodes(in);
-    for (int c = 0; c < in->components; c++)
-      for (int32_t e = 0; e < in->restriction->elements; e++)
+  for (int n = 0; n < op->count; n++)
+    for (int c = 0; c < op->terms[n]->side[HX_IN].components; c++) {
+      const hx_component in = hx_component_of(op->terms[n], HX_IN, c);
+      const int nodes = hx_field_nodes(in.field);
+      for (int32_t e = 0; e < op->terms[n]->elements; e++)
         for (int j = 0; j < nodes; j++) {
-          const int64_t at = next[hx_side_entry(in, c, e * nodes + j)]++;
+          const int64_t at = next[hx_entry_of(in, e * nodes + j)]++;
           if (holders) holders[at] = (holder){n, c, e};
         }
-  }
+    }
 }
 
 // Turns counts into their starts, in place, and returns the total.
@@ -51,13 +51,12 @@ static void add_entry(const pattern *p, int64_t row, int64_t column) {
   if (p->columns) p->columns[at] = column;
 }
 
-static void add_rows(const pattern *p, const hx_form *form, holder h, int64_t column) {
-  const hx_form_side *out = &form->side[HX_OUT];
-  const int nodes = hx_side_nodes(out);
-  for (int c = form->shared ? h.component : 0; c < (form->shared ? h.component + 1 : out->components); c++) {
-    if (hx_form_block(form, c, h.component) < 0) continue;
+static void add_rows(const pattern *p, hx_term *term, holder h, int64_t column) {
+  HX_EACH_COUPLED (out, term, h.component) {
+    const hx_block block = hx_block_of(term, out, h.component);
+    const int nodes = hx_block_is_declared(block) ? hx_field_nodes(block.of[HX_OUT].field) : 0;
     for (int i = 0; i < nodes; i++) {
-      const int64_t row = hx_side_entry(out, c, h.element * nodes + i);
+      const int64_t row = hx_entry_of(block.of[HX_OUT], h.element * nodes + i);
       if (!p->mask || !p->mask[row]) add_entry(p, row, column);
     }
   }
@@ -70,7 +69,7 @@ static void visit_entries(const pattern *p, const hx_operator *op, const int64_t
     if (p->mask && p->mask[column]) add_entry(p, column, column);
     else
       for (int64_t at = column ? ends[column - 1] : 0; at < ends[column]; at++)
-        add_rows(p, &op->terms[holders[at].term]->form, holders[at], column);
+        add_rows(p, op->terms[holders[at].term], holders[at], column);
   }
 }
 
@@ -127,14 +126,14 @@ static void finish_sum(planner *p) {
 }
 
 // Counts the entries of some matrix rows in next, by their place, or lists their slots from there on.
-static void visit_slots(const planner *p, int component, const int64_t *keys, int64_t count, int32_t *slots) {
-  const hx_form_side *in = &p->sum.form->side[HX_IN];
-  const int rows = hx_side_nodes(&p->sum.form->side[HX_OUT]), columns = hx_side_nodes(in);
+static void visit_slots(const planner *p, const int64_t *keys, int64_t count, int32_t *slots) {
+  const hx_component in = p->sum.block.of[HX_IN];
+  const int rows = hx_field_nodes(p->sum.block.of[HX_OUT].field), columns = hx_field_nodes(in.field);
   for (int64_t k = 0; k < count; k++) {
     const int32_t row = (int32_t)(keys[k] & INT32_MAX);
     const int64_t first = (p->sum.batch.first + row / rows) * columns;
     for (int j = 0; j < columns; j++) {
-      const int64_t column = hx_side_entry(in, component, first + j);
+      const int64_t column = hx_entry_of(in, first + j);
       if (p->mask && p->mask[column]) continue;
       const int32_t at = p->next[p->place[column]]++;
       if (slots) slots[at] = row * columns + j;
@@ -143,7 +142,7 @@ static void visit_slots(const planner *p, int component, const int64_t *keys, in
 }
 
 // Sends the matrix rows that the keys name to one row of the CSR matrix.
-static void plan_row(planner *p, int64_t row, int component_in, const int64_t *keys, int64_t count) {
+static void plan_row(planner *p, int64_t row, const int64_t *keys, int64_t count) {
   const int64_t first = p->csr->starts[row], length = p->csr->starts[row + 1] - first;
   if (first + length - p->sum.base > INT32_MAX) finish_sum(p);
   if (p->sum.map.rows == 0) p->sum.base = first;
@@ -151,7 +150,7 @@ static void plan_row(planner *p, int64_t row, int component_in, const int64_t *k
     p->place[p->csr->columns[first + k]] = k;
     p->next[k] = 0;
   }
-  visit_slots(p, component_in, keys, count, NULL);
+  visit_slots(p, keys, count, NULL);
   for (int32_t k = 0; k < length; k++) {
     if (p->next[k] == 0) continue;
     const int64_t n = p->sum.map.rows++;
@@ -159,40 +158,58 @@ static void plan_row(planner *p, int64_t row, int component_in, const int64_t *k
     p->starts[n + 1] = p->starts[n] + p->next[k];
     p->next[k] = p->starts[n];
   }
-  visit_slots(p, component_in, keys, count, p->slots);
+  visit_slots(p, keys, count, p->slots);
 }
 
 static int ascending(const void *a, const void *b) {
   return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static void plan_batch(planner *p, hx_form *form, hx_batch batch) {
-  const hx_form_side *out = &form->side[HX_OUT];
-  const int64_t count = batch.count * hx_side_nodes(out), first = batch.first * hx_side_nodes(out);
-  for (int64_t k = 0; k < count; k++) p->keys[k] = hx_side_entry(out, 0, first + k) << 32 | k;
+static void sort_rows(const planner *p, const hx_restriction *r, hx_batch batch) {
+  const int64_t count = batch.count * r->element_nodes;
+  for (int64_t k = 0; k < count; k++)
+    p->keys[k] = (int64_t)r->offsets[batch.first * r->element_nodes + k] << 32 | k;
   qsort(p->keys, (size_t)count, sizeof *p->keys, ascending);
-  for (int b = 0; b < form->side[HX_IN].components; b++)
-    for (int a = form->shared ? b : 0; a < (form->shared ? b + 1 : out->components); a++) {
-      p->sum = (hx_csr_sum){form, hx_form_block(form, a, b), .batch = batch};
-      for (int64_t k = 0, end = 0; p->sum.block >= 0 && k < count; k = end) {
+}
+
+static void plan_batch(planner *p, hx_term *term, hx_batch batch) {
+  const hx_field *sorted = NULL;
+  for (int in = 0; in < term->side[HX_IN].components; in++)
+    HX_EACH_COUPLED (out, term, in) {
+      p->sum = (hx_csr_sum){.block = hx_block_of(term, out, in), .batch = batch};
+      if (!hx_block_is_declared(p->sum.block)) continue;
+      const hx_component rows = p->sum.block.of[HX_OUT];
+      if (sorted != rows.field) sort_rows(p, rows.field->restriction, batch);
+      sorted = rows.field;
+      const int64_t count = batch.count * hx_field_nodes(rows.field);
+      for (int64_t k = 0, end = 0; k < count; k = end) {
         while (end < count && p->keys[end] >> 32 == p->keys[k] >> 32) end++;
-        const int64_t row = (p->keys[k] >> 32) + a * out->restriction->component_stride;
-        if (!p->mask || !p->mask[row]) plan_row(p, row, b, p->keys + k, end - k);
+        const int64_t row = rows.start + (p->keys[k] >> 32);
+        if (!p->mask || !p->mask[row]) plan_row(p, row, p->keys + k, end - k);
       }
       finish_sum(p);
     }
 }
 
-static void plan_term(planner *p, hx_form *form) {
+static int64_t most_nodes(const hx_field_list *fields) {
+  int most = 1;
+  for (int f = 0; f < fields->count; f++)
+    if (hx_field_nodes(&fields->field[f]) > most) most = hx_field_nodes(&fields->field[f]);
+  return most;
+}
+
+static void plan_term(planner *p, hx_term *term) {
   hx_report *report = &p->csr->object.context->report;
-  const int64_t elements = hx_form_elements(form), size = hx_form_block_size(form);
+  const int64_t elements = term->elements, rows = most_nodes(&term->side[HX_OUT]),
+                size = rows * most_nodes(&term->side[HX_IN]);
   const int64_t fit = size < BATCH_ENTRIES ? BATCH_ENTRIES / size : 1, most = fit < elements ? fit : elements;
+  if (most * size > p->csr->batch_entries) p->csr->batch_entries = most * size;
   p->nodes = hx_allocate(report, most * size, sizeof *p->nodes);
   p->starts = hx_allocate(report, most * size + 1, sizeof *p->starts);
   p->slots = hx_allocate(report, most * size, sizeof *p->slots);
-  p->keys = hx_allocate(report, most * hx_side_nodes(&form->side[HX_OUT]), sizeof *p->keys);
+  p->keys = hx_allocate(report, most * rows, sizeof *p->keys);
   for (int64_t first = 0; first < elements && hx_ok(report); first += most)
-    plan_batch(p, form, (hx_batch){first, most < elements - first ? most : elements - first});
+    plan_batch(p, term, (hx_batch){first, most < elements - first ? most : elements - first});
   hx_free(p->keys);
   hx_free(p->slots);
   hx_free(p->starts);
@@ -210,7 +227,7 @@ void hx_csr_plan_sums(hx_csr *csr, const bool *mask) {
     return;
   planner p = {csr, mask, hx_allocate(report, op->columns, sizeof *p.place),
                .next = hx_allocate(report, longest, sizeof *p.next)};
-  for (int n = 0; n < op->count && p.place && p.next; n++) plan_term(&p, &op->terms[n]->form);
+  for (int n = 0; n < op->count && p.place && p.next; n++) plan_term(&p, op->terms[n]);
   hx_free(p.next);
   hx_free(p.place);
 }

@@ -1,6 +1,7 @@
 // A CSR matrix on shared restrictions. Each entry of each element matrix goes to the owner of its row, which
 // sorts a row's entries by column, term, global element and place in the element. One exchange sums them.
 #include "core/assembly/csr.h"
+#include "core/assembly/indices.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,38 +31,35 @@ typedef struct {
   entry *arrivals; // sorted by row
 } planner;
 
-static const hx_form_side *side_of(const planner *p, strip s, int side) {
-  return &p->csr->op->terms[s.term]->form.side[side];
+static hx_component component_of(const planner *p, strip s, int side) {
+  return hx_component_of(p->csr->op->terms[s.term], side, s.component[side]);
 }
 
-static bool is_masked(const planner *p, const hx_form_side *side, int component, int64_t local) {
-  return p->mask && p->mask[hx_side_entry(side, component, local)];
+static int columns_of(const planner *p, strip s) { return hx_field_nodes(component_of(p, s, HX_IN).field); }
+
+static bool is_masked(const planner *p, hx_component component, int64_t local) {
+  return p->mask && p->mask[hx_entry_of(component, local)];
 }
 
-// The owner of a strip's row, and that row's number there.
-static hx_home row_of(const planner *p, strip s) {
-  const hx_form_side *out = side_of(p, s, HX_OUT);
-  const hx_sharing *sharing = out->restriction->sharing;
-  const hx_home home = hx_home_of(sharing, p->rank, out->restriction->offsets[s.local]);
-  const int64_t first = out->components * sharing->first_nodes[home.rank];
-  return (hx_home){home.rank,
-                   (int32_t)(hx_global_entry(sharing, home, out->components, s.component[HX_OUT]) - first)};
+static hx_owner row_of(const planner *p, strip s) {
+  return hx_owner_of(&p->csr->op->terms[s.term]->side[HX_OUT], component_of(p, s, HX_OUT), s.local);
 }
 
 // Writes those in columns that are not masked, and returns the end.
 static entry *list_entries(const planner *p, strip s, entry *next) {
-  const hx_form_side *in = side_of(p, s, HX_IN);
-  const int rows = hx_side_nodes(side_of(p, s, HX_OUT)), columns = hx_side_nodes(in);
+  const hx_component in = component_of(p, s, HX_IN);
+  const int rows = hx_field_nodes(component_of(p, s, HX_OUT).field), columns = hx_field_nodes(in.field);
   const int64_t element = s.local / rows;
-  const hx_home row = row_of(p, s);
+  const hx_owner row = row_of(p, s);
   for (int j = 0; j < columns; j++)
-    if (!is_masked(p, in, s.component[HX_IN], element * columns + j))
-      *next++ = (entry){{row.rank, s.first_value + j},
-                        row.node,
-                        s.term,
-                        s.local % rows * columns + j,
-                        hx_side_global_entry(in, s.component[HX_IN], element * columns + j),
-                        in->restriction->sharing->global_elements[element]};
+    if (!is_masked(p, in, element * columns + j))
+      *next++ = (entry){
+          .parcel = {row.rank, s.first_value + j},
+          .row = (int32_t)row.entry,
+          .term = s.term,
+          .place = s.local % rows * columns + j,
+          .column = hx_global_index(&p->csr->op->terms[s.term]->side[HX_IN], in, element * columns + j),
+          .element = hx_global_element(in.field->restriction, element)};
   return next;
 }
 
@@ -71,24 +69,22 @@ static void list_strips(planner *p) {
   const hx_operator *op = p->csr->op;
   int64_t values = 0;
   p->strip_count = 0;
-  for (int n = 0; n < op->count; n++) {
-    const hx_form *form = &op->terms[n]->form;
-    const hx_form_side *out = &form->side[HX_OUT];
-    const int64_t locals = hx_restriction_entries(out->restriction),
-                  columns = hx_side_nodes(&form->side[HX_IN]);
-    for (int b = 0; b < form->side[HX_IN].components; b++)
-      for (int a = 0; a < out->components; a++) {
-        if (hx_form_block(form, a, b) < 0) continue;
-        const int64_t first = form->shared && b > 0 ? values - locals * columns : values;
+  for (int n = 0; n < op->count; n++)
+    for (int in = 0; in < op->terms[n]->side[HX_IN].components; in++)
+      HX_EACH_COUPLED (out, op->terms[n], in) {
+        const hx_block block = hx_block_of(op->terms[n], out, in);
+        if (!hx_block_is_declared(block)) continue;
+        const int64_t locals = hx_restriction_entries(block.of[HX_OUT].field->restriction);
+        const int64_t columns = hx_field_nodes(block.of[HX_IN].field);
+        const int64_t first = block.term->shared && in > 0 ? values - locals * columns : values;
         for (int32_t local = 0; local < locals; local++) {
-          if (is_masked(p, out, a, local)) continue;
+          if (is_masked(p, block.of[HX_OUT], local)) continue;
           if (p->strips)
-            p->strips[p->strip_count] = (strip){n, {b, a}, local, (int32_t)(first + local * columns)};
+            p->strips[p->strip_count] = (strip){n, {in, out}, local, (int32_t)(first + local * columns)};
           p->strip_count++;
         }
         values = first + locals * columns;
       }
-  }
   p->csr->exchange.own = values;
 }
 
@@ -99,17 +95,17 @@ static bool group_by_row(planner *p) {
   hx_csr *csr = p->csr;
   int64_t leaving = 0;
   for (int64_t i = 0; i < p->strip_count; i++) {
-    const hx_home row = row_of(p, p->strips[i]);
-    if (row.rank == p->rank) p->strip_starts[row.node]++;
-    else leaving += hx_side_nodes(side_of(p, p->strips[i], HX_IN));
+    const hx_owner row = row_of(p, p->strips[i]);
+    if (row.rank == p->rank) p->strip_starts[row.entry]++;
+    else leaving += columns_of(p, p->strips[i]);
   }
   hx_mail sent = hx_mail_make(p->call, leaving, sizeof(entry));
   entry *next = sent.items;
   if (!next) return false;
   for (int64_t row = 0; row < csr->rows; row++) p->strip_starts[row + 1] += p->strip_starts[row];
   for (int32_t i = 0; i < p->strip_count; i++) {
-    const hx_home row = row_of(p, p->strips[i]);
-    if (row.rank == p->rank) p->strip_order[--p->strip_starts[row.node]] = i;
+    const hx_owner row = row_of(p, p->strips[i]);
+    if (row.rank == p->rank) p->strip_order[--p->strip_starts[row.entry]] = i;
     else next = list_entries(p, p->strips[i], next);
   }
   sent.count = next - (entry *)sent.items;
@@ -138,7 +134,7 @@ static int in_summing_order(const void *a, const void *b) {
 static int64_t entries_in(const planner *p, int64_t row) {
   int64_t count = p->arrival_starts[row + 1] - p->arrival_starts[row];
   for (int32_t k = p->strip_starts[row]; k < p->strip_starts[row + 1]; k++)
-    count += hx_side_nodes(side_of(p, p->strips[p->strip_order[k]], HX_IN));
+    count += columns_of(p, p->strips[p->strip_order[k]]);
   return count;
 }
 
@@ -198,20 +194,33 @@ static void find_sums(planner *p, const bool *masked_rows, int64_t first_row) {
 static bool check_terms(hx_report *report, const hx_operator *op) {
   for (int n = 1; n < op->count; n++)
     for (int side = HX_IN; side <= HX_OUT; side++) {
-      const hx_sharing *own = op->terms[n]->form.side[side].restriction->sharing;
-      const hx_sharing *first = op->terms[0]->form.side[side].restriction->sharing;
-      if (!HX_REQUIRE(report, own == first,
-                      "across ranks, the terms of an assembled sum need the same restrictions"))
-        return false;
+      const hx_field_list *own = &op->terms[n]->side[side], *first = &op->terms[0]->side[side];
+      for (int f = 0; f < first->count; f++)
+        if (!HX_REQUIRE(report,
+                        f < own->count &&
+                            own->field[f].restriction->sharing == first->field[f].restriction->sharing,
+                        "across ranks, the terms of an assembled sum need the same restrictions"))
+          return false;
     }
   return true;
 }
 
+// The marks of the entries that this rank owns.
+static const bool *mask_of_rows(hx_call *call, const hx_csr *csr, const bool *mask) {
+  hx_term *term = csr->op->terms[0];
+  bool *rows = mask ? hx_call_allocate(call, csr->rows, sizeof *rows) : NULL, *next = rows;
+  for (int c = 0; rows && c < term->side[HX_OUT].components; c++) {
+    const hx_component component = hx_component_of(term, HX_OUT, c);
+    for (int64_t node = 0; node < component.field->restriction->sharing->owned; node++)
+      *next++ = mask[component.start + node];
+  }
+  return rows;
+}
+
 const bool *hx_csr_plan_shared(hx_call *call, hx_csr *csr, const bool *mask) {
-  const hx_form_side *out = &csr->op->terms[0]->form.side[HX_OUT];
-  const hx_sharing *sharing = out->restriction->sharing;
+  const hx_field_list *out = &csr->op->terms[0]->side[HX_OUT];
   planner p = {call, csr, mask, .rank = hx_rank(call->context)};
-  csr->rows = out->components * sharing->owned;
+  csr->rows = hx_first_index(out, p.rank + 1) - hx_first_index(out, p.rank);
   list_strips(&p);
   if (!check_terms(call->report, csr->op) || !check_values(call->report, csr->exchange.own) ||
       !check_values(call->report, p.strip_count + csr->rows))
@@ -220,29 +229,27 @@ const bool *hx_csr_plan_shared(hx_call *call, hx_csr *csr, const bool *mask) {
   p.strip_order = hx_call_allocate(call, p.strip_count, sizeof *p.strip_order);
   p.strip_starts = hx_call_allocate(call, csr->rows + 1, sizeof *p.strip_starts);
   p.arrival_starts = hx_call_allocate(call, csr->rows + 1, sizeof *p.arrival_starts);
-  bool *masked_rows = mask ? hx_call_allocate(call, csr->rows, sizeof *masked_rows) : NULL;
+  const bool *masked_rows = mask_of_rows(call, csr, mask);
   if (!p.strips || !p.strip_order || !p.strip_starts || !p.arrival_starts) return NULL;
-  for (int64_t row = 0; masked_rows && row < csr->rows; row++)
-    masked_rows[row] = mask[row / sharing->owned * sharing->nodes + row % sharing->owned];
   list_strips(&p);
-  if (group_by_row(&p)) find_sums(&p, masked_rows, out->components * sharing->first_nodes[p.rank]);
+  if (group_by_row(&p)) find_sums(&p, masked_rows, hx_first_index(out, p.rank));
   return masked_rows;
 }
 
 // In the layout of list_strips.
 void hx_csr_fill_shared(hx_call *call, hx_csr *csr, void *values) {
-  hx_workspace *workspace = &call->context->workspace;
   const hx_operator *op = csr->op;
-  const hx_transfer transfer = hx_transfer_open(call, workspace, &csr->exchange, op->precision, 1);
+  hx_scratch s = hx_scratch_of(&call->context->arena, op->precision);
+  hx_transfer transfer = hx_transfer_open(&s, call, &csr->exchange, 1);
   void *next = transfer.values;
   for (int n = 0; n < op->count; n++) {
-    hx_form *form = &op->terms[n]->form;
-    const int64_t size = hx_form_block_size(form), elements = hx_form_elements(form);
-    for (int b = 0; b < hx_form_blocks(form, HX_IN); b++)
-      for (int a = 0; a < hx_form_blocks(form, HX_OUT); a++) {
-        if (hx_form_block(form, a, b) < 0) continue;
-        hx_form_matrices(workspace, form, hx_form_block(form, a, b), (hx_batch){0, elements}, next, size);
-        next = hx_at(next, op->precision, elements * size);
+    hx_term *term = op->terms[n];
+    for (int in = 0; in < (term->shared ? 1 : term->side[HX_IN].components); in++)
+      HX_EACH_COUPLED (out, term, in) {
+        const hx_block block = hx_block_of(term, out, in);
+        if (!hx_block_is_declared(block)) continue;
+        hx_block_matrices(s, block, (hx_batch){0, term->elements}, next, hx_block_size(block));
+        next = hx_at(next, op->precision, term->elements * hx_block_size(block));
       }
   }
   hx_transfer_send(&transfer);

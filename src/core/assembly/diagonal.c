@@ -1,110 +1,175 @@
-// The diagonal of a form: each element's share, local[component][element][node], then the ordered sum.
-#include "core/element/node_map.h"
-#include "core/operator/term.h"
+// The diagonal of an operator: each element's share, local[component][element][node], then the ordered sum.
+//
+// An element's share for a row is the sum of the entries of its matrix whose column is the same entry of the
+// vector. Mostly that is A_ii alone, which a tensor basis gives by sum factorisation.
+#include "core/assembly/matrices.h"
+#include "core/vector/vector.h"
 
-static bool has_one_restriction(const hx_form *form) {
-  return form->side[HX_IN].restriction == form->side[HX_OUT].restriction;
-}
+// For each row of a batch's matrices, the columns that are the same entry of the vector, in order.
+typedef struct {
+  int32_t *starts; // [element * rows + 1]
+  int32_t *columns;
+} matches;
 
-// Whether the diagonals of B' D B are all that is needed, and have pair tables. Signs cancel there.
-static bool factorises(const hx_form *form) {
-  const hx_form_side *in = &form->side[HX_IN];
-  return form->job ||
-         (has_one_restriction(form) && hx_side_is_tensor(in) && in->basis == form->side[HX_OUT].basis &&
-          !in->restriction->tridiagonal && !in->restriction->repeats);
-}
-
-static void sweep(hx_workspace *workspace, hx_form *form, int64_t block, void *local) {
-  hx_basis *basis = form->side->basis;
-  const hx_restriction *r = form->side->restriction;
-  const hx_tensor *tensor = hx_basis_tensor(basis, form->precision);
-  if (!tensor) return;
-  const hx_apply_job stored = {*tensor, .elements = r->elements,
-                               .factor_stride = r->elements * hx_side_points(form->side),
-                               .factors = form->factors};
-  const hx_mode_planes planes = hx_form_mode_planes(form, block);
-  hx_compose_diagonal(workspace, form->precision, form->job ? form->job : &stored, &planes,
-                      basis->tables.derivative, r->repeats ? r->offsets : NULL, local);
-}
-
-// For each row of a batch's matrices, the entries whose column is the same entry of a vector. Returns how
-// many there are; slots may be NULL, to count them.
-static int32_t find_matches(const hx_form *form, const int component[2], hx_batch batch, int32_t *starts,
-                            int32_t *slots) {
-  const hx_form_side *in = &form->side[HX_IN], *out = &form->side[HX_OUT];
-  const int rows = hx_side_nodes(out), columns = hx_side_nodes(in);
-  const bool alone = has_one_restriction(form) && !in->restriction->repeats;
-  int32_t found = 0;
-  for (int64_t row = 0; row < batch.count * rows; row++) {
-    const int64_t entry = hx_side_entry(out, component[HX_OUT], batch.first * rows + row);
-    const int64_t first = (batch.first + row / rows) * columns;
-    const int i = (int)(row % rows);
-    for (int j = alone ? i : 0; j < (alone ? i + 1 : columns); j++) {
-      if (hx_side_entry(in, component[HX_IN], first + j) != entry) continue;
-      if (slots) slots[found] = (int32_t)(row * columns + j);
-      found++;
+// Counts them if there are no columns. first_column is zeroed scratch as long as the vector.
+static void list_matches(hx_block block, hx_batch batch, int32_t *first_column, int32_t *next_column,
+                         matches m) {
+  const hx_component in = block.of[HX_IN], out = block.of[HX_OUT];
+  const int rows = hx_field_nodes(out.field), columns = hx_field_nodes(in.field);
+  int32_t row = 0, found = 0;
+  for (int64_t e = batch.first; e < batch.first + batch.count; e++) {
+    for (int j = columns; j > 0; j--) { // the columns of each entry become a list, numbered from 1
+      int32_t *first = &first_column[hx_entry_of(in, e * columns + j - 1)];
+      next_column[j] = *first;
+      *first = j;
     }
-    starts[row + 1] = found;
-  }
-  return found;
-}
-
-// local += those entries of the oriented matrices, by ascending column.
-static void pick(hx_workspace *workspace, hx_form *form, const int component[2], int64_t block,
-                 hx_batch batch, void *local) {
-  hx_device *device = workspace->device;
-  const int nodes = hx_side_nodes(&form->side[HX_OUT]), size = hx_form_block_size(form);
-  int32_t *starts = hx_allocate(device->report, batch.count * nodes + 1, sizeof *starts);
-  const int32_t found = starts ? find_matches(form, component, batch, starts, NULL) : 0;
-  int32_t *slots = found ? hx_allocate(device->report, found, sizeof *slots) : NULL;
-  if (slots) {
-    find_matches(form, component, batch, starts, slots);
-    hx_node_map map = {batch.count * nodes, NULL,
-                       hx_device_clone(device, starts, batch.count * nodes + 1, sizeof *starts),
-                       hx_device_clone(device, slots, found, sizeof *slots)};
-    void *matrices =
-        hx_scratch(workspace, HX_SCRATCH_MATRICES, batch.count * size, hx_real_size(form->precision));
-    hx_form_matrices(workspace, form, block, batch, matrices, size);
-    HX_RUN(device, form->precision, scatter,
-           &(hx_scatter_job){map, .components = 1, .add = true, .local = matrices,
-                             .out = hx_at(local, form->precision, batch.first * nodes)});
-    hx_node_map_release(device, &map);
-  }
-  hx_free(slots);
-  hx_free(starts);
-}
-
-static void component_diagonal(hx_workspace *workspace, hx_form *form, int component_out, void *local) {
-  const hx_batch all = {0, hx_form_elements(form)};
-  HX_RUN(workspace->device, form->precision, map,
-         &(hx_map_job){HX_MAP_COPY, hx_restriction_entries(form->side[HX_OUT].restriction), .out = local});
-  for (int component_in = 0; component_in < form->side[HX_IN].components; component_in++) {
-    const int64_t block = hx_form_block(form, component_out, component_in);
-    if (block < 0 || (has_one_restriction(form) && component_in != component_out)) continue;
-    if (factorises(form)) sweep(workspace, form, block, local);
-    else
-      for (hx_batch b = {0};
-           (b = hx_form_batch(form, all, hx_form_block_size(form), b.first + b.count)).count;)
-        pick(workspace, form, (int[2]){component_in, component_out}, block, b, local);
+    for (int i = 0; i < rows; i++, m.starts[++row] = found)
+      for (int j = first_column[hx_entry_of(out, e * rows + i)]; j; j = next_column[j], found++)
+        if (m.columns) m.columns[found] = j - 1;
+    for (int j = 0; j < columns; j++) first_column[hx_entry_of(in, e * columns + j)] = 0;
   }
 }
 
-void hx_form_diagonal(hx_form *form, bool add, void *out) {
-  const hx_form_side *side = &form->side[HX_OUT];
-  hx_workspace workspace = {.device = hx_form_device(form)}; // its own, so that none of it stays
-  const bool alike = form->shared && has_one_restriction(form);
-  const int distinct = alike ? 1 : side->components;
-  const int64_t entries = hx_restriction_entries(side->restriction);
-  void *local = hx_scratch(&workspace, HX_SCRATCH_LOCAL, distinct * entries, hx_real_size(form->precision));
+// Both arrays are for hx_free. There are no columns if nothing matches, or after a failure.
+static matches find_matches(hx_report *report, hx_block block, hx_batch batch, int32_t *first_column) {
+  const int64_t rows = batch.count * hx_field_nodes(block.of[HX_OUT].field);
+  int32_t *next_column = hx_allocate(report, hx_field_nodes(block.of[HX_IN].field) + 1, sizeof *next_column);
+  matches m = {.starts = next_column ? hx_allocate(report, rows + 1, sizeof *m.starts) : NULL};
+  if (m.starts) list_matches(block, batch, first_column, next_column, m);
+  if (m.starts && m.starts[rows]) m.columns = hx_allocate(report, m.starts[rows], sizeof *m.columns);
+  if (m.columns) list_matches(block, batch, first_column, next_column, m);
+  hx_free(next_column);
+  return m;
+}
+
+// local += the matching entries of the oriented matrices.
+static void add_matches(hx_scratch s, hx_block block, hx_batch batch, matches m, void *local) {
+  const int64_t rows = batch.count * hx_field_nodes(block.of[HX_OUT].field);
+  int32_t *slots = m.columns; // in their place
+  for (int32_t row = 0; row < rows; row++)
+    for (int32_t k = m.starts[row]; k < m.starts[row + 1]; k++)
+      slots[k] += row * hx_field_nodes(block.of[HX_IN].field);
+  hx_node_map map = {rows, NULL, hx_device_clone(s.device, m.starts, rows + 1, sizeof *m.starts),
+                     hx_device_clone(s.device, slots, m.starts[rows], sizeof *slots)};
+  void *matrices = hx_take(&s, batch.count * hx_block_size(block));
+  hx_block_matrices(s, block, batch, matrices, hx_block_size(block));
+  HX_RUN(s.device, s.precision, scatter,
+         &(hx_scatter_job){map, .components = 1, .add = true, .local = matrices, .out = local});
+  hx_node_map_release(s.device, &map);
+}
+
+// Twins are the local nodes of an element that are one node. Numbers each element's sets of them from 1,
+// leaves 0 at the other nodes, and returns the most sets in an element.
+static int number_twins(matches m, int64_t elements, int nodes, int32_t *set) {
+  int most = 0;
+  for (int64_t e = 0; e < elements; e++)
+    for (int l = 0, sets = 0; l < nodes; l++) {
+      const int32_t *starts = &m.starts[e * nodes + l], first = m.columns[*starts];
+      if (starts[1] - starts[0] > 1) set[e * nodes + l] = first == l ? ++sets : set[e * nodes + first];
+      if (sets > most) most = sets;
+    }
+  return most;
+}
+
+// With no element matrices: a twin's share becomes its row times the indicator of its set.
+static void couple_twins(hx_scratch s, hx_term *term, hx_batch batch, matches m, void *local) {
+  const int nodes = hx_field_nodes(term->side->field);
+  const int64_t length = batch.count * nodes;
+  int32_t *set = hx_allocate(s.device->report, length, sizeof *set);
+  bool *in_set = hx_allocate(s.device->report, length, sizeof *in_set), *mask = hx_take_bytes(&s, length);
+  void *indicator = hx_take(&s, length), *rows = hx_take(&s, length);
+  const hx_factors factors = hx_term_factors(&s, term, batch);
+  const int sets = set && in_set ? number_twins(m, batch.count, nodes, set) : 0;
+  for (int current = 1; current <= sets; current++) {
+    for (int64_t i = 0; i < length; i++) in_set[i] = set[i] == current;
+    hx_device_copy(s.device, HX_TO_DEVICE, mask, in_set, (size_t)length);
+    HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, length, .out = indicator});
+    HX_RUN(s.device, s.precision, map,
+           &(hx_map_job){HX_MAP_SELECT, length, 1, mask, .b = indicator, .out = indicator});
+    hx_compose_elements(s, term, false, batch.count, factors, &indicator, &rows);
+    HX_RUN(s.device, s.precision, map,
+           &(hx_map_job){HX_MAP_SELECT, length, .mask = mask, .a = rows, .b = local, .out = local});
+  }
+  hx_free(in_set);
+  hx_free(set);
+}
+
+// Whether the diagonals of B' D B have pair tables, and need at most their twins. Signs cancel there.
+static bool factorises(hx_block block) {
+  const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
+  const hx_restriction *r = in->restriction;
+  return hx_term_is_built_in(block.term) ||
+         (r == out->restriction && block.of[HX_IN].start == block.of[HX_OUT].start &&
+          hx_field_is_tensor(in) && in->basis == out->basis && !r->orientation.tridiagonal && !r->repeats);
+}
+
+static void sum_factorise(hx_scratch s, hx_block block, hx_batch batch, void *local) {
+  const hx_tensor *tensor = hx_basis_tensor(block.of->field->basis, s.precision);
+  const hx_matrices_job job = hx_matrices_job_of(&s, block, batch);
+  if (tensor) hx_compose_diagonals(s, &job, !tensor->interpolation.host, local);
+}
+
+static void write_share(hx_scratch s, hx_block block, void *local) {
+  const hx_field *out = block.of[HX_OUT].field;
+  const bool factorised = factorises(block);
+  int32_t *first_column = !factorised || out->restriction->repeats
+                              ? hx_allocate(s.device->report, block.term->side->length, sizeof *first_column)
+                              : NULL;
+  const int nodes = hx_field_nodes(out), widest = nodes > block.term->points ? nodes : block.term->points;
+  const int64_t size = factorised ? widest : hx_block_size(block);
+  HX_EACH_BATCH (batch, s.device, block.term->elements, size) {
+    void *share = hx_at(local, s.precision, batch.first * nodes);
+    const matches m =
+        first_column ? find_matches(s.device->report, block, batch, first_column) : (matches){0};
+    if (factorised) sum_factorise(s, block, batch, share);
+    if (m.columns && factorised) couple_twins(s, block.term, batch, m, share);
+    else if (m.columns) add_matches(s, block, batch, m, share);
+    hx_free(m.columns);
+    hx_free(m.starts);
+  }
+  hx_free(first_column);
+}
+
+// out (+)= the diagonal's rows in one field, whose first component is number `first` of the output.
+static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int first, bool add, void *out) {
+  const bool alike = term->shared && hx_term_has_one_restriction(term);
+  const int distinct = alike ? 1 : field->components;
+  const int64_t entries = hx_restriction_entries(field->restriction);
+  void *local = hx_take(&s, distinct * entries);
+  HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, distinct * entries, .out = local});
   for (int c = 0; c < distinct; c++)
-    component_diagonal(&workspace, form, c, hx_at(local, form->precision, c * entries));
+    for (int in = 0; in < term->side[HX_IN].components; in++) {
+      const hx_block block = hx_block_of(term, first + c, in);
+      if ((in == c || !hx_term_has_one_restriction(term)) && hx_block_is_declared(block))
+        write_share(s, block, hx_at(local, s.precision, c * entries));
+    }
+  hx_scatter_job sum = hx_restriction_scatter_job(field->restriction, field->components);
+  sum.local_stride = alike ? 0 : entries;
+  sum.add = add;
+  sum.local = local;
+  sum.out = hx_at(out, s.precision, field->start);
+  hx_restriction_run_scatter(s, field->restriction, sum);
+}
 
-  hx_scatter_job scatter = hx_restriction_scatter_job(side->restriction, side->components);
-  scatter.local_stride = alike ? 0 : entries;
-  scatter.add = add;
-  scatter.local = local;
-  scatter.out = out;
-  hx_restriction_run_scatter(side->restriction, &workspace, form->precision, &scatter);
-  hx_restriction_fill_gaps(side->restriction, form->precision, scatter);
-  hx_workspace_clear(&workspace);
+void hx_operator_run_diagonal(hx_operator *op, void *out) {
+  hx_arena arena = {.device = op->arena.device}; // its own, so that none of it stays
+  const hx_scratch s = hx_scratch_of(&arena, op->precision);
+  for (int n = 0; n < op->count; n++) {
+    const hx_field_list *fields = &op->terms[n]->side[HX_OUT];
+    for (int f = 0, first = 0; f < fields->count; first += fields->field[f++].components)
+      add_field(s, op->terms[n], &fields->field[f], first, n > 0, out);
+  }
+  if (op->mask)
+    HX_RUN(s.device, s.precision, map,
+           &(hx_map_job){HX_MAP_SELECT, op->rows, 1, op->mask, .b = out, .out = out});
+  hx_arena_clear(&arena);
+}
+
+hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal) {
+  hx_call call;
+  if (hx_begin_together(&call, hx_either(op, diagonal), __func__) && HX_GIVEN(call.report, op) &&
+      hx_check_square(op) && hx_check_vector(call.context, diagonal, "diagonal", op->precision, op->rows) &&
+      hx_agree(&call))
+    hx_operator_run_diagonal(op, hx_output(diagonal));
+  return hx_end(&call);
 }

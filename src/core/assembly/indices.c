@@ -36,3 +36,34 @@ void hx_flush_indices(hx_index_writer *writer) {
   writer->next += bytes;
   writer->used = 0;
 }
+
+int64_t hx_first_index(const hx_field_list *fields, int rank) {
+  int64_t first = 0;
+  for (const hx_field *field = fields->field; field < fields->field + fields->count; field++)
+    first += field->components * field->restriction->sharing->first_nodes[rank];
+  return first;
+}
+
+hx_owner hx_owner_of(const hx_field_list *fields, hx_component component, int64_t local) {
+  const hx_restriction *r = component.field->restriction;
+  const hx_home home = hx_home_of(r->sharing, hx_rank(r->object.context), r->offsets[local]);
+  hx_owner owner = {home.rank, home.node};
+  for (const hx_field *field = fields->field; field <= component.field; field++) {
+    const int64_t *first = &field->restriction->sharing->first_nodes[home.rank];
+    owner.entry += (field == component.field ? component.index : field->components) * (first[1] - first[0]);
+  }
+  return owner;
+}
+
+int64_t hx_global_index(const hx_field_list *fields, hx_component component, int64_t local) {
+  if (!component.field->restriction->sharing) return hx_entry_of(component, local);
+  const hx_owner owner = hx_owner_of(fields, component, local);
+  return hx_first_index(fields, owner.rank) + owner.entry;
+}
+
+int64_t hx_last_index(const hx_operator *op, int side) {
+  const hx_field_list *fields = &op->terms[0]->side[side];
+  return (fields->field->restriction->sharing ? hx_first_index(fields, hx_ranks(op->object.context))
+                                              : fields->length) -
+         1;
+}

@@ -2,7 +2,7 @@
 #ifndef HX_CORE_ASSEMBLY_INDICES_H
 #define HX_CORE_ASSEMBLY_INDICES_H
 
-#include "core/runtime/context.h"
+#include "core/operator/operator.h"
 #include "hexact/assembly.h"
 
 enum { HX_INDEX_BUFFER = 1 << 18 };
@@ -34,5 +34,21 @@ static inline void hx_put_index(hx_index_writer *writer, int64_t index) {
   else ((int64_t *)writer->buffer)[writer->used] = index;
   if (++writer->used == HX_INDEX_BUFFER) hx_flush_indices(writer);
 }
+
+// ---- Global indices. Each rank's owned entries are [field][component][node], and follow the lower ranks'.
+
+// The first of a rank; for one past the last rank, their number.
+int64_t hx_first_index(const hx_field_list *fields, int rank);
+
+// Where an entry that an element holds is owned, with its number among that rank's entries.
+typedef struct {
+  int rank;
+  int64_t entry;
+} hx_owner;
+
+hx_owner hx_owner_of(const hx_field_list *fields, hx_component component, int64_t local);
+
+int64_t hx_global_index(const hx_field_list *fields, hx_component component, int64_t local);
+int64_t hx_last_index(const hx_operator *op, int side);
 
 #endif

@@ -1,119 +1,102 @@
-// The element matrices of a form.
-#include "core/operator/term.h"
+// From a block of a term to the job that gives its element matrices.
+#include "core/assembly/matrices.h"
 
 // The basis whose points both sides factorise over, or NULL if they need dense tables.
-static const hx_basis *common_tensor(const hx_form *form) {
-  const hx_basis *in = form->side[HX_IN].basis, *out = form->side[HX_OUT].basis;
+static const hx_basis *common_tensor(const hx_basis *in, const hx_basis *out) {
   if ((in && in->dense) || (out && out->dense) || (in && out && in->dimension != out->dimension)) return NULL;
   return in ? in : out;
 }
 
-static const void *direct_tables(hx_form *form, int s, int points, int nodes) {
-  hx_form_side *side = &form->side[s];
-  if (side->direct) return side->direct;
-  const int count = 2 * points * nodes;
-  side->direct = hx_allocate(hx_form_device(form)->report, count, hx_real_size(form->precision));
-  for (int n = 0; side->direct && n < count; n++)
-    hx_host_set(side->direct, form->precision, n,
-                hx_direct_entry(side->basis, form->precision, n >= count / 2, n / nodes % points, n % nodes));
-  return side->direct;
+// B then G, [2][points][nodes].
+static void write_direct_tables(hx_precision precision, const hx_basis *basis, int points, int nodes,
+                                void *out) {
+  for (int n = 0; n < 2 * points * nodes; n++)
+    hx_host_set(out, precision, n,
+                hx_direct_entry(basis, precision, n >= points * nodes, n / nodes % points, n % nodes));
 }
 
-static void *make_pairs(const hx_form *form, const hx_tensor_matrices_job *job) {
-  hx_device *device = hx_form_device(form);
+static void *make_pairs(hx_scratch s, const hx_matrices_job *job) {
   const int Q = job->points, count = HX_PAIRS * Q * job->rows * job->columns;
-  void *host = hx_allocate(device->report, count, hx_real_size(form->precision));
+  void *host = hx_allocate(s.device->report, count, hx_real_size(s.precision));
   for (int n = 0; host && n < count; n++) {
     const int j = n % job->columns, i = n / job->columns % job->rows, line = n / job->columns / job->rows;
     const int q = line % Q, pair = line / Q;
-    hx_host_set(host, form->precision, n,
-                hx_host_get(job->out_tables, form->precision, (pair / 2 * Q + q) * job->rows + i) *
-                    hx_host_get(job->in_tables, form->precision, (pair % 2 * Q + q) * job->columns + j));
+    hx_host_set(host, s.precision, n,
+                hx_host_get(job->out_table, s.precision, (pair / 2 * Q + q) * job->rows + i) *
+                    hx_host_get(job->in_table, s.precision, (pair % 2 * Q + q) * job->columns + j));
   }
-  void *pairs = hx_device_clone(device, host, count, hx_real_size(form->precision));
+  void *pairs = hx_device_clone(s.device, host, count, hx_real_size(s.precision));
   hx_free(host);
   return pairs;
 }
 
-// out = B_out' D B_in.
-static void multiply(hx_workspace *workspace, hx_form *form, int64_t block, hx_batch batch, void *out,
-                     int64_t stride) {
-  const hx_form_side *input = &form->side[HX_IN], *output = &form->side[HX_OUT];
-  const int points = hx_side_points(input);
-  const hx_factors factors = form->factors
-                                 ? (hx_factors){hx_at(form->factors, form->precision, batch.first * points),
-                                                hx_form_elements(form) * points}
-                                 : hx_compose_factors(workspace, form->precision, form->job, batch);
-  const hx_basis *tensor = common_tensor(form);
-  if (tensor) {
-    hx_tensor_matrices_job job = {.dimension = tensor->dimension,
-                                  .points = tensor->points,
-                                  .rows = output->basis ? output->basis->nodes : tensor->points,
-                                  .columns = input->basis ? input->basis->nodes : tensor->points,
-                                  .elements = batch.count,
-                                  .factor_stride = factors.stride,
-                                  .out_stride = stride,
-                                  .planes = hx_form_mode_planes(form, block),
-                                  .factors = factors.planes,
-                                  .out = out};
-    job.out_tables = direct_tables(form, HX_OUT, job.points, job.rows);
-    job.in_tables = direct_tables(form, HX_IN, job.points, job.columns);
-    if (!job.out_tables || !job.in_tables) return;
-    if (!form->pairs) form->pairs = make_pairs(form, &job);
-    job.pairs = form->pairs;
-    hx_run_tensor_matrices(workspace, form->precision, &job);
-  } else {
-    const hx_dense_matrices_job job = {.points = points,
-                                       .rows = hx_side_nodes(output),
-                                       .columns = hx_side_nodes(input),
-                                       .out_modes = hx_side_modes(output),
-                                       .in_modes = hx_side_modes(input),
-                                       .elements = batch.count,
-                                       .factor_stride = factors.stride,
-                                       .out_stride = stride,
-                                       .planes = form->device_planes[0] + block,
-                                       .host_planes = form->planes + block,
-                                       .out_table = hx_form_tables(form, HX_OUT, false),
-                                       .in_table = hx_form_tables(form, HX_IN, false),
-                                       .factors = factors.planes,
-                                       .out = out};
-    hx_run_dense_matrices(workspace, form->precision, &job);
+static void describe_tensors(hx_scratch s, hx_block block, const hx_basis *tensor, hx_matrices_job *job) {
+  const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
+  hx_term *term = block.term;
+  hx_pair_tables *tables = &term->pair_tables[out - term->side[HX_OUT].field][in - term->side[HX_IN].field];
+  const int Q = job->points = tensor->points;
+  job->dimension = tensor->dimension;
+  job->rows = out->basis ? out->basis->nodes : Q;
+  job->columns = in->basis ? in->basis->nodes : Q;
+  job->out_modes = job->in_modes = HX_MAX_MODES;
+  for (int m = 0; m < HX_MAX_MODES; m++)
+    for (int n = 0; n < HX_MAX_MODES; n++) job->planes[m][n] = hx_block_plane(block, m, n);
+  if (!tables->direct)
+    tables->direct =
+        hx_allocate(s.device->report, 2 * Q * (job->rows + job->columns), hx_real_size(s.precision));
+  void *in_table = hx_at(tables->direct, s.precision, 2 * Q * job->rows);
+  job->out_table = tables->direct;
+  job->in_table = in_table;
+  if (tables->direct && !tables->pairs) {
+    write_direct_tables(s.precision, out->basis, Q, job->rows, tables->direct);
+    write_direct_tables(s.precision, in->basis, Q, job->columns, in_table);
+    tables->pairs = make_pairs(s, job);
   }
+  job->pairs = tables->pairs;
 }
 
-// out = (T_out' S_out (B_out' D B_in)) S_in T_in, which is the transposed orientation along both indices.
-static void multiply_and_orient(hx_workspace *workspace, hx_form *form, int64_t block, hx_batch batch,
-                                void *out, int64_t stride) {
-  const hx_restriction *input = form->side[HX_IN].restriction, *output = form->side[HX_OUT].restriction;
-  const int size = hx_form_block_size(form);
-  void *matrices = hx_scratch(workspace, HX_SCRATCH_NODES, batch.count * size, hx_real_size(form->precision));
-  multiply(workspace, form, block, batch, matrices, size);
-
-  hx_orient_job rows = {batch.count, .out_stride = stride, .transpose = true, .in = matrices, .out = out};
-  hx_orient_job columns = rows;
-  rows.inner = (int)input->element_nodes;
-  columns.outer = (int)output->element_nodes;
-  if (hx_restriction_is_oriented(output) && hx_restriction_is_oriented(input)) {
-    rows.out_stride = size;
-    columns.in = rows.out =
-        hx_scratch(workspace, HX_SCRATCH_ORIENTED, batch.count * size, hx_real_size(form->precision));
-  }
-  if (hx_restriction_is_oriented(output)) hx_restriction_orient(output, form->precision, batch.first, rows);
-  if (hx_restriction_is_oriented(input)) hx_restriction_orient(input, form->precision, batch.first, columns);
+static void describe_dense_tables(hx_scratch s, hx_block block, hx_matrices_job *job) {
+  hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
+  job->points = block.term->points;
+  job->rows = hx_field_nodes(out);
+  job->columns = hx_field_nodes(in);
+  job->out_modes = hx_field_modes(out);
+  job->in_modes = hx_field_modes(in);
+  for (int m = 0; m < job->out_modes; m++)
+    for (int n = 0; n < job->in_modes; n++)
+      job->planes[m][n] = block.term->planes[hx_block_entry(block, m, n)];
+  job->device_planes = block.term->device_planes + hx_block_entry(block, 0, 0);
+  job->planes_stride = block.term->side[HX_IN].rows;
+  job->out_table = hx_field_tables(out, s.precision, false);
+  job->in_table = hx_field_tables(in, s.precision, false);
 }
 
-void hx_form_matrices(hx_workspace *workspace, hx_form *form, int64_t block, hx_batch range, void *out,
-                      int64_t stride) {
-  const bool oriented = hx_restriction_is_oriented(form->side[HX_IN].restriction) ||
-                        hx_restriction_is_oriented(form->side[HX_OUT].restriction);
-  if (!hx_ok(workspace->device->report)) return;
-  if (form->factors && !oriented) { // nothing needs scratch
-    multiply(workspace, form, block, range, out, stride);
-    return;
-  }
-  const int size = oriented ? hx_form_block_size(form) : hx_side_points(form->side);
-  hx_batch b;
-  for (int64_t done = 0; (b = hx_form_batch(form, range, size, done)).count; done += b.count)
-    (oriented ? multiply_and_orient : multiply)(workspace, form, block, b,
-                                                hx_at(out, form->precision, done * stride), stride);
+hx_matrices_job hx_matrices_job_of(hx_scratch *s, hx_block block, hx_batch batch) {
+  const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
+  const hx_factors factors = hx_term_factors(s, block.term, batch);
+  hx_matrices_job job = {.elements = batch.count,
+                         .factor_stride = factors.stride,
+                         .factors = factors.planes,
+                         .out_orientation = hx_orientation_from(out->restriction->orientation, batch.first),
+                         .in_orientation = hx_orientation_from(in->restriction->orientation, batch.first)};
+  const hx_basis *tensor = common_tensor(in->basis, out->basis);
+  if (tensor) describe_tensors(*s, block, tensor, &job);
+  else describe_dense_tables(*s, block, &job);
+  return job;
+}
+
+static void write_batch(hx_scratch s, hx_block block, hx_batch batch, void *out, int64_t stride) {
+  hx_matrices_job job = hx_matrices_job_of(&s, block, batch);
+  job.out = out;
+  job.out_stride = stride;
+  hx_run_matrices(s, &job);
+}
+
+// Only recomputed factors need batches.
+void hx_block_matrices(hx_scratch s, hx_block block, hx_batch range, void *out, int64_t stride) {
+  if (!block.term->multilinear) write_batch(s, block, range, out, stride);
+  else
+    HX_EACH_BATCH (b, s.device, range.count, block.term->points)
+      write_batch(s, block, (hx_batch){range.first + b.first, b.count},
+                  hx_at(out, s.precision, b.first * stride), stride);
 }

@@ -35,6 +35,10 @@ const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision);
 // The job, but for its tensor, on a dense basis.
 void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_job *job);
 
+// The same with no adding, for modes that are contiguous, as a table [node][depth] or transposed
+// [depth][node]. A NULL table is the identity.
+void hx_apply_dense_table(hx_scratch s, const void *table, int nodes, int depth, const hx_basis_job *job);
+
 // In these two, a NULL basis is the identity. First, B[q][i] or G[q][i], rounded; a missing G is zero.
 double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool derivative, int q, int i);
 

@@ -111,7 +111,7 @@ static void evaluate(hx_basis *basis, bool gradient, const hx_basis_apply_option
                             .in = hx_input(in),
                             .out = output_array(out, to, add)};
   if (basis->dense) hx_basis_run_dense(basis, out->precision, &job);
-  else hx_run_basis(&context->workspace, out->precision, &job);
+  else hx_run_basis(hx_scratch_of(&context->arena, out->precision), &job);
 }
 
 hx_status hx_basis_interpolate_sized(hx_basis *basis, const hx_basis_apply_options *options, size_t size,

@@ -68,45 +68,65 @@ void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *
   return tables;
 }
 
-// Copies or adds a batch of one component between the caller's layout and [element][mode][point].
-static void move(hx_device *device, hx_precision precision, int modes, int size, hx_strides strides,
-                 bool to_caller, hx_contract_job job) {
-  const int64_t mode_stride[2] = {to_caller ? size : strides.direction, to_caller ? strides.direction : size};
-  job.in_stride = to_caller ? modes * size : strides.element;
-  job.out_stride = to_caller ? strides.element : modes * size;
+// Copies or adds `size` entries of each element.
+static void move(hx_scratch s, int size, hx_contract_job job) {
   job.outer = job.rows = job.columns = 1;
   job.inner = size;
-  for (int m = 0; m < modes; m++) {
-    HX_RUN(device, precision, contract, &job);
-    job.in = hx_at(job.in, precision, mode_stride[0]);
-    job.out = hx_at(job.out, precision, mode_stride[1]);
+  HX_RUN(s.device, s.precision, contract, &job);
+}
+
+void hx_apply_dense_table(hx_scratch s, const void *table, int nodes, int depth, const hx_basis_job *job) {
+  const hx_strides from = job->transpose ? job->point_strides : job->node_strides;
+  const hx_strides to = job->transpose ? job->node_strides : job->point_strides;
+  for (int c = 0; c < job->components; c++) {
+    const hx_contract_job product = {.elements = job->elements,
+                                     .in_stride = from.element,
+                                     .out_stride = to.element,
+                                     .rows = job->transpose ? nodes : depth,
+                                     .columns = job->transpose ? depth : nodes,
+                                     .inner = 1,
+                                     .table = table,
+                                     .in = hx_at(job->in, s.precision, c * from.component),
+                                     .out = hx_at(job->out, s.precision, c * to.component)};
+    if (table) hx_compose_dense(s.device, s.precision, product);
+    else move(s, nodes, product);
   }
 }
 
+// One component of a batch. Its modes pass through [element][mode][point], and an output through scratch, so
+// that adding takes the finished sum.
+static void apply_packed(hx_scratch s, const hx_basis *basis, const void *table, const hx_basis_job *job,
+                         int c, hx_batch b) {
+  const int modes[2] = {1, basis->dense}, size[2] = {basis->nodes, basis->points}, from = job->transpose,
+            to = !from;
+  const hx_strides strides[2] = {job->node_strides, job->point_strides}, in = strides[from],
+                   out = strides[to];
+  const int columns = modes[from] * size[from], rows = modes[to] * size[to];
+  const void *source = hx_at(job->in, s.precision, c * in.component + b.first * in.element);
+  void *target = hx_at(job->out, s.precision, c * out.component + b.first * out.element);
+  void *read = hx_take(&s, b.count * columns), *written = hx_take(&s, b.count * rows);
+  for (int m = 0; m < modes[from]; m++)
+    move(s, size[from],
+         (hx_contract_job){b.count, in.element, columns, .in = hx_at(source, s.precision, m * in.direction),
+                           .out = hx_at(read, s.precision, m * size[from])});
+  hx_compose_dense(s.device, s.precision,
+                   (hx_contract_job){b.count, columns, rows, .rows = rows, .columns = columns, .inner = 1,
+                                     .table = table, .in = read, .out = written});
+  for (int m = 0; m < modes[to]; m++)
+    move(s, size[to],
+         (hx_contract_job){b.count, rows, out.element, .add = job->add,
+                           .in = hx_at(written, s.precision, m * size[to]),
+                           .out = hx_at(target, s.precision, m * out.direction)});
+}
+
 void hx_basis_run_dense(hx_basis *basis, hx_precision precision, const hx_basis_job *job) {
-  hx_workspace *workspace = &basis->object.context->workspace;
-  hx_device *device = workspace->device;
+  const hx_scratch s = hx_scratch_of(&basis->object.context->arena, precision);
   void **table = &basis->dense_tables[precision][!job->transpose];
   if (!*table)
     *table =
-        hx_mode_tables(device, precision, basis, (1U << basis->dense) - 1, basis->nodes, !job->transpose);
-  const int depth = basis->dense * basis->points, width = depth > basis->nodes ? depth : basis->nodes;
-  const int modes[2] = {1, basis->dense}, size[2] = {basis->nodes, basis->points};
-  const hx_strides strides[2] = {job->node_strides, job->point_strides};
-  const int from = job->transpose, to = !job->transpose;
-  for (hx_batch b = {0}; (b = hx_batch_at(device, job->elements, 1, width, b.first + b.count)).count;)
-    for (int c = 0; c < job->components; c++) {
-      void *in = hx_scratch(workspace, HX_SCRATCH_STAGE_A, b.count * width, hx_real_size(precision));
-      void *out = hx_scratch(workspace, HX_SCRATCH_STAGE_B, b.count * width, hx_real_size(precision));
-      const void *source =
-          hx_at(job->in, precision, c * strides[from].component + b.first * strides[from].element);
-      void *target = hx_at(job->out, precision, c * strides[to].component + b.first * strides[to].element);
-      move(device, precision, modes[from], size[from], strides[from], false,
-           (hx_contract_job){b.count, .in = source, .out = in});
-      hx_compose_dense(device, precision, *table, modes[to] * size[to], modes[from] * size[from], b.count, in,
-                       out);
-      move(device, precision, modes[to], size[to], strides[to], true,
-           (hx_contract_job){b.count, .add = job->add, .in = out, .out = target});
-    }
-  hx_note_composed(device);
+        hx_mode_tables(s.device, precision, basis, (1U << basis->dense) - 1, basis->nodes, !job->transpose);
+  const int depth = basis->dense * basis->points;
+  HX_EACH_BATCH (batch, s.device, job->elements, depth > basis->nodes ? depth : basis->nodes)
+    for (int c = 0; c < job->components; c++) apply_packed(s, basis, *table, job, c, batch);
+  hx_note_strategy(s.device, "composed");
 }

@@ -1,20 +1,7 @@
-// The tensor basis by sum factorisation.
+// A tensor basis by sum factorisation, and a dense one as a matrix product.
 #include "core/element/compose.h"
 
-#include <stdio.h>
-
-void hx_note_composed(hx_device *device) { snprintf(device->strategy, sizeof device->strategy, "composed"); }
-
-// A batch stays in its threads' caches on a CPU, and fills a GPU.
-hx_batch hx_batch_at(const hx_device *device, int64_t elements, int dimension, int width, int64_t first) {
-  const int64_t threads = device->threads ? device->threads : 1;
-  const int64_t entries = device->backend->memory == HX_HOST ? threads << 14 : 1 << 22;
-  const int64_t size = hx_power(width, dimension), left = elements - first;
-  const int64_t most = size < entries ? entries / size : 1;
-  return (hx_batch){first, !hx_ok(device->report) ? 0 : left < most ? left : most};
-}
-
-void hx_compose_sweep(hx_workspace *workspace, hx_precision precision, const hx_sweep *sweep) {
+void hx_compose_sweep(hx_scratch s, const hx_sweep *sweep) {
   int extent[3] = {1, 1, 1}, order[3] = {0, 0, 0}, steps = 0;
   for (int n = 0; n < sweep->dimension; n++) {
     const int a = sweep->transpose ? sweep->dimension - 1 - n : n;
@@ -28,8 +15,8 @@ void hx_compose_sweep(hx_workspace *workspace, hx_precision precision, const hx_
   for (int step = 0; step < steps; step++) {
     const int a = order[step];
     const hx_axis *axis = &sweep->axis[a];
-    const int point_stride = axis->column_major ? 1 : axis->nodes;
-    const int node_stride = axis->column_major ? axis->points : 1;
+    const int point_stride = axis->point_stride ? axis->point_stride : axis->nodes;
+    const int node_stride = axis->node_stride ? axis->node_stride : 1;
     job.table = axis->table;
     job.row_stride = sweep->transpose ? node_stride : point_stride;
     job.column_stride = sweep->transpose ? point_stride : node_stride;
@@ -42,10 +29,8 @@ void hx_compose_sweep(hx_workspace *workspace, hx_precision precision, const hx_
     const int size = job.outer * job.rows * job.inner;
     job.add = last && sweep->add;
     job.out_stride = last && sweep->out_stride ? sweep->out_stride : size;
-    job.out = last ? sweep->out
-                   : hx_scratch(workspace, step ? HX_SCRATCH_STAGE_B : HX_SCRATCH_STAGE_A,
-                                sweep->elements * size, hx_real_size(precision));
-    HX_RUN(workspace->device, precision, contract, &job);
+    job.out = last ? sweep->out : hx_take(&s, sweep->elements * size);
+    HX_RUN(s.device, s.precision, contract, &job);
     job.in = job.out;
     job.in_stride = job.out_stride;
   }
@@ -58,76 +43,74 @@ void hx_compose_sweep(hx_workspace *workspace, hx_precision precision, const hx_
 //     direct        the identity      G along r, B along the others
 static void set_shared_stage(const hx_basis_job *job, hx_sweep *sweep) {
   const hx_tensor *t = &job->tensor;
-  const hx_axis identity = {NULL, t->nodes, t->nodes, false};
-  const hx_axis interpolation = {t->interpolation.device, t->points, t->nodes, false};
+  const hx_axis identity = {.points = t->nodes, .nodes = t->nodes};
+  const hx_axis interpolation = {t->interpolation.device, .points = t->points, .nodes = t->nodes};
   for (int a = 0; a < 3; a++) sweep->axis[a] = job->gradient && !t->collocated ? identity : interpolation;
 }
 
 static void set_direction_stage(const hx_tensor *t, int direction, hx_sweep *sweep) {
   const int columns = t->collocated ? t->points : t->nodes;
   for (int a = 0; a < 3; a++)
-    sweep->axis[a] = (hx_axis){t->collocated ? NULL : t->interpolation.device, t->points, columns, false};
+    sweep->axis[a] =
+        (hx_axis){t->collocated ? NULL : t->interpolation.device, .points = t->points, .nodes = columns};
   sweep->axis[direction].table = t->derivative.device;
 }
 
 // One component of one batch. `whole` maps its input to its output.
-static void evaluate(hx_workspace *workspace, hx_precision precision, const hx_basis_job *job,
-                     hx_sweep whole) {
+static void evaluate(hx_scratch s, const hx_basis_job *job, hx_sweep whole) {
   const hx_tensor *t = &job->tensor;
   hx_sweep shared = whole, direction = whole;
   set_shared_stage(job, &shared);
   if (!job->gradient) {
-    hx_compose_sweep(workspace, precision, &shared);
+    hx_compose_sweep(s, &shared);
     return;
   }
   const int64_t length = whole.elements * hx_power(t->collocated ? t->points : t->nodes, t->dimension);
-  void *between = hx_scratch(workspace, HX_SCRATCH_SUM, length, hx_real_size(precision));
+  void *between = hx_take(&s, length);
   if (!job->transpose) {
     if (shared.axis[0].table) {
       direction.in = shared.out = between;
       direction.in_stride = shared.out_stride = 0;
       shared.add = false;
-      hx_compose_sweep(workspace, precision, &shared);
+      hx_compose_sweep(s, &shared);
     }
     for (int r = 0; r < t->dimension; r++) {
       set_direction_stage(t, r, &direction);
-      direction.out = hx_at(whole.out, precision, r * job->point_strides.direction);
-      hx_compose_sweep(workspace, precision, &direction);
+      direction.out = hx_at(whole.out, s.precision, r * job->point_strides.direction);
+      hx_compose_sweep(s, &direction);
     }
   } else {
     shared.in = direction.out = between;
     shared.in_stride = direction.out_stride = 0;
     for (int r = 0; r < t->dimension; r++) { // (x + y) + z
       set_direction_stage(t, r, &direction);
-      direction.in = hx_at(whole.in, precision, r * job->point_strides.direction);
+      direction.in = hx_at(whole.in, s.precision, r * job->point_strides.direction);
       direction.add = r > 0;
-      hx_compose_sweep(workspace, precision, &direction);
+      hx_compose_sweep(s, &direction);
     }
-    hx_compose_sweep(workspace, precision, &shared);
+    hx_compose_sweep(s, &shared);
   }
 }
 
-void hx_compose_basis(hx_workspace *workspace, hx_precision precision, const hx_basis_job *job) {
+void hx_compose_basis(hx_scratch s, const hx_basis_job *job) {
   const hx_strides from = job->transpose ? job->point_strides : job->node_strides;
   const hx_strides to = job->transpose ? job->node_strides : job->point_strides;
-  for (hx_batch b = {0};
-       (b = hx_tensor_batch(workspace->device, &job->tensor, job->elements, b.first + b.count)).count;)
+  HX_EACH_BATCH (b, s.device, job->elements, hx_tensor_size(&job->tensor))
     for (int c = 0; c < job->components; c++)
-      evaluate(workspace, precision, job,
+      evaluate(s, job,
                (hx_sweep){.dimension = job->tensor.dimension,
                           .transpose = job->transpose,
                           .add = job->add,
                           .elements = b.count,
                           .in_stride = from.element,
                           .out_stride = to.element,
-                          .in = hx_at(job->in, precision, c * from.component + b.first * from.element),
-                          .out = hx_at(job->out, precision, c * to.component + b.first * to.element)});
-  hx_note_composed(workspace->device);
+                          .in = hx_at(job->in, s.precision, c * from.component + b.first * from.element),
+                          .out = hx_at(job->out, s.precision, c * to.component + b.first * to.element)});
+  hx_note_strategy(s.device, "composed");
 }
 
-void hx_run_basis(hx_workspace *workspace, hx_precision precision, const hx_basis_job *job) {
-  if (job->elements && !HX_FUSED(workspace->device, precision, fused_basis, job))
-    hx_compose_basis(workspace, precision, job);
+void hx_run_basis(hx_scratch s, const hx_basis_job *job) {
+  if (job->elements && !HX_FUSED(s.device, s.precision, fused_basis, job)) hx_compose_basis(s, job);
 }
 
 hx_basis_job hx_packed_basis_job(const hx_tensor *tensor, int components, int64_t elements) {
@@ -138,4 +121,16 @@ hx_basis_job hx_packed_basis_job(const hx_tensor *tensor, int components, int64_
                         .elements = elements,
                         .node_strides = {nodes, elements * nodes, 0},
                         .point_strides = {points, elements * points, components * elements * points}};
+}
+
+void hx_compose_dense(hx_device *device, hx_precision precision, hx_contract_job job) {
+  job.outer = job.row_stride = 1;
+  job.column_stride = job.rows;
+  for (int left = job.columns; left > 0; left -= HX_MAX_CHAIN) {
+    job.columns = left < HX_MAX_CHAIN ? left : HX_MAX_CHAIN;
+    HX_RUN(device, precision, contract, &job);
+    job.table = hx_at(job.table, precision, (int64_t)job.columns * job.rows);
+    job.in = hx_at(job.in, precision, (int64_t)job.columns * job.inner);
+    job.add = true;
+  }
 }

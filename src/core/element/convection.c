@@ -1,4 +1,4 @@
-// The two public forms of convection.
+// Convection, from the caller's arrays and on a space.
 #include "hexact/convection.h"
 #include "core/element/compose.h"
 #include "core/element/space.h"
@@ -53,7 +53,7 @@ hx_status hx_convect_sized(const hx_convect_arrays *arrays, size_t size, const h
       job.flow.velocity[r] = hx_input(a.velocity[r]);
       for (int i = 0; i < 3; i++) job.flow.cofactor[r][i] = hx_input(a.cofactor[r][i]);
     }
-    hx_run_convection(&call.context->workspace, du->precision, &job);
+    hx_run_convection(hx_scratch_of(&call.context->arena, du->precision), &job);
   }
   return hx_end(&call);
 }
@@ -70,7 +70,7 @@ static void *store_curved_geometry(hx_space *space, hx_precision precision, cons
     hx_basis_job job = hx_packed_basis_job(shape, 3, space->restriction->elements);
     job.in = hx_space_nodal(space, precision);
     job.out = stored;
-    hx_run_basis(&context->workspace, precision, &job);
+    hx_run_basis(hx_scratch_of(&context->arena, precision), &job);
   } else {
     hx_space_evaluate(space, precision, HX_WANT_COFACTORS, NULL, stored);
     hx_space_evaluate(space, precision, HX_WANT_INVERSE_DETERMINANT, NULL,
@@ -129,7 +129,7 @@ static void convect_fields(hx_space *space, hx_vector *const velocity[3], const 
       job.u[c] = hx_column(fields, lists[0].arrays, k + c);
       job.du[c] = hx_column(fields, lists[1].arrays, k + c);
     }
-    hx_run_convection(&context->workspace, fields->precision, &job);
+    hx_run_convection(hx_scratch_of(&context->arena, fields->precision), &job);
   }
 }
 

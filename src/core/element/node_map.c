@@ -3,11 +3,10 @@
 
 #include <inttypes.h>
 
-void hx_node_map_release(hx_device *device, hx_node_map *map) {
-  hx_device_release(device, map->nodes);
-  hx_device_release(device, map->starts);
-  hx_device_release(device, map->slots);
-  *map = (hx_node_map){0};
+void hx_restriction_release_map(const hx_restriction *restriction, hx_node_map *map) {
+  if (map->starts && (map->starts == restriction->all.starts || map->starts == restriction->surface.starts))
+    *map = (hx_node_map){0};
+  hx_node_map_release(restriction->object.context->device, map);
 }
 
 // Which local nodes a map takes: slot[l] among `slots` an element, or -1. NULL takes all, in their order.
@@ -109,28 +108,95 @@ void hx_map_all_nodes(hx_restriction *restriction) {
   hx_free(count);
 }
 
-hx_node_map hx_map_held_nodes(const hx_restriction *restriction) {
-  const selection all = {NULL, restriction->element_nodes};
-  int32_t *count = count_nodes(restriction, all);
-  const hx_node_map map = count ? sort_rows(restriction, all, count, NULL) : (hx_node_map){0};
+static hx_restriction view_of(const hx_restriction *restriction, hx_batch elements) {
+  hx_restriction view = *restriction;
+  view.elements = elements.count;
+  view.offsets += elements.first * view.element_nodes;
+  return view;
+}
+
+hx_node_map hx_map_nodes_of(const hx_restriction *restriction, hx_batch elements) {
+  if (elements.count == restriction->elements) return restriction->all;
+  const hx_restriction view = view_of(restriction, elements);
+  const selection all = {NULL, view.element_nodes};
+  int32_t *count = count_nodes(&view, all);
+  const hx_node_map map = count ? sort_rows(&view, all, count, NULL) : (hx_node_map){0};
   hx_free(count);
   return map;
 }
 
-void hx_map_surface_nodes(const hx_restriction *restriction, int dimension, int nodes, hx_node_map *surface) {
-  if (nodes < 3) return;
-  hx_report *report = &restriction->object.context->report;
-  int *slot = hx_allocate(report, restriction->element_nodes, sizeof *slot);
-  if (!slot) return;
-  for (int l = 0; l < restriction->element_nodes; l++)
+// An interior node is private if it is held once. Taking those from the counts leaves the surfaces'.
+static hx_node_map map_surfaces(const hx_restriction *r, int dimension, int nodes) {
+  int *slot = hx_call_allocate(r->object.context->call, r->element_nodes, sizeof *slot);
+  int32_t *count = slot ? count_nodes(r, (selection){NULL, r->element_nodes}) : NULL;
+  bool are_private = count;
+  for (int l = 0; count && l < r->element_nodes; l++)
     slot[l] = hx_surface_slot(dimension, nodes, (int[3]){l % nodes, l / nodes % nodes, l / nodes / nodes});
-  const selection chosen = {slot, hx_surface_nodes(dimension, nodes)};
-  int32_t *count = count_nodes(restriction, chosen);
-
-  // The interior nodes are private if each adds a node to those of the surfaces.
-  int64_t distinct = hx_restriction_entries(restriction) - restriction->elements * chosen.slots;
-  for (int64_t node = 0; count && node < restriction->span; node++) distinct += count[node] > 0;
-  if (count && distinct == restriction->all.rows) *surface = sort_rows(restriction, chosen, count, NULL);
+  for (int64_t e = 0; are_private && e < r->elements; e++)
+    for (int64_t l = 0; l < r->element_nodes; l++)
+      if (slot[l] < 0) are_private &= --count[r->offsets[e * r->element_nodes + l]] == 0;
+  const selection surfaces = {slot, hx_surface_nodes(dimension, nodes)};
+  const hx_node_map map = are_private ? sort_rows(r, surfaces, count, NULL) : (hx_node_map){0};
   hx_free(count);
-  hx_free(slot);
+  return map;
+}
+
+hx_node_map hx_map_surfaces_of(hx_restriction *restriction, hx_batch elements, int dimension, int nodes) {
+  const bool is_whole = elements.count == restriction->elements;
+  if (nodes < 3) return (hx_node_map){0};
+  if (is_whole && restriction->surface_width == nodes) return restriction->surface;
+  const hx_restriction view = view_of(restriction, elements);
+  const hx_node_map map = map_surfaces(&view, dimension, nodes);
+  if (is_whole && !restriction->surface_width && hx_ok(&restriction->object.context->report)) {
+    restriction->surface = map;
+    restriction->surface_width = nodes;
+  }
+  return map;
+}
+
+// ---- Batches. Their rows come in the order of first use, so that the work follows the size of the batch.
+
+struct hx_node_state {
+  int32_t count, next; // in this batch: the slots that have no row yet, and where the next one goes
+  bool is_opened;
+};
+
+static hx_node_map map_batch(struct hx_node_state *state, const hx_restriction *batch, bool continued) {
+  hx_device *device = batch->object.context->device;
+  const int64_t entries = hx_restriction_entries(batch);
+  int32_t *nodes = hx_allocate(device->report, 3 * entries + 1, sizeof *nodes);
+  if (!nodes) return (hx_node_map){0};
+  int32_t *slots = nodes + entries, *starts = slots + entries, rows = 0;
+  for (int32_t i = 0; i < entries; i++) {
+    struct hx_node_state *node = &state[batch->offsets[i]];
+    if (node->is_opened != continued) continue;
+    if (node->count) {
+      nodes[rows] = batch->offsets[i];
+      node->next = starts[rows++];
+      starts[rows] = node->next + node->count;
+      node->count = 0;
+    }
+    slots[node->next++] = i;
+  }
+  const hx_node_map map = {rows, hx_device_clone(device, nodes, rows, sizeof *nodes),
+                           hx_device_clone(device, starts, rows + 1, sizeof *starts),
+                           hx_device_clone(device, slots, starts[rows], sizeof *slots)};
+  hx_free(nodes);
+  return map;
+}
+
+void hx_map_batch(hx_batch_mapper *mapper, const hx_restriction *restriction, hx_batch batch,
+                  hx_node_map *opened, hx_node_map *continued) {
+  if (batch.count == restriction->elements) {
+    *opened = restriction->all;
+    return;
+  }
+  const hx_restriction view = view_of(restriction, batch);
+  if (!mapper->nodes)
+    mapper->nodes = hx_allocate(&view.object.context->report, view.span, sizeof *mapper->nodes);
+  if (!mapper->nodes) return;
+  for (int64_t i = 0; i < hx_restriction_entries(&view); i++) mapper->nodes[view.offsets[i]].count++;
+  *opened = map_batch(mapper->nodes, &view, false);
+  *continued = map_batch(mapper->nodes, &view, true);
+  for (int64_t i = 0; i < hx_restriction_entries(&view); i++) mapper->nodes[view.offsets[i]].is_opened = true;
 }

@@ -13,8 +13,8 @@ static void destroy(void *object) {
   hx_node_map_release(device, &restriction->surface);
   if (restriction->device_offsets != restriction->offsets)
     hx_device_release(device, restriction->device_offsets);
-  hx_device_release(device, restriction->signs);
-  hx_device_release(device, restriction->tridiagonal);
+  hx_device_release(device, restriction->orientation.signs);
+  hx_device_release(device, restriction->orientation.tridiagonal);
   hx_sharing_release(restriction->sharing, device);
   hx_free(restriction->offsets);
 }
@@ -67,6 +67,7 @@ hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_op
   if (!restriction) return NULL;
   restriction->elements = options->elements;
   restriction->element_nodes = options->element_nodes;
+  restriction->orientation.nodes = (int)options->element_nodes;
   if (read_offsets(restriction, options)) {
     restriction->device_offsets = context->device->backend->memory == HX_HOST
                                       ? restriction->offsets
@@ -75,9 +76,10 @@ hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_op
     hx_map_all_nodes(restriction);
     const int64_t entries = hx_restriction_entries(restriction);
     if (options->signs)
-      restriction->signs = hx_device_clone(context->device, options->signs, entries, sizeof(bool));
+      restriction->orientation.signs =
+          hx_device_clone(context->device, options->signs, entries, sizeof(bool));
     if (options->tridiagonal)
-      restriction->tridiagonal =
+      restriction->orientation.tridiagonal =
           hx_device_clone(context->device, options->tridiagonal, 3 * entries, sizeof(int8_t));
   }
   return hx_object_finish(restriction);

@@ -1,4 +1,4 @@
-// A restriction: its offsets, and the same map by rows, which is what an ordered sum walks.
+// A restriction: its offsets, and the same map by rows, which is what an ordered sum reads.
 #ifndef HX_CORE_ELEMENT_RESTRICTION_H
 #define HX_CORE_ELEMENT_RESTRICTION_H
 
@@ -13,13 +13,12 @@ struct hx_restriction {
   int32_t *offsets; // [element][node], host, based at 0
   const int32_t *device_offsets;
   hx_node_map all;
-  hx_node_map gaps;    // entries of the vector that no element holds: rows with no slots
-  hx_node_map surface; // that all its operators share, once one has asked
-  int surface_width;   // the nodes a direction that it was sought for, or 0
-  bool repeats;        // whether some element holds a node twice
-  const bool *signs;   // these two are on the device, and may be NULL
-  const signed char *tridiagonal;
-  hx_sharing *sharing; // NULL without global numbers
+  hx_node_map gaps;           // entries of the vector that no element holds: rows with no slots
+  hx_node_map surface;        // that all its operators share, once one has asked
+  int surface_width;          // the nodes a direction that it was sought for, or 0
+  bool repeats;               // whether some element holds a node twice
+  hx_orientation orientation; // on the device
+  hx_sharing *sharing;        // NULL without global numbers
 };
 
 static inline int64_t hx_restriction_entries(const hx_restriction *restriction) {
@@ -27,16 +26,21 @@ static inline int64_t hx_restriction_entries(const hx_restriction *restriction) 
 }
 
 static inline bool hx_restriction_is_oriented(const hx_restriction *restriction) {
-  return restriction->signs || restriction->tridiagonal;
+  return hx_is_oriented(restriction->orientation);
 }
 
-// Runs the job with the orientation of the elements from `first` on. Extents of 0 are 1, and strides packed.
-void hx_restriction_orient(const hx_restriction *restriction, hx_precision precision, int64_t first,
-                           hx_orient_job job);
+static inline hx_batch hx_all_elements(const hx_restriction *restriction) {
+  return (hx_batch){0, restriction->elements};
+}
 
-// local = E shared for `components` components, `stride` apart. It may use the context's scratch.
-void hx_restriction_run_gather(const hx_restriction *restriction, hx_precision precision, int components,
-                               int64_t stride, const void *shared, void *local);
+// out = S T in, or T' S in. Both are [component][element][node] of the batch.
+void hx_restriction_orient(hx_scratch s, const hx_restriction *restriction, hx_batch batch, int components,
+                           bool transpose, const void *in, void *out);
+
+// out = S T E in on a batch. The caller sets the job's components and arrays; its stride may be left 0, for
+// the restriction's.
+void hx_restriction_run_gather(hx_scratch s, const hx_restriction *restriction, hx_batch batch,
+                               hx_gather_job job);
 
 // hx_restriction_create, for a caller inside a call. It checks its arguments, and returns NULL on failure.
 hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options);
@@ -69,11 +73,10 @@ int hx_restriction_components(const hx_restriction *restriction, const hx_vector
 // A scatter of `components` components through the map of all nodes; the caller sets the arrays.
 hx_scatter_job hx_restriction_scatter_job(const hx_restriction *restriction, int components);
 
-// Runs that job, across the ranks.
-void hx_restriction_run_scatter(const hx_restriction *restriction, hx_workspace *workspace,
-                                hx_precision precision, const hx_scatter_job *job);
+// Runs that job across the ranks, and then fills the gaps.
+void hx_restriction_run_scatter(hx_scratch s, const hx_restriction *restriction, hx_scatter_job job);
 
 // Does for the gaps what a scatter or an apply does for the other entries.
-void hx_restriction_fill_gaps(const hx_restriction *restriction, hx_precision precision, hx_scatter_job job);
+void hx_restriction_fill_gaps(hx_scratch s, const hx_restriction *restriction, hx_scatter_job job);
 
 #endif

@@ -1,5 +1,4 @@
 // Gathers and scatters through a restriction.
-#include "core/element/compose.h"
 #include "core/element/restriction.h"
 #include "core/vector/vector.h"
 
@@ -12,69 +11,50 @@ hx_scatter_job hx_restriction_scatter_job(const hx_restriction *restriction, int
                           .components = components};
 }
 
-void hx_restriction_run_scatter(const hx_restriction *restriction, hx_workspace *workspace,
-                                hx_precision precision, const hx_scatter_job *job) {
+void hx_restriction_run_scatter(hx_scratch s, const hx_restriction *restriction, hx_scatter_job job) {
   const hx_sharing *sharing = restriction->sharing;
-  if (!sharing) {
-    HX_RUN(workspace->device, precision, scatter, job);
-    return;
-  }
-  const hx_transfer transfer =
-      hx_joints_open(restriction->object.context->call, workspace, sharing, precision, job);
-  const hx_exports exports = {sharing->exchange.own, transfer.stride, .values = transfer.values};
-  hx_compose_exports(workspace->device, precision, &exports, sharing->device_exports, job->components,
-                     job->local, job->local_stride);
-  hx_transfer_send(&transfer);
-  HX_RUN(workspace->device, precision, scatter, job);
-  hx_joints_finish(&transfer, sharing, job);
+  hx_joints joints = hx_joints_open(&s, restriction->object.context->call, sharing, job);
+  if (sharing)
+    hx_export(s,
+              (hx_exports){sharing->exchange.own, joints.transfer.stride, sharing->device_exports,
+                           joints.transfer.values},
+              job.components, job.local, job.local_stride);
+  hx_joints_send(&joints);
+  HX_RUN(s.device, s.precision, scatter, &job);
+  hx_joints_finish(&joints);
+  hx_restriction_fill_gaps(s, restriction, job);
 }
 
-void hx_restriction_fill_gaps(const hx_restriction *restriction, hx_precision precision, hx_scatter_job job) {
+void hx_restriction_fill_gaps(hx_scratch s, const hx_restriction *restriction, hx_scatter_job job) {
   if (restriction->gaps.rows == 0) return;
   job.map = restriction->gaps;
   job.components /= restriction->components; // the gaps list those of all the restriction's components
-  HX_RUN(restriction->object.context->device, precision, scatter, &job);
+  job.local = job.out;                       // a gap has no slots, so any array will do
+  job.local_stride = 0;
+  HX_RUN(s.device, s.precision, scatter, &job);
 }
 
-void hx_restriction_orient(const hx_restriction *restriction, hx_precision precision, int64_t first,
-                           hx_orient_job job) {
-  job.nodes = (int)restriction->element_nodes;
-  if (job.outer == 0) job.outer = 1;
-  if (job.inner == 0) job.inner = 1;
-  if (job.in_stride == 0) job.in_stride = job.outer * job.nodes * job.inner;
-  if (job.out_stride == 0) job.out_stride = job.outer * job.nodes * job.inner;
-  if (restriction->signs) job.signs = restriction->signs + first * job.nodes;
-  if (restriction->tridiagonal) job.tridiagonal = restriction->tridiagonal + 3 * first * job.nodes;
-  HX_RUN(restriction->object.context->device, precision, orient, &job);
+void hx_restriction_orient(hx_scratch s, const hx_restriction *restriction, hx_batch batch, int components,
+                           bool transpose, const void *in, void *out) {
+  hx_orient_job job =
+      hx_orient_job_of(hx_orientation_from(restriction->orientation, batch.first), batch.count, 1, 1);
+  job.transpose = transpose;
+  for (int c = 0; c < components; c++) {
+    job.in = hx_at(in, s.precision, c * batch.count * job.nodes);
+    job.out = hx_at(out, s.precision, c * batch.count * job.nodes);
+    HX_RUN(s.device, s.precision, orient, &job);
+  }
 }
 
-// Where local values stand between the offsets and the orientation.
-static void *unoriented(const hx_restriction *restriction, hx_precision precision, int components) {
-  return hx_scratch(&restriction->object.context->workspace, HX_SCRATCH_LOCAL,
-                    components * hx_restriction_entries(restriction), hx_real_size(precision));
-}
-
-static void orient_components(const hx_restriction *restriction, hx_precision precision, int components,
-                              bool transpose, const void *in, void *out) {
-  const int64_t entries = hx_restriction_entries(restriction);
-  for (int c = 0; c < components; c++)
-    hx_restriction_orient(restriction, precision, 0,
-                          (hx_orient_job){restriction->elements, .transpose = transpose,
-                                          .in = hx_at(in, precision, c * entries),
-                                          .out = hx_at(out, precision, c * entries)});
-}
-
-void hx_restriction_run_gather(const hx_restriction *restriction, hx_precision precision, int components,
-                               int64_t stride, const void *shared, void *local) {
-  const bool oriented = hx_restriction_is_oriented(restriction);
-  const hx_gather_job job = {.entries = hx_restriction_entries(restriction),
-                             .component_stride = stride,
-                             .components = components,
-                             .offsets = restriction->device_offsets,
-                             .in = shared,
-                             .out = oriented ? unoriented(restriction, precision, components) : local};
-  HX_RUN(restriction->object.context->device, precision, gather, &job);
-  if (oriented) orient_components(restriction, precision, components, false, job.out, local);
+void hx_restriction_run_gather(hx_scratch s, const hx_restriction *restriction, hx_batch batch,
+                               hx_gather_job job) {
+  void *oriented = hx_restriction_is_oriented(restriction) ? job.out : NULL;
+  job.entries = batch.count * restriction->element_nodes;
+  job.offsets = restriction->device_offsets + batch.first * restriction->element_nodes;
+  if (!job.component_stride) job.component_stride = restriction->component_stride;
+  if (oriented) job.out = hx_take(&s, job.components * job.entries);
+  HX_RUN(s.device, s.precision, gather, &job);
+  if (oriented) hx_restriction_orient(s, restriction, batch, job.components, false, job.out, oriented);
 }
 
 // The components of a pair of vectors, or 0 if they are refused.
@@ -95,25 +75,25 @@ hx_status hx_restriction_gather(hx_restriction *restriction, const hx_vector *sh
           ? check_pair(restriction, shared, local)
           : 0;
   if (components)
-    hx_restriction_run_gather(restriction, shared->precision, components, restriction->component_stride,
-                              hx_input(shared), hx_output(local));
+    hx_restriction_run_gather(
+        hx_scratch_of(&call.context->arena, shared->precision), restriction, hx_all_elements(restriction),
+        (hx_gather_job){.components = components, .in = hx_input(shared), .out = hx_output(local)});
   return hx_end(&call);
 }
 
 // After a refusal it still runs, with no components, so that the neighbours do not wait for ever.
-static void run_transposed(const hx_restriction *restriction, hx_precision precision, int components,
-                           bool add, const void *local, void *shared) {
+static void run_transposed(hx_scratch s, const hx_restriction *restriction, int components, bool add,
+                           const void *local, void *shared) {
   hx_scatter_job job = hx_restriction_scatter_job(restriction, components);
   job.add = add;
   job.local = local;
   if (hx_restriction_is_oriented(restriction)) {
-    void *plain = unoriented(restriction, precision, components);
-    orient_components(restriction, precision, components, true, local, plain);
+    void *plain = hx_take(&s, components * job.local_stride);
+    hx_restriction_orient(s, restriction, hx_all_elements(restriction), components, true, local, plain);
     job.local = plain;
   }
   job.out = shared;
-  hx_restriction_run_scatter(restriction, &restriction->object.context->workspace, precision, &job);
-  hx_restriction_fill_gaps(restriction, precision, job);
+  hx_restriction_run_scatter(s, restriction, job);
 }
 
 static hx_status scatter(hx_restriction *restriction, const hx_vector *local, hx_vector *shared, bool add,
@@ -123,7 +103,8 @@ static hx_status scatter(hx_restriction *restriction, const hx_vector *local, hx
     const int components = check_pair(restriction, shared, local);
     const void *in = components ? hx_input(local) : NULL;
     void *out = !components ? NULL : add ? hx_update(shared) : hx_output(shared);
-    run_transposed(restriction, hx_vector_precision(shared), components, add, in, out);
+    run_transposed(hx_scratch_of(&call.context->arena, hx_vector_precision(shared)), restriction, components,
+                   add, in, out);
   }
   return hx_end(&call);
 }
@@ -154,14 +135,12 @@ hx_status hx_restriction_gather_scatter(hx_restriction *restriction, hx_vector *
   hx_call call;
   if (hx_begin(&call, hx_either(restriction, local), __func__) && HX_GIVEN(call.report, restriction)) {
     const int components = check_local(restriction, local);
-    const hx_precision precision = hx_vector_precision(local);
+    hx_scratch s = hx_scratch_of(&call.context->arena, hx_vector_precision(local));
     void *values = components ? hx_update(local) : NULL;
-    void *shared =
-        hx_scratch(&call.context->workspace, HX_SCRATCH_SHARED,
-                   components / restriction->components * restriction->length, hx_real_size(precision));
-    run_transposed(restriction, precision, components, false, values, shared);
-    hx_restriction_run_gather(restriction, precision, components, restriction->component_stride, shared,
-                              values);
+    void *shared = hx_take(&s, components / restriction->components * restriction->length);
+    run_transposed(s, restriction, components, false, values, shared);
+    hx_restriction_run_gather(s, restriction, hx_all_elements(restriction),
+                              (hx_gather_job){.components = components, .in = shared, .out = values});
   }
   return hx_end(&call);
 }

@@ -1,6 +1,5 @@
 // Restrictions from global numbers, and what a rank owns of one.
 #include "core/element/restriction.h"
-#include "core/vector/lists.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -84,28 +83,6 @@ hx_status hx_restriction_get_share_sized(const hx_restriction *restriction, hx_s
   if (hx_begin(&call, restriction, __func__) && HX_GIVEN(call.report, share)) {
     const hx_share own = share_of(restriction);
     hx_write_results(share, size, &own, sizeof own);
-  }
-  return hx_end(&call);
-}
-
-hx_status hx_restriction_dot(const hx_restriction *restriction, const hx_vector *a, const hx_vector *b,
-                             double *dot) {
-  hx_call call;
-  if (hx_begin_together(&call, hx_either(restriction, a), __func__) && HX_GIVEN(call.report, restriction) &&
-      hx_restriction_components(restriction, a, "a") &&
-      hx_check_vector(call.context, b, "b", a->precision, a->length) && HX_GIVEN(call.report, dot)) {
-    const hx_fields fields = {.device = call.context->device,
-                              .precision = a->precision,
-                              .count = 1,
-                              .length = a->length,
-                              .column = restriction->sharing ? restriction->sharing->nodes : a->length,
-                              .ghosts = hx_restriction_ghosts(restriction)};
-    void *arrays[] = {(void *)hx_input(a), (void *)hx_input(b)};
-    hx_binned *sum = hx_scratch(&call.context->workspace, HX_SCRATCH_TALLY, 1, sizeof *sum);
-    hx_run_dot(&fields, &arrays[0], &arrays[1], NULL, (hx_tally){.sum = sum});
-    const hx_consensus all = hx_sum_together(&call, 1, sum);
-    call.ends_together = false; // that was the agreement
-    if (hx_ok(call.report)) *dot = hx_sum_value(all.sums);
   }
   return hx_end(&call);
 }

@@ -95,10 +95,14 @@ void hx_space_interpolate(const hx_space *space, hx_basis *basis, int components
   if (!tensor) return;
   void *local = hx_device_allocate(context->device, components * hx_restriction_entries(restriction),
                                    hx_real_size(in->precision));
-  hx_restriction_run_gather(restriction, in->precision, components, stride, hx_input(in), local);
+  const hx_scratch s = hx_scratch_of(&context->arena, in->precision);
+  hx_restriction_run_gather(
+      s, restriction, hx_all_elements(restriction),
+      (hx_gather_job){
+          .component_stride = stride, .components = components, .in = hx_input(in), .out = local});
   hx_basis_job job = hx_packed_basis_job(tensor, components, restriction->elements);
   job.in = local;
   job.out = out;
-  hx_run_basis(&context->workspace, in->precision, &job);
+  hx_run_basis(s, &job);
   hx_device_release(context->device, local);
 }

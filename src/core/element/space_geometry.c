@@ -51,16 +51,15 @@ static hx_physics physics_from(const hx_physics *physics, hx_precision precision
   return part;
 }
 
-// The batch that starts at `first`; empty at the end, or after a failure.
-static hx_batch batch_at(hx_space *space, hx_precision precision, int64_t first) {
-  const hx_tensor *shape = hx_basis_tensor(space->shape, precision);
-  return shape ? hx_tensor_batch(space->object.context->device, shape, space->restriction->elements, first)
-               : (hx_batch){0};
+// What an element counts as in a batch.
+static int size_of(const hx_space *space) {
+  const int nodes = hx_basis_element_nodes(space->shape), points = hx_basis_element_points(space->shape);
+  return nodes > points ? nodes : points;
 }
 
 // Runs a job on a batch. The caller has set what is wanted, and where it goes.
-static void evaluate_batch(hx_space *space, hx_precision precision, hx_batch b, hx_geometry_job job) {
-  hx_workspace *workspace = &space->object.context->workspace;
+static void evaluate_batch(hx_scratch s, hx_space *space, hx_batch b, hx_geometry_job job) {
+  const hx_precision precision = s.precision;
   const void *nodal = hx_space_nodal(space, precision);
   const hx_tensor *tensor = hx_basis_tensor(space->basis, precision),
                   *shape = hx_basis_tensor(space->shape, precision);
@@ -77,22 +76,21 @@ static void evaluate_batch(hx_space *space, hx_precision precision, hx_batch b, 
     jacobian.gradient = true;
     jacobian.node_strides.component = space->restriction->elements * jacobian.node_strides.element;
     jacobian.in = hx_at(nodal, precision, b.first * jacobian.node_strides.element);
-    job.jacobian = jacobian.out =
-        hx_scratch(workspace, HX_SCRATCH_GRADIENT, b.count * hx_basis_element_points(space->basis) * d * d,
-                   hx_real_size(precision));
-    hx_run_basis(workspace, precision, &jacobian);
+    job.jacobian = jacobian.out = hx_take(&s, b.count * hx_basis_element_points(space->basis) * d * d);
+    hx_run_basis(s, &jacobian);
   }
-  HX_RUN(workspace->device, precision, geometry, &job);
+  HX_RUN(s.device, precision, geometry, &job);
 }
 
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,
                        const hx_physics *physics, void *out) {
-  for (hx_batch b = {0}; (b = batch_at(space, precision, b.first + b.count)).count;) {
+  const hx_scratch s = hx_scratch_of(&space->object.context->arena, precision);
+  HX_EACH_BATCH (b, s.device, space->restriction->elements, size_of(space)) {
     const int64_t first = b.first * hx_basis_element_points(space->basis);
     hx_geometry_job job = {
         .kind = kind, .out_stride = hx_space_points(space), .out = hx_at(out, precision, first)};
     if (kind == HX_WANT_FACTORS) job.physics = physics_from(physics, precision, first);
-    evaluate_batch(space, precision, b, job);
+    evaluate_batch(s, space, b, job);
   }
 }
 
@@ -122,21 +120,19 @@ bool hx_space_check_invertible(hx_space *space, hx_precision precision) {
   hx_context *context = space->object.context;
   const int points = hx_basis_element_points(space->basis);
   const size_t size = hx_real_size(precision);
-  void *host = hx_call_allocate(context->call, batch_at(space, precision, 0).count * points, size);
-  for (hx_batch b = {0};
-       hx_ok(&context->report) && (b = batch_at(space, precision, b.first + b.count)).count;) {
-    const hx_geometry_job job = {
-        .kind = HX_WANT_INVERSE_DETERMINANT,
-        .out = hx_scratch(&context->workspace, HX_SCRATCH_VALUE, b.count * points, size)};
-    evaluate_batch(space, precision, b, job);
-    hx_device_copy(context->device, HX_TO_HOST, host, job.out, (size_t)(b.count * points) * size);
+  const int64_t most =
+      hx_batch_at(context->device, space->restriction->elements, size_of(space), 0).count * points;
+  hx_scratch s = hx_scratch_of(&context->arena, precision);
+  void *host = hx_call_allocate(context->call, most, size), *inverses = hx_take(&s, most);
+  HX_EACH_BATCH (b, s.device, space->restriction->elements, size_of(space)) {
+    evaluate_batch(s, space, b, (hx_geometry_job){.kind = HX_WANT_INVERSE_DETERMINANT, .out = inverses});
+    hx_device_copy(context->device, HX_TO_HOST, host, inverses, (size_t)(b.count * points) * size);
     for (int64_t e = b.first; e < b.first + b.count && hx_ok(&context->report); e++)
       if (vanishes(hx_at(host, precision, (e - b.first) * points), precision, points))
         hx_fail(&context->report, HX_ERROR_MESH,
                 "the Jacobian of element %" PRId64
-                " vanishes at a Lobatto point on its surface, as at a straight "
-                "angle, and diffusion divides by it; use Gauss quadrature, whose points lie inside, or "
-                "remesh there",
+                " vanishes at a Lobatto point on its surface, as at a straight angle, and diffusion divides "
+                "by it; use Gauss quadrature, whose points lie inside, or remesh there",
                 space->tags ? space->tags[e] : hx_global_element(space->restriction, e));
   }
   return space->is_invertible[precision] = hx_ok(&context->report);

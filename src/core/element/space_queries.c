@@ -8,17 +8,16 @@
 // One coordinate of a batch at the points of `shape`, interpolated in double and brought to the host.
 static void interpolate_coordinate(const hx_space *space, const hx_tensor *shape, int i, hx_batch batch,
                                    double *host) {
-  hx_workspace *workspace = &space->object.context->workspace;
+  hx_scratch s = hx_scratch_of(&space->object.context->arena, HX_F64);
   hx_basis_job job = hx_packed_basis_job(shape, 1, batch.count);
   const double *x =
       space->coordinates + (i * space->restriction->elements + batch.first) * job.node_strides.element;
-  void *nodes = hx_scratch(workspace, HX_SCRATCH_NODES, job.node_strides.component, sizeof *x);
+  void *nodes = hx_take(&s, job.node_strides.component);
   job.in = nodes;
-  job.out = hx_scratch(workspace, HX_SCRATCH_VALUE, job.point_strides.component, sizeof *x);
-  hx_device_copy(workspace->device, HX_TO_DEVICE, nodes, x, (size_t)job.node_strides.component * sizeof *x);
-  hx_run_basis(workspace, HX_F64, &job);
-  hx_device_copy(workspace->device, HX_TO_HOST, host, job.out,
-                 (size_t)job.point_strides.component * sizeof *x);
+  job.out = hx_take(&s, job.point_strides.component);
+  hx_device_copy(s.device, HX_TO_DEVICE, nodes, x, (size_t)job.node_strides.component * sizeof *x);
+  hx_run_basis(s, &job);
+  hx_device_copy(s.device, HX_TO_HOST, host, job.out, (size_t)job.point_strides.component * sizeof *x);
 }
 
 // Gives each joint the value of its first contribution, to which the others add -0.
@@ -48,8 +47,8 @@ static void write_coordinates(const hx_space *space, hx_basis *shape, const int3
   hx_device *device = call->context->device;
   const int64_t elements = space->restriction->elements, size = hx_basis_element_points(shape);
   const int64_t length = out->length / tensor->dimension;
-  double *values =
-      hx_call_allocate(call, hx_tensor_batch(device, tensor, elements, 0).count * size, sizeof *values);
+  double *values = hx_call_allocate(
+      call, hx_batch_at(device, elements, hx_tensor_size(tensor), 0).count * size, sizeof *values);
   void *host = hx_call_allocate(call, out->length, hx_real_size(out->precision));
   bool *written = hx_call_allocate(call, out->length, sizeof *written);
   const hx_sharing *sharing = offsets ? space->restriction->sharing : NULL;
@@ -58,7 +57,7 @@ static void write_coordinates(const hx_space *space, hx_basis *shape, const int3
   if (!values || !host || !written || !exported) return;
   for (int i = 0; i < tensor->dimension; i++) {
     int64_t next = 0;
-    for (hx_batch b = {0}; (b = hx_tensor_batch(device, tensor, elements, b.first + b.count)).count;) {
+    HX_EACH_BATCH (b, device, elements, hx_tensor_size(tensor)) {
       interpolate_coordinate(space, tensor, i, b, values);
       for (int64_t n = 0; n < b.count * size; n++) {
         const int64_t local = b.first * size + n, entry = i * length + (offsets ? offsets[local] : local);

@@ -18,74 +18,64 @@ static bool check_derivative(const hx_space *space) {
                     "the basis has no derivative table");
 }
 
-// Factors are stored unless a fused kernel can recompute them from a few numbers an element.
-static void settle_factors(hx_operator *op, const hx_physics *physics) {
-  hx_device *device = op->workspace.device;
-  hx_apply_job *job = &op->job;
-  job->physics.diffusion = physics->diffusion;
-  job->physics.mass = physics->mass;
-  const bool fused = op->form.job && device->backend->kernels[op->precision]->fused_apply;
-  const bool constant = !physics->diffusion_at && !physics->mass_at && !(physics->pattern & HX_CONVECTION);
-  if (fused && constant && hx_space_is_multilinear(op->space)) {
-    job->multilinear = hx_space_nodal(op->space, op->precision);
-    return;
-  }
-  void *factors = hx_device_allocate(
-      device, hx_planes(physics->pattern, op->space->basis->dimension) * hx_space_points(op->space),
-      hx_real_size(op->precision));
-  job->factors = op->form.factors = factors;
-  hx_space_evaluate(op->space, op->precision, HX_WANT_FACTORS, physics, factors);
+static unsigned modes_of(bool value, bool gradient) {
+  return (unsigned)value << HX_VALUE | (unsigned)gradient << HX_D_DR;
 }
 
-static unsigned modes_of(const hx_basis *basis, bool value, bool gradient) {
-  return hx_modes_to_evaluate(basis, (unsigned)value << HX_VALUE | (unsigned)gradient << HX_D_DR);
+static hx_term *make_term(hx_field field, hx_precision precision, int pattern, bool is_stored) {
+  hx_term description = {
+      .precision = precision, .side = {{1, .field = {field}}, {1, .field = {field}}}, .shared = true};
+  description.side[HX_IN].field->modes = modes_of(hx_reads_value(pattern), hx_reads_gradient(pattern));
+  description.side[HX_OUT].field->modes = modes_of(hx_writes_value(pattern), hx_writes_gradient(pattern));
+  hx_term *term = hx_term_make(&description);
+  if (!term) return NULL;
+  hx_term_declare_pattern(term, pattern);
+  hx_term_finish(term, is_stored ? hx_planes(pattern, field.basis->dimension) : -1);
+  hx_basis_tensor(field.basis, precision);
+  return hx_object_finish(term);
 }
 
-hx_operator *hx_operator_of_terms(hx_restriction *restriction, hx_basis *basis, hx_precision precision,
-                                  int components, const bool *mask, int pattern) {
-  const unsigned in = modes_of(basis, hx_reads_value(pattern), hx_reads_gradient(pattern));
-  const unsigned out = modes_of(basis, hx_writes_value(pattern), hx_writes_gradient(pattern));
-  const hx_form form = {
-      precision,
-      {{restriction, basis, components, .evaluated = in}, {restriction, basis, components, .evaluated = out}},
-      .shared = true};
-  hx_operator *op = hx_operator_open(&form, mask);
-  if (!op) return NULL;
-  op->physics.pattern = pattern;
-  hx_form_declare_terms(&op->form, pattern);
-  hx_form_finish(&op->form);
-  if (!hx_restriction_is_oriented(restriction)) hx_operator_set_up_job(op, pattern);
-  return hx_object_finish(op);
+hx_operator *hx_operator_of_pattern(hx_restriction *restriction, hx_basis *basis, hx_precision precision,
+                                    int components, int pattern) {
+  const hx_field field = {.restriction = restriction, .basis = basis, .components = components};
+  return hx_operator_adopt(make_term(field, precision, pattern, true));
 }
 
-hx_operator *hx_operator_on_space(hx_space *space, hx_precision precision, int components, const bool *mask,
+// Factors are stored unless they can be recomputed from a few numbers an element.
+hx_operator *hx_operator_on_space(hx_space *space, hx_precision precision, int components,
                                   const hx_physics *physics) {
-  hx_operator *op =
-      hx_operator_of_terms(space->restriction, space->basis, precision, components, mask, physics->pattern);
-  if (!op) return NULL;
-  hx_retain(op->space = space);
-  settle_factors(op, physics);
-  return hx_object_finish(op);
+  const bool is_stored = physics->diffusion_at || physics->mass_at || physics->pattern == HX_CONVECTION ||
+                         !hx_space_is_multilinear(space);
+  const hx_field field = {.restriction = space->restriction, .basis = space->basis, .components = components};
+  hx_term *term = make_term(field, precision, physics->pattern, is_stored);
+  if (!term) return NULL;
+  hx_retain(term->space = space);
+  term->physics.diffusion = physics->diffusion;
+  term->physics.mass = physics->mass;
+  if (is_stored) hx_space_evaluate(space, precision, HX_WANT_FACTORS, physics, term->factors);
+  else term->multilinear = hx_space_nodal(space, precision);
+  hx_operator *op = hx_operator_adopt(term);
+  if (op) op->space = space;
+  return op;
 }
 
-static void *copy_at_points(const hx_operator *op, const void *values) {
+static void *copy_at_points(const hx_term *term, const void *values) {
   if (!values) return NULL;
-  void *copy =
-      hx_device_allocate(op->workspace.device, hx_space_points(op->space), hx_real_size(op->precision));
-  hx_device_copy(op->workspace.device, HX_ON_DEVICE, copy, values,
-                 hx_space_points(op->space) * hx_real_size(op->precision));
+  hx_device *device = term->object.context->device;
+  const size_t bytes = (size_t)(term->elements * term->points) * hx_real_size(term->precision);
+  void *copy = hx_device_allocate(device, 1, bytes);
+  hx_device_copy(device, HX_ON_DEVICE, copy, values, bytes);
   return copy;
 }
 
 static void create(hx_space *space, hx_precision precision, int components, const bool *mask,
                    const hx_physics *physics, hx_operator **result) {
-  mask = hx_agree_on_mask(space->object.context->call, space->restriction, components, mask);
-  hx_operator *op = hx_operator_on_space(space, precision, components, mask, physics);
+  hx_operator *op = hx_operator_on_space(space, precision, components, physics);
   if (!op) return;
-  op->physics = (hx_physics){physics->pattern, physics->diffusion, physics->mass,
-                             .diffusion_at = copy_at_points(op, physics->diffusion_at),
-                             .mass_at = copy_at_points(op, physics->mass_at)};
-  if (hx_object_finish_together(space->object.context->call, op)) *result = op;
+  hx_term *term = op->terms[0];
+  term->physics.diffusion_at = copy_at_points(term, physics->diffusion_at);
+  term->physics.mass_at = copy_at_points(term, physics->mass_at);
+  hx_operator_deliver(op, mask, result);
 }
 
 static bool check_coefficient(const hx_space *space, hx_precision precision, const char *name,

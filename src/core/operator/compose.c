@@ -1,153 +1,122 @@
-// Applies a form. At the points, a batch is [component][element][mode][point].
-#include "core/operator/term.h"
-#include "core/vector/vector.h"
+// At the points, a batch is [element][row of D][point].
+#include "core/operator/compose.h"
+#include "core/element/compose.h"
 
-// The gradient follows the value, and they join as in hx_compose_elements.
-static void evaluate_tensor(hx_workspace *workspace, hx_precision precision, const hx_form_side *side,
-                            bool transpose, int64_t elements, void *nodes, void *modes) {
-  const hx_tensor *t = hx_basis_tensor(side->basis, precision);
-  if (!t) return;
-  const bool has_value = side->evaluated & 1, has_gradient = side->evaluated > 1;
-  const int64_t points = hx_side_points(side), stride = hx_side_modes(side) * points;
-  hx_basis_job value = hx_packed_basis_job(t, 1, elements);
-  value.transpose = transpose;
-  value.point_strides = (hx_strides){stride, elements * stride, points};
-  value.in = transpose ? modes : nodes;
-  value.out = transpose ? nodes : modes;
+// A collocated gradient is taken among the points, so it shares the value's interpolation each way:
+//
+//     collocated    B' (v + ((Dx' vx + Dy' vy) + Dz' vz))        direct    (G' gradient) + B' v
+static void evaluate_tensor(hx_scratch s, const hx_field *field, hx_basis_job value) {
+  const hx_tensor *t = &value.tensor;
+  const bool has_value = field->modes & 1, has_gradient = field->modes > 1;
+  void *modes = value.transpose ? (void *)value.in : value.out;
+  void *derivatives = hx_at(modes, s.precision, has_value * value.point_strides.direction);
   hx_basis_job gradient = value;
   gradient.gradient = true;
-  if (transpose) gradient.in = hx_at(modes, precision, has_value * points);
-  else gradient.out = hx_at(modes, precision, has_value * points);
-
-  if (transpose && has_value && has_gradient && t->collocated) {
+  if (has_value && t->collocated) {
     gradient.tensor = (hx_tensor){t->dimension, t->points, t->points, true, .derivative = t->derivative};
     gradient.node_strides = value.point_strides;
-    gradient.add = true;
-    gradient.out = modes;
-  } else {
-    value.add = transpose && has_gradient;
+    gradient.add = value.transpose;
+    gradient.in = gradient.out = modes;
   }
-  if (has_gradient) hx_run_basis(workspace, precision, &gradient);
-  if (has_value) hx_run_basis(workspace, precision, &value);
+  if (value.transpose) gradient.in = derivatives;
+  else gradient.out = derivatives;
+  value.add = value.transpose && has_gradient && !t->collocated;
+
+  if (has_value && !value.transpose) hx_run_basis(s, &value);
+  if (has_gradient) hx_run_basis(s, &gradient);
+  if (has_value && value.transpose) hx_run_basis(s, &value);
 }
 
-// modes = B nodes, or nodes = B' modes, for one component of a batch.
-static void evaluate(hx_workspace *workspace, hx_form *form, int s, bool transpose, int64_t elements,
-                     void *nodes, void *modes) {
-  const hx_form_side *side = &form->side[s];
-  if (hx_side_is_tensor(side)) {
-    evaluate_tensor(workspace, form->precision, side, transpose, elements, nodes, modes);
-    return;
+// modes = B nodes, or nodes = B' modes, for each field of a side.
+static void evaluate(hx_scratch s, hx_term *term, hx_field_list *side, bool transpose, int64_t elements,
+                     void *const nodes[], void *modes) {
+  for (int f = 0; f < side->count; f++) {
+    hx_field *field = &side->field[f];
+    const int64_t size = hx_field_nodes(field), points = term->points;
+    void *own_modes = hx_at(modes, s.precision, field->row * points);
+    hx_basis_job job = {.transpose = transpose,
+                        .components = hx_distinct_components(term, field),
+                        .elements = elements,
+                        .node_strides = {.element = size, .component = elements * size},
+                        .point_strides = {side->rows * points, hx_field_modes(field) * points, points},
+                        .in = transpose ? own_modes : nodes[f],
+                        .out = transpose ? nodes[f] : own_modes};
+    if (!hx_field_is_tensor(field)) {
+      const void *table = field->basis ? hx_field_tables(field, s.precision, !transpose) : NULL;
+      hx_apply_dense_table(s, table, (int)size, hx_field_modes(field) * term->points, &job);
+    } else if (hx_basis_tensor(field->basis, s.precision)) {
+      job.tensor = field->basis->tensor[s.precision];
+      evaluate_tensor(s, field, job);
+    }
   }
-  const void *in = transpose ? modes : nodes;
-  void *out = transpose ? nodes : modes;
-  const int size[2] = {hx_side_nodes(side), hx_side_modes(side) * hx_side_points(side)};
-  if (side->basis)
-    hx_compose_dense(workspace->device, form->precision, hx_form_tables(form, s, !transpose),
-                     size[!transpose], size[transpose], elements, in, out);
-  else
-    HX_RUN(workspace->device, form->precision, map,
-           &(hx_map_job){HX_MAP_COPY, elements * hx_side_nodes(side), .a = in, .out = out});
 }
 
-static void *local_scratch(hx_workspace *workspace, const hx_form *form, hx_scratch_slot slot, int s,
-                           hx_batch batch) {
-  return hx_scratch(workspace, slot, batch.count * hx_side_nodes(&form->side[s]),
-                    hx_real_size(form->precision));
+void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, int64_t elements, hx_factors factors,
+                         void *const in[], void *const out[]) {
+  hx_field_list *from = &term->side[hx_source_side(transpose)], *to = &term->side[hx_target_side(transpose)];
+  void *read = hx_take(&s, elements * from->rows * term->points);
+  void *written = hx_take(&s, elements * to->rows * term->points);
+  evaluate(s, term, from, false, elements, in, read);
+  HX_RUN(s.device, s.precision, couple,
+         &(hx_couple_job){.elements = elements,
+                          .in_stride = (int64_t)from->rows * term->points,
+                          .factor_stride = factors.stride,
+                          .points = term->points,
+                          .inner = 1,
+                          .rows = to->rows,
+                          .columns = from->rows,
+                          .row_stride = transpose ? 1 : from->rows,
+                          .column_stride = transpose ? to->rows : 1,
+                          .planes = term->device_planes,
+                          .order = from->order,
+                          .factors = factors.planes,
+                          .in = read,
+                          .out = written});
+  evaluate(s, term, to, true, elements, out, written);
 }
 
-// modes = B E in, for one component.
-static void to_points(hx_workspace *workspace, hx_form *form, int s, hx_batch batch, const bool *mask,
-                      const void *in, void *modes) {
-  const hx_restriction *r = form->side[s].restriction;
-  const hx_gather_job gather = {.entries = batch.count * r->element_nodes,
-                                .components = 1,
-                                .offsets = r->device_offsets + batch.first * r->element_nodes,
-                                .mask = mask,
-                                .in = in,
-                                .out = local_scratch(workspace, form, HX_SCRATCH_NODES, s, batch)};
-  HX_RUN(workspace->device, form->precision, gather, &gather);
-  void *nodes = gather.out;
-  if (hx_restriction_is_oriented(r)) {
-    nodes = local_scratch(workspace, form, HX_SCRATCH_ORIENTED, s, batch);
-    hx_restriction_orient(r, form->precision, batch.first,
-                          (hx_orient_job){batch.count, .in = gather.out, .out = nodes});
+static void *take_local(hx_scratch *s, const hx_term *term, const hx_field *field, hx_batch batch) {
+  return hx_take(s, batch.count * hx_distinct_components(term, field) * hx_field_nodes(field));
+}
+
+// All the components that D couples; or, if it is shared, the one numbered `component`.
+static void compose_components(hx_scratch s, hx_term *term, hx_batch batch, hx_operands v, hx_factors factors,
+                               int component, void *const local[]) {
+  const hx_field_list *from = &term->side[hx_source_side(v.transpose)];
+  const hx_field_list *to = &term->side[hx_target_side(v.transpose)];
+  void *in[HX_MAX_FIELDS] = {NULL}, *out[HX_MAX_FIELDS] = {NULL}, *result[HX_MAX_FIELDS] = {NULL};
+  for (int f = 0; f < from->count; f++) {
+    const hx_field *field = &from->field[f];
+    const int64_t start = field->start + component * field->restriction->component_stride;
+    in[f] = take_local(&s, term, field, batch);
+    hx_restriction_run_gather(s, field->restriction, batch,
+                              (hx_gather_job){.components = hx_distinct_components(term, field),
+                                              .mask = v.mask ? v.mask + start : NULL,
+                                              .in = hx_at(v.in, s.precision, start),
+                                              .out = in[f]});
   }
-  evaluate(workspace, form, s, false, batch.count, nodes, modes);
-}
-
-// local = the oriented B' modes, for one component.
-static void from_points(hx_workspace *workspace, hx_form *form, int s, hx_batch batch, void *modes,
-                        void *local) {
-  const hx_restriction *r = form->side[s].restriction;
-  const bool oriented = hx_restriction_is_oriented(r);
-  void *nodes = oriented ? local_scratch(workspace, form, HX_SCRATCH_ORIENTED, s, batch) : local;
-  evaluate(workspace, form, s, true, batch.count, nodes, modes);
-  if (oriented)
-    hx_restriction_orient(r, form->precision, batch.first,
-                          (hx_orient_job){batch.count, .transpose = true, .in = nodes, .out = local});
-}
-
-// The most entries that an element has on its way through a side.
-static int64_t element_size(const hx_form *form, int s) {
-  const hx_form_side *side = &form->side[s];
-  return (int64_t)hx_form_blocks(form, s) * hx_side_modes(side) * hx_side_points(side) + hx_side_nodes(side);
-}
-
-// local[component][element][node] = B' D B E in, for the components that D couples, from `first` on.
-static void apply_batch(hx_workspace *workspace, hx_form *form, bool transpose, hx_batch batch, int first,
-                        const bool *mask, const void *in, void *local) {
-  const hx_precision precision = form->precision;
-  const int from = transpose ? HX_OUT : HX_IN, to = transpose ? HX_IN : HX_OUT;
-  const hx_restriction *source = form->side[from].restriction, *target = form->side[to].restriction;
-  const int points = hx_side_points(form->side);
-  hx_mix_job mix = {.elements = batch.count,
-                    .factor_stride = hx_form_elements(form) * points,
-                    .points = points,
-                    .inner = 1,
-                    .out_components = hx_form_blocks(form, to),
-                    .in_components = hx_form_blocks(form, from),
-                    .out_modes = hx_side_modes(&form->side[to]),
-                    .in_modes = hx_side_modes(&form->side[from]),
-                    .planes = form->device_planes[transpose],
-                    .factors = hx_at(form->factors, precision, batch.first * points)};
-  const int64_t in_size = batch.count * mix.in_modes * points,
-                out_size = batch.count * mix.out_modes * points;
-  mix.in = hx_scratch(workspace, HX_SCRATCH_VALUE, mix.in_components * in_size, hx_real_size(precision));
-  mix.out =
-      hx_scratch(workspace, HX_SCRATCH_GRADIENT, mix.out_components * out_size, hx_real_size(precision));
-
-  for (int c = 0; c < mix.in_components; c++) {
-    const int64_t shift = (first + c) * source->component_stride;
-    to_points(workspace, form, from, batch, mask ? mask + shift : NULL, hx_at(in, precision, shift),
-              hx_at(mix.in, precision, c * in_size));
+  for (int f = 0; f < to->count; f++) {
+    const hx_field *field = &to->field[f];
+    result[f] = hx_at(local[f], s.precision, component * batch.count * hx_field_nodes(field));
+    out[f] = hx_restriction_is_oriented(field->restriction) ? take_local(&s, term, field, batch) : result[f];
   }
-  HX_RUN(workspace->device, precision, mix, &mix);
-  for (int c = 0; c < mix.out_components; c++)
-    from_points(
-        workspace, form, to, batch, hx_at(mix.out, precision, c * out_size),
-        hx_at(local, precision, ((first + c) * target->elements + batch.first) * target->element_nodes));
+  hx_compose_elements(s, term, v.transpose, batch.count, factors, in, out);
+  for (int f = 0; f < to->count; f++)
+    if (out[f] != result[f])
+      hx_restriction_orient(s, to->field[f].restriction, batch, hx_distinct_components(term, &to->field[f]),
+                            true, out[f], result[f]);
 }
 
-void hx_form_apply(hx_workspace *workspace, hx_form *form, hx_action action, const bool *mask, const void *in,
-                   void *out) {
-  const bool transpose = hx_transposes(action);
-  const hx_form_side *target = &form->side[transpose ? HX_IN : HX_OUT];
-  const hx_batch all = {0, hx_form_elements(form)};
-  const int64_t size = element_size(form, HX_IN) + element_size(form, HX_OUT);
-  void *local = hx_scratch(workspace, HX_SCRATCH_LOCAL,
-                           target->components * hx_restriction_entries(target->restriction),
-                           hx_real_size(form->precision));
-  for (hx_batch b = {0}; (b = hx_form_batch(form, all, size, b.first + b.count)).count;)
-    for (int first = 0; first < (form->shared ? target->components : 1); first++)
-      apply_batch(workspace, form, transpose, b, first, mask, in, local);
+void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands,
+                      void *const local[]) {
+  const hx_factors factors = hx_term_factors(&s, term, batch);
+  for (int component = 0; component < (term->shared ? term->side->components : 1); component++)
+    compose_components(s, term, batch, operands, factors, component, local);
+  hx_note_strategy(s.device, "composed");
+}
 
-  hx_scatter_job scatter = hx_restriction_scatter_job(target->restriction, target->components);
-  scatter.add = hx_adds(action);
-  scatter.mask = mask;
-  scatter.identity = in;
-  scatter.local = local;
-  scatter.out = out;
-  hx_restriction_run_scatter(target->restriction, workspace, form->precision, &scatter);
-  hx_note_composed(workspace->device);
+// Other compositions count one of their several arrays.
+int64_t hx_composed_size(const hx_term *term) {
+  const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
+  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 3) / 4;
 }

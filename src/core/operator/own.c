@@ -34,7 +34,7 @@ static bool read_modes(hx_report *report, const char *name, hx_side *side, unsig
   return true;
 }
 
-static bool read_side(hx_context *context, const char *name, hx_side *side, hx_form_side *result) {
+static bool read_side(hx_context *context, const char *name, hx_side *side, hx_field_list *result) {
   hx_report *report = &context->report;
   const hx_restriction *r = side->restriction;
   if (!HX_REQUIRE(report, r, "%s.restriction is NULL", name) ||
@@ -54,8 +54,8 @@ static bool read_side(hx_context *context, const char *name, hx_side *side, hx_f
                   r->element_nodes, MAX_IDENTITY_NODES) ||
       !read_modes(report, name, side, &needed))
     return false;
-  *result = (hx_form_side){side->restriction, side->basis, side->components,
-                           .evaluated = hx_modes_to_evaluate(side->basis, needed)};
+  *result =
+      (hx_field_list){1, .field = {{side->restriction, side->basis, side->components, .modes = needed}}};
   return true;
 }
 
@@ -64,23 +64,24 @@ static int64_t width_of(const hx_operator_options *o, const hx_side *side) {
   return (int64_t)side->modes * (o->shared ? 1 : side->components);
 }
 
-static bool read_sides(hx_context *context, hx_operator_options *o, hx_form *form) {
+static bool read_sides(hx_context *context, hx_operator_options *o, hx_term *description) {
   hx_report *report = &context->report;
-  const hx_form_side *in = &form->side[HX_IN], *out = &form->side[HX_OUT];
+  const hx_field *in = description->side[HX_IN].field, *out = description->side[HX_OUT].field;
   if (!o->out.restriction && !o->out.basis && !o->out.components && !o->out.modes && !o->out.mode_list)
     o->out = o->in;
-  return read_side(context, "in", &o->in, &form->side[HX_IN]) &&
-         read_side(context, "out", &o->out, &form->side[HX_OUT]) &&
+  return read_side(context, "in", &o->in, &description->side[HX_IN]) &&
+         read_side(context, "out", &o->out, &description->side[HX_OUT]) &&
          HX_REQUIRE(report, !in->restriction->sharing == !out->restriction->sharing,
                     "only one of the restrictions has global numbers") &&
          HX_REQUIRE(report, in->restriction->elements == out->restriction->elements,
                     "in has %" PRId64 " elements, but out has %" PRId64, in->restriction->elements,
                     out->restriction->elements) &&
-         HX_REQUIRE(report, hx_side_points(in) == hx_side_points(out),
-                    "in has %d points an element, but out has %d", hx_side_points(in), hx_side_points(out)) &&
-         HX_REQUIRE(report, !o->mask || hx_side_length(in) == hx_side_length(out),
+         HX_REQUIRE(report, hx_field_points(in) == hx_field_points(out),
+                    "in has %d points an element, but out has %d", hx_field_points(in),
+                    hx_field_points(out)) &&
+         HX_REQUIRE(report, !o->mask || hx_field_length(in) == hx_field_length(out),
                     "a mask needs a square operator, but this one is %" PRId64 " x %" PRId64,
-                    hx_side_length(out), hx_side_length(in));
+                    hx_field_length(out), hx_field_length(in));
 }
 
 static bool check_shape_of_d(hx_report *report, const hx_operator_options *o) {
@@ -103,7 +104,7 @@ static int64_t plane_of(const hx_operator_options *o, int64_t column, int64_t ro
   return o->planes ? o->planes[column * rows + row] : column * rows + row;
 }
 
-static bool read_layout(hx_report *report, const hx_operator_options *o, const hx_form *form,
+static bool read_layout(hx_report *report, const hx_operator_options *o, const hx_field *field,
                         hx_factor_layout *layout) {
   const int64_t rows = width_of(o, &o->out);
   for (int64_t n = 0; n < rows * width_of(o, &o->in); n++) {
@@ -116,7 +117,7 @@ static bool read_layout(hx_report *report, const hx_operator_options *o, const h
   }
   static const char *const names[] = {"point_stride", "element_stride", "plane_stride"};
   const int64_t given[] = {o->point_stride, o->element_stride, o->plane_stride};
-  const int64_t count[] = {hx_side_points(form->side), hx_form_elements(form), layout->planes};
+  const int64_t count[] = {hx_field_points(field), field->restriction->elements, layout->planes};
   int64_t packed = 1, last = 0;
   for (int level = 0; level < 3; level++) {
     const int64_t stride = layout->stride[level] = given[level] ? given[level] : packed;
@@ -141,96 +142,88 @@ static bool check_factors(hx_context *context, const hx_vector *factors, hx_prec
 
 // ---- The library's copy of D
 
-static void declare(const hx_operator_options *o, const hx_form *form) {
-  const int blocks_in = hx_form_blocks(form, HX_IN), blocks_out = hx_form_blocks(form, HX_OUT);
+static void declare(const hx_operator_options *o, hx_term *term) {
+  const hx_field *in = term->side[HX_IN].field, *out = term->side[HX_OUT].field;
+  const int ins = hx_distinct_components(term, in), outs = hx_distinct_components(term, out);
   for (int column = 0; column < width_of(o, &o->in); column++)
-    for (int row = 0; row < width_of(o, &o->out); row++)
-      *hx_form_entry(form, row % blocks_out, column % blocks_in, listed_mode(&o->out, row / blocks_out),
-                     listed_mode(&o->in, column / blocks_in)) = (int32_t)plane_of(o, column, row);
+    for (int row = 0; row < width_of(o, &o->out); row++) {
+      const int m = hx_mode_number(out, listed_mode(&o->out, row / outs));
+      const int n = hx_mode_number(in, listed_mode(&o->in, column / ins));
+      term->planes[hx_block_entry(hx_block_of(term, row % outs, column % ins), m, n)] =
+          (int32_t)plane_of(o, column, row);
+    }
 }
 
-// Whether the planes are those of the built-in terms, renumbered. source[p] is then the caller's for plane p.
-static bool has_pattern(const hx_mode_planes *planes, int terms, int dimension,
-                        int32_t source[HX_MAX_PLANES]) {
+// Whether the planes are those of the pattern, renumbered. source[p] is then the caller's for plane p.
+static bool has_pattern(hx_block block, int pattern, int32_t source[HX_MAX_PLANES]) {
   for (int p = 0; p < HX_MAX_PLANES; p++) source[p] = -1;
   for (int m = 0; m < HX_MAX_MODES; m++)
     for (int n = 0; n < HX_MAX_MODES; n++) {
-      const int given = planes->of[m][n], p = hx_plane(terms, dimension, m, n);
+      const int given = hx_block_plane(block, m, n),
+                p = hx_plane(pattern, block.of->field->basis->dimension, m, n);
       if ((given < 0) != (p < 0) || (p >= 0 && source[p] >= 0 && source[p] != given)) return false;
       if (p >= 0) source[p] = given;
     }
   return true;
 }
 
-// The built-in terms that the form amounts to, or 0.
-static int match_terms(const hx_form *form, int32_t source[HX_MAX_PLANES]) {
-  static const int candidates[] = {HX_MASS, HX_DIFFUSION, HX_MASS | HX_DIFFUSION, HX_CONVECTION,
-                                   HX_CONVECTION_TRANSPOSED};
-  const hx_form_side *in = &form->side[HX_IN], *out = &form->side[HX_OUT];
+// Gives D the planes of a built-in pattern, if it has one.
+static bool take_pattern(hx_term *term, hx_factor_layout *layout) {
+  static const int patterns[] = {HX_MASS, HX_DIFFUSION, HX_MASS | HX_DIFFUSION, HX_CONVECTION,
+                                 HX_CONVECTION_TRANSPOSED};
+  const hx_field *in = term->side[HX_IN].field, *out = term->side[HX_OUT].field;
   if (in->restriction != out->restriction || hx_restriction_is_oriented(in->restriction) ||
-      in->basis != out->basis || !hx_side_is_tensor(in) || hx_form_blocks(form, HX_IN) > 1 ||
-      hx_form_blocks(form, HX_OUT) > 1)
-    return 0;
-  const hx_mode_planes planes = hx_form_mode_planes(form, 0);
-  for (size_t i = 0; i < sizeof candidates / sizeof *candidates; i++)
-    if (has_pattern(&planes, candidates[i], in->basis->dimension, source)) return candidates[i];
-  return 0;
+      in->basis != out->basis || !hx_field_is_tensor(in) || hx_distinct_components(term, in) > 1 ||
+      hx_distinct_components(term, out) > 1)
+    return false;
+  for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+    if (!has_pattern(hx_block_of(term, 0, 0), patterns[i], layout->source)) continue;
+    layout->kept = hx_planes(patterns[i], in->basis->dimension);
+    hx_term_declare_pattern(term, patterns[i]);
+    return true;
+  }
+  return false;
 }
 
-// Keeps the planes that D names, in the order that the built-in terms have if it has their pattern.
-static void choose_planes(hx_operator *op, int terms, const int32_t pattern[HX_MAX_PLANES]) {
-  hx_factor_layout *layout = &op->layout;
-  const hx_form *form = &op->form;
-  hx_report *report = &op->object.context->report;
-  layout->source = hx_allocate(report, layout->planes + HX_MAX_PLANES, sizeof *layout->source);
-  int32_t *kept_as = hx_allocate(report, layout->planes, sizeof *kept_as); // from 1
-  if (layout->source && kept_as && terms) {
-    layout->kept = hx_planes(terms, form->side->basis->dimension);
-    for (int p = 0; p < layout->kept; p++) layout->source[p] = pattern[p];
-    hx_form_declare_terms(form, terms);
-  } else if (layout->source && kept_as) {
-    for (int32_t *plane = form->planes; plane < form->planes + hx_form_entries(form); plane++) {
-      if (*plane < 0) continue;
-      if (!kept_as[*plane]) {
-        layout->source[layout->kept++] = *plane;
-        kept_as[*plane] = layout->kept;
-      }
-      *plane = kept_as[*plane] - 1;
+// Keeps the planes that D names, and no others.
+static void keep_planes(hx_term *term, hx_factor_layout *layout) {
+  int32_t *kept_as = hx_call_allocate(term->object.context->call, layout->planes, sizeof *kept_as); // from 1
+  const int32_t *end = term->planes + (int64_t)term->side[HX_OUT].rows * term->side[HX_IN].rows;
+  for (int32_t *plane = term->planes; kept_as && plane < end; plane++) {
+    if (*plane < 0) continue;
+    if (!kept_as[*plane]) {
+      layout->source[layout->kept++] = *plane;
+      kept_as[*plane] = layout->kept;
     }
+    *plane = kept_as[*plane] - 1;
   }
-  hx_free(kept_as);
 }
 
 static void copy_factors(hx_operator *op, const hx_vector *factors) {
   const hx_factor_layout *layout = &op->layout;
-  const int64_t points = hx_side_points(op->form.side), elements = hx_form_elements(&op->form);
+  const int64_t points = op->terms[0]->points, elements = op->terms[0]->elements;
   const void *given = hx_input(factors);
   for (int p = 0; p < layout->kept && elements; p++)
-    HX_RUN(op->workspace.device, op->precision, reorder,
-           &(hx_reorder_job){2,
-                             {{points, layout->stride[0], 1}, {elements, layout->stride[1], points}},
-                             hx_at(given, op->precision, layout->source[p] * layout->stride[2]),
-                             hx_at(op->form.factors, op->precision, p * elements * points)});
+    HX_RUN(op->arena.device, op->precision, reorder,
+           &(hx_reorder_job){.rank = 2,
+                             .axis = {{points, layout->stride[0], 1}, {elements, layout->stride[1], points}},
+                             .in = hx_at(given, op->precision, layout->source[p] * layout->stride[2]),
+                             .out = hx_at(op->terms[0]->factors, op->precision, p * elements * points)});
 }
 
-static void create(const hx_operator_options *o, const hx_form *form, const hx_factor_layout *layout,
+static void create(const hx_operator_options *o, const hx_term *description, hx_factor_layout layout,
                    hx_operator **result) {
-  hx_call *call = o->out.restriction->object.context->call;
-  hx_operator *op =
-      hx_operator_open(form, hx_agree_on_mask(call, o->out.restriction, o->out.components, o->mask));
+  hx_operator *op = hx_operator_adopt(hx_term_make(description));
   if (!op) return;
-  op->layout = *layout;
-  declare(o, &op->form);
-  int32_t pattern[HX_MAX_PLANES];
-  const int terms = match_terms(&op->form, pattern);
-  choose_planes(op, terms, pattern);
-  hx_form_finish(&op->form);
-  if (terms) hx_operator_set_up_job(op, terms);
-  op->job.factors = op->form.factors = hx_device_allocate(
-      op->workspace.device, op->layout.kept * hx_form_elements(form) * hx_side_points(form->side),
-      hx_real_size(op->precision));
+  hx_term *term = op->terms[0];
+  declare(o, term);
+  layout.source =
+      hx_allocate(&op->object.context->report, layout.planes + HX_MAX_PLANES, sizeof *layout.source);
+  if (layout.source && !take_pattern(term, &layout)) keep_planes(term, &layout);
+  op->layout = layout;
+  hx_term_finish(term, layout.kept);
   copy_factors(op, o->factors);
-  if (hx_object_finish_together(call, op)) *result = op;
+  hx_operator_deliver(op, o->mask, result);
 }
 
 hx_status hx_operator_create_sized(hx_context *context, const hx_operator_options *options, size_t size,
@@ -239,12 +232,12 @@ hx_status hx_operator_create_sized(hx_context *context, const hx_operator_option
   hx_operator_options o;
   if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, op) &&
       hx_read_options(call.report, &o, sizeof o, options, size)) {
-    hx_form form = {hx_vector_precision(o.factors), .shared = o.shared};
+    hx_term description = {.precision = hx_vector_precision(o.factors), .shared = o.shared};
     hx_factor_layout layout = {0};
-    if (read_sides(context, &o, &form) && check_shape_of_d(call.report, &o) &&
-        read_layout(call.report, &o, &form, &layout) &&
-        check_factors(context, o.factors, form.precision, &layout))
-      create(&o, &form, &layout, op);
+    if (read_sides(context, &o, &description) && check_shape_of_d(call.report, &o) &&
+        read_layout(call.report, &o, description.side->field, &layout) &&
+        check_factors(context, o.factors, description.precision, &layout))
+      create(&o, &description, layout, op);
   }
   return hx_end(&call);
 }

@@ -2,51 +2,59 @@
 #include "core/operator/operator.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-const hx_form_side *hx_operator_layout(const hx_operator *op, int side) {
+const hx_field_list *hx_operator_fields(const hx_operator *op, int side) {
   for (int n = 0; n < op->count; n++)
-    if (op->terms[n]->form.side[side].restriction->sharing) return &op->terms[n]->form.side[side];
-  return &op->terms[0]->form.side[side];
+    if (op->terms[n]->side[side].field->restriction->sharing) return &op->terms[n]->side[side];
+  return &op->terms[0]->side[side];
 }
 
-static bool spans_ranks(const hx_restriction *restriction) {
-  return restriction->sharing && hx_ranks(restriction->object.context) > 1;
+static bool spans_ranks(const hx_field_list *fields) {
+  const hx_restriction *first = fields->field->restriction;
+  return first->sharing && hx_ranks(first->object.context) > 1;
 }
 
-// Collective. For each entry of marks[component][node], whether another rank marks its copy. A rank with no
-// elements may not know the components.
-static const bool *marked_elsewhere(hx_call *call, const hx_restriction *restriction, int components,
-                                    const bool *marks) {
-  const hx_sharing *s = restriction->sharing;
-  const int common = hx_common_count(call, restriction->elements ? components : 0);
+// A rank with no elements may not know the components.
+static bool hear_marks(hx_call *call, const hx_field *field, const bool *marks, bool *elsewhere) {
+  const hx_restriction *r = field->restriction;
+  const hx_sharing *s = r->sharing;
+  const int components = hx_common_count(call, r->elements ? field->components : 0);
   double *exported = hx_call_allocate(call, s->exchange.own, sizeof *exported);
   double *own = hx_call_allocate(call, s->nodes, sizeof *own); // the sum of this rank's exports
-  bool *elsewhere = hx_call_allocate(call, components * s->nodes, sizeof *elsewhere);
-  if (!exported || !own || !elsewhere ||
-      !HX_REQUIRE(call->report, components == common || !restriction->elements,
-                  "components is %d here, but not on every rank", components))
-    return NULL;
-  for (int c = 0; c < common; c++) {
+  if (!exported || !own ||
+      !HX_REQUIRE(call->report, components == field->components || !r->elements,
+                  "components is %d here, but not on every rank", field->components))
+    return false;
+  for (int c = 0; c < components; c++) {
     for (int64_t i = 0; i < s->exchange.own; i++) {
-      const int32_t node = restriction->offsets[s->exports[i]];
+      const int32_t node = r->offsets[s->exports[i]];
       own[node] += exported[i] = marks[c * s->nodes + node];
     }
     const double *sums = hx_joints_sum(call, s, exported);
-    if (!sums) return NULL;
+    if (!sums) return false;
     for (int64_t row = 0; row < s->exchange.map.rows; row++) {
       elsewhere[c * s->nodes + s->joints[row]] = sums[row] > own[s->joints[row]];
       own[s->joints[row]] = 0;
     }
   }
+  return true;
+}
+
+// Collective. For each entry of a vector of marks, whether another rank marks its copy. NULL stays NULL.
+static const bool *marked_elsewhere(hx_call *call, const hx_field_list *fields, const bool *marks) {
+  bool *elsewhere = marks ? hx_call_allocate(call, fields->length, sizeof *elsewhere) : NULL;
+  for (const hx_field *field = fields->field; elsewhere && field < fields->field + fields->count; field++)
+    if (!hear_marks(call, field, marks + field->start, elsewhere + field->start)) return NULL;
   return elsewhere;
 }
 
-const bool *hx_agree_on_mask(hx_call *call, const hx_restriction *restriction, int components,
-                             const bool *mask) {
-  if (!spans_ranks(restriction) || !hx_count_together(call, mask != NULL)) return mask;
-  const int64_t length = components * restriction->sharing->nodes;
+// Collective. Returns the mask, or else an empty one if only other ranks have one.
+static const bool *agree_on_mask(hx_call *call, const hx_field_list *fields, const bool *mask) {
+  if (!spans_ranks(fields) || !hx_count_together(call, mask != NULL)) return mask;
+  const int64_t length = fields->length;
   if (!mask) mask = hx_call_allocate(call, length, sizeof *mask);
-  const bool *elsewhere = mask ? marked_elsewhere(call, restriction, components, mask) : NULL;
+  const bool *elsewhere = marked_elsewhere(call, fields, mask);
   for (int64_t i = 0; elsewhere && i < length; i++)
     if (!HX_REQUIRE(
             call->report, mask[i] || !elsewhere[i],
@@ -60,23 +68,31 @@ const bool *hx_agree_on_mask(hx_call *call, const hx_restriction *restriction, i
 // ---- Sums
 
 // Restrictions that put the same node in each entry also agree on its owner.
-static bool have_one_layout(const hx_sharing *a, const hx_sharing *b) {
+static bool have_one_owner(const hx_sharing *a, const hx_sharing *b) {
   const int64_t ghosts = a->nodes - a->owned;
-  if (ghosts != b->nodes - b->owned || (ghosts && a->owned != b->owned)) return false;
-  for (int64_t i = 0; i < ghosts; i++)
-    if (a->homes[i].rank != b->homes[i].rank || a->homes[i].node != b->homes[i].node) return false;
-  return true;
+  return ghosts == b->nodes - b->owned &&
+         (!ghosts || (a->owned == b->owned && memcmp(a->homes, b->homes, ghosts * sizeof *a->homes) == 0));
+}
+
+static bool check_layout(hx_call *call, const hx_field_list *a, const hx_field_list *b, int n) {
+  bool same = a->count == b->count;
+  for (int f = 0; same && f < a->count; f++)
+    same = have_one_owner(a->field[f].restriction->sharing, b->field[f].restriction->sharing);
+  return HX_REQUIRE(
+      call->report, same,
+      "term %d lays out this rank's nodes unlike the terms before it. Build them on one restriction", n);
 }
 
 // Collective. A term on plain offsets sends no message, so it is right only at nodes that one rank holds.
-static bool check_local_term(hx_call *call, const hx_form_side *layout, const hx_form_side *side, int term) {
-  const int64_t length = hx_side_length(side);
+static bool check_local_term(hx_call *call, const hx_operator *sum, int side, int term) {
+  const int64_t length = sum->terms[term]->side[side].length;
   bool *reached = hx_call_allocate(call, length, sizeof *reached);
-  for (int c = 0; reached && c < side->components; c++)
-    for (int64_t i = 0; i < hx_restriction_entries(side->restriction); i++)
-      reached[hx_side_entry(side, c, i)] = true;
-  const bool *elsewhere =
-      reached ? marked_elsewhere(call, layout->restriction, layout->components, reached) : NULL;
+  for (int c = 0; reached && c < sum->terms[term]->side[side].components; c++) {
+    const hx_component component = hx_component_of(sum->terms[term], side, c);
+    for (int64_t i = 0; i < hx_restriction_entries(component.field->restriction); i++)
+      reached[hx_entry_of(component, i)] = true;
+  }
+  const bool *elsewhere = marked_elsewhere(call, hx_operator_fields(sum, side), reached);
   for (int64_t i = 0; elsewhere && i < length; i++)
     if (!HX_REQUIRE(call->report, !elsewhere[i],
                     "term %d has plain offsets, so it is local to a rank, but it reaches nodes that several "
@@ -87,26 +103,27 @@ static bool check_local_term(hx_call *call, const hx_form_side *layout, const hx
   return hx_ok(call->report);
 }
 
-bool hx_check_terms_together(hx_call *call, const hx_operator *sum) {
-  for (int s = HX_IN; s <= HX_OUT; s++) {
-    const hx_form_side *layout = hx_operator_layout(sum, s);
-    for (int n = 0; spans_ranks(layout->restriction) && n < sum->count; n++) {
-      const hx_form_side *side = &sum->terms[n]->form.side[s];
-      const hx_sharing *sharing = side->restriction->sharing;
-      if (sharing ? !HX_REQUIRE(call->report, have_one_layout(sharing, layout->restriction->sharing),
-                                "term %d lays out this rank's nodes unlike the terms before it. Build them "
-                                "on one restriction",
-                                n)
-                  : !check_local_term(call, layout, side, n))
-        return false;
-    }
+static bool check_terms(hx_call *call, const hx_operator *op, int side) {
+  const hx_field_list *fields = hx_operator_fields(op, side);
+  for (int n = 0; spans_ranks(fields) && n < op->count; n++) {
+    const hx_field_list *own = &op->terms[n]->side[side];
+    if (spans_ranks(own) ? !check_layout(call, own, fields, n) : !check_local_term(call, op, side, n))
+      return false;
   }
   return true;
 }
 
+void hx_operator_deliver(hx_operator *op, const bool *mask, hx_operator **result) {
+  hx_call *call = op->object.context->call;
+  if (check_terms(call, op, HX_IN) && check_terms(call, op, HX_OUT))
+    mask = agree_on_mask(call, hx_operator_fields(op, HX_OUT), mask);
+  if (mask) op->mask = hx_device_clone(op->arena.device, mask, op->rows, sizeof *mask);
+  if (hx_object_finish_together(call, op)) *result = op;
+}
+
 bool hx_check_global_indices(const hx_operator *op) {
-  for (int n = 0; spans_ranks(hx_operator_layout(op, HX_OUT)->restriction) && n < op->count; n++)
-    if (!HX_REQUIRE(&op->object.context->report, op->terms[n]->form.side->restriction->sharing,
+  for (int n = 0; spans_ranks(hx_operator_fields(op, HX_OUT)) && n < op->count; n++)
+    if (!HX_REQUIRE(&op->object.context->report, spans_ranks(op->terms[n]->side),
                     "term %d has plain offsets, so its entries have no global indices. Build it on the other "
                     "terms' restriction",
                     n))

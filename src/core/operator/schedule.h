@@ -1,31 +1,28 @@
-// How an operator's job is run: whole or, on a shared restriction, as its rim and then the rest. The rim's
-// contributions travel while the rest is computed.
+// How a term is run: as stages, each of consecutive elements, which add into the result in order.
+//
+// The back end is asked once whether it has a fused kernel for the term. If so, there is one stage, or on a
+// shared restriction two: the rim and the rest. If not, each stage is a batch of the composition. Either way,
+// the rim's contributions travel to the other ranks while the later stages are computed.
 #ifndef HX_CORE_OPERATOR_SCHEDULE_H
 #define HX_CORE_OPERATOR_SCHEDULE_H
 
-#include "core/element/compose.h"
-#include "core/element/restriction.h"
+#include "core/operator/compose.h"
 
-// What a job holds for a run of elements.
-typedef struct {
-  hx_batch elements;
-  hx_node_map all, surface;
-  bool private_interiors;
-  void *plan;
-  hx_exports exports;
-} hx_stage;
+typedef struct hx_stage hx_stage;
 
+// All zeros until its first run.
 typedef struct {
-  const hx_restriction *restriction;
-  hx_stage stages[2];
+  hx_field_list *target;
+  int64_t count, rim; // of the stages; the first `rim` hold all that other ranks need
+  hx_stage *stages;
 } hx_schedule;
 
-// A back end's plan may depend on the job's mask, so a run may drop that mask, but not take another.
-void hx_schedule_make(hx_schedule *schedule, hx_restriction *restriction, hx_precision precision,
-                      const hx_apply_job *job);
+// Makes the schedule, unless it is made. A plan may depend on the mask, so a run may drop it, but not take
+// another.
+void hx_schedule_make(hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask);
 void hx_schedule_release(hx_schedule *schedule);
 
-void hx_schedule_run(hx_workspace *workspace, const hx_schedule *schedule, hx_precision precision,
-                     const hx_apply_job *job);
+// It also runs after a failure, so that no other rank waits for ever.
+void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, hx_operands operands);
 
 #endif

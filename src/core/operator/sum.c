@@ -22,28 +22,25 @@ static bool check_terms(hx_context *context, int count, hx_operator *const terms
   return HX_REQUIRE(report, *total <= INT32_MAX, "the sum has %" PRId64 " terms", *total);
 }
 
-static void join_masks(hx_operator *sum, int count, hx_operator *const terms[]) {
+// On the host, until the call ends; or NULL.
+static const bool *join_masks(hx_call *call, int count, hx_operator *const operands[]) {
+  const int64_t rows = operands[0]->rows;
   bool *joined = NULL;
   for (int n = 0; n < count; n++) {
-    const bool *mask = hx_operator_host_mask(terms[n]);
-    if (mask && !joined) joined = hx_call_allocate(sum->object.context->call, sum->rows, sizeof *joined);
-    for (int64_t i = 0; mask && joined && i < sum->rows; i++) joined[i] = joined[i] || mask[i];
+    const bool *mask = hx_operator_host_mask(operands[n]);
+    if (mask && !joined) joined = hx_call_allocate(call, rows, sizeof *joined);
+    for (int64_t i = 0; mask && joined && i < rows; i++) joined[i] = joined[i] || mask[i];
   }
-  const hx_form_side *layout = hx_operator_layout(sum, HX_OUT);
-  const bool *mask =
-      hx_agree_on_mask(sum->object.context->call, layout->restriction, layout->components, joined);
-  if (mask) sum->mask = hx_device_clone(sum->workspace.device, mask, sum->rows, sizeof *mask);
+  return joined;
 }
 
-static void create(int count, hx_operator *const terms[], int total, hx_operator **result) {
-  hx_operator *sum = hx_operator_allocate(terms[0]->object.context, terms[0]->precision, terms[0]->rows,
-                                          terms[0]->columns, total);
-  if (!sum) return;
+static void create(hx_call *call, int count, hx_operator *const operands[], int total, hx_operator **result) {
+  hx_term **terms = hx_call_allocate(call, total, sizeof(hx_term *)), **next = terms;
+  if (!terms) return;
   for (int n = 0; n < count; n++)
-    for (int k = 0; k < terms[n]->count; k++) hx_retain(sum->terms[sum->count++] = terms[n]->terms[k]);
-  if (hx_check_terms_together(sum->object.context->call, sum)) join_masks(sum, count, terms);
-  hx_operator_schedule_sum(sum);
-  if (hx_object_finish_together(sum->object.context->call, sum)) *result = sum;
+    for (int k = 0; k < operands[n]->count; k++) *next++ = operands[n]->terms[k];
+  hx_operator *sum = hx_operator_of(total, terms);
+  if (sum) hx_operator_deliver(sum, join_masks(call, count, operands), result);
 }
 
 hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const terms[], hx_operator **op) {
@@ -52,6 +49,6 @@ hx_status hx_operator_sum(hx_context *context, int count, hx_operator *const ter
   if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, op) &&
       HX_REQUIRE(call.report, count >= 1, "count is %d", count) && HX_GIVEN(call.report, terms) &&
       check_terms(context, count, terms, &total))
-    create(count, terms, (int)total, op);
+    create(&call, count, terms, (int)total, op);
   return hx_end(&call);
 }

@@ -1,103 +1,142 @@
-// Builds a form, and looks up its D.
 #include "core/operator/term.h"
 
-static int64_t block_entries(const hx_form *form) {
-  return (int64_t)hx_side_modes(&form->side[HX_OUT]) * hx_side_modes(&form->side[HX_IN]);
-}
-
-int64_t hx_form_entries(const hx_form *form) {
-  return block_entries(form) * hx_form_blocks(form, HX_OUT) * hx_form_blocks(form, HX_IN);
-}
-
-unsigned hx_modes_to_evaluate(const hx_basis *basis, unsigned needed) {
-  if (!basis || basis->dense || needed <= 1) return needed;
-  return needed | ((2U << basis->dimension) - 2);
-}
-
-void hx_form_open(hx_form *form) {
-  for (int s = HX_IN; s <= HX_OUT; s++) {
-    hx_retain(form->side[s].restriction);
-    hx_retain(form->side[s].basis);
+static void destroy(void *object) {
+  hx_term *term = object;
+  hx_device *device = term->object.context->device;
+  for (hx_field_list *side = term->side; side <= term->side + HX_OUT; side++) {
+    hx_device_release(device, side->order);
+    for (hx_field *field = side->field; field < side->field + side->count; field++) {
+      for (int n = 0; n < 2; n++) hx_device_release(device, field->tables[n]);
+      hx_release(field->basis);
+      hx_release(field->restriction);
+    }
   }
-  const int64_t entries = hx_form_entries(form);
-  form->planes = hx_allocate(hx_form_device(form)->report, entries, sizeof *form->planes);
-  for (int64_t i = 0; form->planes && i < entries; i++) form->planes[i] = -1;
+  for (int out = 0; out < HX_MAX_FIELDS; out++)
+    for (int in = 0; in < HX_MAX_FIELDS; in++) {
+      hx_free(term->pair_tables[out][in].direct);
+      hx_device_release(device, term->pair_tables[out][in].pairs);
+    }
+  const void *const arrays[] = {term->device_planes, term->factors, term->physics.diffusion_at,
+                                term->physics.mass_at};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_device_release(device, arrays[i]);
+  hx_free(term->planes);
+  hx_release(term->space);
 }
 
-int32_t *hx_form_entry(const hx_form *form, int block_out, int block_in, int mode_out, int mode_in) {
-  const hx_form_side *in = &form->side[HX_IN], *out = &form->side[HX_OUT];
-  const int64_t block = (int64_t)block_out * hx_form_blocks(form, HX_IN) + block_in;
-  return form->planes + block * block_entries(form) + hx_side_number(out, mode_out) * hx_side_modes(in) +
-         hx_side_number(in, mode_in);
+static void lay_out(const hx_term *term, hx_field_list *side) {
+  for (hx_field *field = side->field; field < side->field + side->count; field++) {
+    hx_retain(field->restriction);
+    hx_retain(field->basis);
+    if (hx_field_is_tensor(field) && field->modes > 1) field->modes |= (2U << field->basis->dimension) - 2;
+    field->start = side->length;
+    field->row = side->rows;
+    side->components += field->components;
+    side->rows += hx_distinct_components(term, field) * hx_field_modes(field);
+    side->length += hx_field_length(field);
+    side->nodes += (int64_t)field->components * hx_field_nodes(field);
+  }
 }
 
-void hx_form_declare_terms(const hx_form *form, int terms) {
+static int64_t entries_of(const hx_term *term) {
+  return (int64_t)term->side[HX_OUT].rows * term->side[HX_IN].rows;
+}
+
+hx_term *hx_term_make(const hx_term *description) {
+  const hx_field *first = description->side->field;
+  hx_context *context = first->restriction->object.context;
+  hx_term *term = hx_object_create(context, sizeof *term, destroy);
+  if (!term) return NULL;
+  term->precision = description->precision;
+  term->elements = first->restriction->elements;
+  term->points = hx_field_points(first);
+  term->shared = description->shared;
+  for (int side = HX_IN; side <= HX_OUT; side++) {
+    term->side[side] = description->side[side];
+    lay_out(term, &term->side[side]);
+  }
+  term->planes = hx_allocate(&context->report, entries_of(term), sizeof *term->planes);
+  for (int64_t i = 0; term->planes && i < entries_of(term); i++) term->planes[i] = -1;
+  return hx_object_finish(term);
+}
+
+void hx_term_declare_pattern(hx_term *term, int pattern) {
+  const hx_block block = hx_block_of(term, 0, 0);
+  const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
+  term->physics.pattern = pattern;
   for (int m = 0; m < HX_MAX_MODES; m++)
     for (int n = 0; n < HX_MAX_MODES; n++) {
-      const int plane = hx_plane(terms, form->side->basis->dimension, m, n);
-      if (plane >= 0) *hx_form_entry(form, 0, 0, m, n) = plane;
+      const int plane = hx_plane(pattern, in->basis->dimension, m, n);
+      if (plane >= 0)
+        term->planes[hx_block_entry(block, hx_mode_number(out, m), hx_mode_number(in, n))] = plane;
     }
 }
 
-void hx_form_finish(hx_form *form) {
-  hx_device *device = hx_form_device(form);
-  const int A = hx_form_blocks(form, HX_OUT), M = hx_side_modes(&form->side[HX_OUT]);
-  const int B = hx_form_blocks(form, HX_IN), N = hx_side_modes(&form->side[HX_IN]);
-  const int64_t entries = hx_form_entries(form);
-  int32_t *transposed = hx_allocate(device->report, entries, sizeof *transposed);
-  for (int64_t i = 0; transposed && i < entries; i++) {
-    const int64_t n = i % N, m = i / N % M, b = i / N / M % B, a = i / N / M / B;
-    transposed[((b * A + a) * N + n) * M + m] = form->planes[i];
-  }
-  form->device_planes[0] = hx_device_clone(device, form->planes, entries, sizeof *transposed);
-  form->device_planes[1] = hx_device_clone(device, transposed, entries, sizeof *transposed);
-  hx_free(transposed);
+static const int32_t *order_of_chains(const hx_term *term, const hx_field_list *side) {
+  hx_call *call = term->object.context->call;
+  int32_t *order = hx_call_allocate(call, side->rows, sizeof *order), *next = order;
+  for (const hx_field *field = side->field; order && field < side->field + side->count; field++)
+    for (int mode = 0; mode < hx_field_modes(field); mode++)
+      for (int c = 0; c < hx_distinct_components(term, field); c++)
+        *next++ = field->row + c * hx_field_modes(field) + mode;
+  return hx_device_clone(call->context->device, order, side->rows, sizeof *order);
 }
 
-void hx_form_release(hx_form *form) {
-  if (!form->side->restriction) return;
-  hx_device *device = hx_form_device(form);
-  hx_device_release(device, form->pairs);
-  hx_free(form->planes);
-  for (int s = HX_IN; s <= HX_OUT; s++) {
-    hx_device_release(device, form->device_planes[s]);
-    for (int n = 0; n < 2; n++) hx_device_release(device, form->side[s].tables[n]);
-    hx_free(form->side[s].direct);
-    hx_release(form->side[s].basis);
-    hx_release(form->side[s].restriction);
-  }
+void hx_term_finish(hx_term *term, int planes) {
+  hx_device *device = term->object.context->device;
+  for (int side = HX_IN; side <= HX_OUT; side++)
+    term->side[side].order = order_of_chains(term, &term->side[side]);
+  term->device_planes = hx_device_clone(device, term->planes, entries_of(term), sizeof *term->planes);
+  if (planes >= 0)
+    term->factors =
+        hx_device_allocate(device, planes * term->elements * term->points, hx_real_size(term->precision));
 }
 
-int64_t hx_form_block(const hx_form *form, int component_out, int component_in) {
-  if (form->shared && component_out != component_in) return -1;
-  const int64_t block =
-      form->shared ? 0 : (int64_t)component_out * form->side[HX_IN].components + component_in;
-  const int64_t entries = block_entries(form);
-  for (int64_t i = 0; i < entries; i++)
-    if (form->planes[block * entries + i] >= 0) return block * entries;
-  return -1;
+const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node) {
+  if (!field->tables[by_node])
+    field->tables[by_node] = hx_mode_tables(field->restriction->object.context->device, precision,
+                                            field->basis, field->modes, hx_field_nodes(field), by_node);
+  return field->tables[by_node];
 }
 
-hx_mode_planes hx_form_mode_planes(const hx_form *form, int64_t block) {
-  const hx_form_side *in = &form->side[HX_IN], *out = &form->side[HX_OUT];
-  hx_mode_planes planes;
-  for (int m = 0; m < HX_MAX_MODES; m++)
-    for (int n = 0; n < HX_MAX_MODES; n++) {
-      const int row = hx_side_number(out, m), column = hx_side_number(in, n);
-      planes.of[m][n] = row < 0 || column < 0 ? -1 : form->planes[block + row * hx_side_modes(in) + column];
-    }
-  return planes;
+hx_component hx_component_of(hx_term *term, int side, int number) {
+  hx_field *field = term->side[side].field;
+  for (; number >= field->components; field++) number -= field->components;
+  return (hx_component){.field = field,
+                        .index = number,
+                        .row = field->row + (term->shared ? 0 : number * hx_field_modes(field)),
+                        .start = field->start + number * field->restriction->component_stride};
 }
 
-const void *hx_form_tables(hx_form *form, int side, bool by_node) {
-  hx_form_side *s = &form->side[side];
-  if (!s->tables[by_node])
-    s->tables[by_node] = hx_mode_tables(hx_form_device(form), form->precision, s->basis, s->evaluated,
-                                        hx_side_nodes(s), by_node);
-  return s->tables[by_node];
+int hx_block_plane(hx_block block, int out, int in) {
+  const int m = hx_mode_number(block.of[HX_OUT].field, out), n = hx_mode_number(block.of[HX_IN].field, in);
+  return m < 0 || n < 0 ? -1 : block.term->planes[hx_block_entry(block, m, n)];
 }
 
-hx_batch hx_form_batch(const hx_form *form, hx_batch range, int64_t size, int64_t done) {
-  const int width = size < INT32_MAX ? (int)size : INT32_MAX;
-  return (hx_batch){range.first + done, hx_batch_at(hx_form_device(form), range.count, 1, width, done).count};
+bool hx_block_is_declared(hx_block block) {
+  if (block.term->shared && block.of[HX_OUT].index != block.of[HX_IN].index) return false;
+  for (int m = 0; m < hx_field_modes(block.of[HX_OUT].field); m++)
+    for (int n = 0; n < hx_field_modes(block.of[HX_IN].field); n++)
+      if (block.term->planes[hx_block_entry(block, m, n)] >= 0) return true;
+  return false;
+}
+
+hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch) {
+  if (!term->multilinear)
+    return (hx_factors){hx_at(term->factors, s->precision, batch.first * term->points),
+                        term->elements * term->points};
+  const hx_tensor *t = &term->side->field->basis->tensor[s->precision];
+  const int64_t length = batch.count * term->points;
+  const hx_geometry_job job = {
+      .kind = HX_WANT_FACTORS,
+      .dimension = t->dimension,
+      .points = t->points,
+      .elements = batch.count,
+      .out_stride = length,
+      .physics = term->physics,
+      .positions = t->positions.device,
+      .weights = t->weights.device,
+      .multilinear = hx_at(term->multilinear, s->precision, batch.first * hx_multilinear_size(t->dimension)),
+      .out = hx_take(s, hx_planes(term->physics.pattern, t->dimension) * length)};
+  HX_RUN(s->device, s->precision, geometry, &job);
+  return (hx_factors){job.out, length};
 }

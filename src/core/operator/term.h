@@ -1,135 +1,169 @@
-// A form is E_out' B_out' D B_in E_in for any restrictions, bases and D. Every operator but a sum has one.
+// The one description of an operator's term, E_out' B_out' D B_in E_in: the fields that it reads, the fields
+// that it writes, the elements that it covers, and D, which acts at each point. Applying it, its diagonal and
+// its matrices all start from here.
+//
+// A vector holds a list of fields end to end. At a point, each mode of each component of the output is a row
+// of D, and each of the input a column, as [field][component][mode]. A Stokes operator in 2D has 7 of each:
+//
+//     fields    velocity: 2 components, modes {value, d/dr, d/ds}    pressure: 1 component, modes {value}
 #ifndef HX_CORE_OPERATOR_TERM_H
 #define HX_CORE_OPERATOR_TERM_H
 
-#include "core/element/basis.h"
-#include "core/element/compose.h"
-#include "core/element/restriction.h"
+#include "core/element/space.h"
 
 enum { HX_IN, HX_OUT };
+enum { HX_MAX_FIELDS = 8 };
 
-// The modes that a side evaluates are numbered in ascending order. A tensor basis evaluates all of its
-// derivatives or none.
 typedef struct {
   hx_restriction *restriction;
   hx_basis *basis; // NULL is the identity
   int components;
-  unsigned evaluated; // bit m stands for the basis's mode m
+  unsigned modes; // bit m stands for the basis's mode m
 
-  // Each is made on first use.
-  void *direct;    // B then G, [2][Q][P], on the host
-  void *tables[2]; // those of hx_mode_tables, by by_node
-} hx_form_side;
+  // Set by hx_term_make, which also gives a tensor basis all of its derivatives if it has one.
+  int64_t start;   // in the vector
+  int row;         // its first row or column of D
+  void *tables[2]; // those of hx_mode_tables, by by_node; each is made on first use
+} hx_field;
 
 typedef struct {
+  int count;
+  hx_field field[HX_MAX_FIELDS];
+
+  // Set by hx_term_make.
+  int components, rows;  // of all the fields: D has these rows, or columns
+  int64_t length, nodes; // of a vector, and the entries of one that an element holds
+  const int32_t *order;  // [rows], on the device: that of a chain, by field, then mode, then component
+} hx_field_list;
+
+// What assembly keeps for a pair of fields with tensor bases.
+typedef struct {
+  void *direct; // on the host: see hx_matrices_job
+  void *pairs;
+} hx_pair_tables;
+
+struct hx_term {
+  hx_object object;
   hx_precision precision;
-  hx_form_side side[2];
-  bool shared; // one block of D serves each component, and none couples two
+  hx_field_list side[2];
+  int64_t elements;
+  int points; // of an element
 
-  // [block out][block in][mode out][mode in]: the plane that holds that entry of D, or -1.
-  int32_t *planes;
-  const int32_t *device_planes[2]; // those of D and of D'
+  // D. A shared one has the rows and columns of one component, and serves each alike. It has one field a
+  // side.
+  bool shared;
+  int32_t *planes; // [row][column]: the plane of factors that holds that entry, or -1
+  const int32_t *device_planes;
+  void *factors;           // [plane][element][point]; or NULL, and then they are recomputed from
+  const void *multilinear; // this geometry of the space and the constants of the physics
+  hx_physics physics;      // its pattern is 0 unless D has a built-in one; it owns the values at the points
+  hx_space *space;         // of a built-in term
 
-  const void *factors;     // [plane][element][point]; if NULL, the job recomputes them
-  const hx_apply_job *job; // the same operator for the fused kernels; NULL if they do not cover it
-  void *pairs;             // the pair tables on the device, made on first use
-} hx_form;
-
-// ---- Sizes
-
-static inline int hx_side_modes(const hx_form_side *side) { return __builtin_popcount(side->evaluated); }
-static inline int hx_side_nodes(const hx_form_side *side) { return (int)side->restriction->element_nodes; }
-static inline bool hx_side_is_tensor(const hx_form_side *side) { return side->basis && !side->basis->dense; }
-
-static inline int hx_side_points(const hx_form_side *side) {
-  return side->basis ? hx_basis_element_points(side->basis) : hx_side_nodes(side);
-}
-
-static inline int64_t hx_side_length(const hx_form_side *side) {
-  return side->restriction->length * (side->components / side->restriction->components);
-}
-
-// The number that the basis's mode has on this side, or -1.
-static inline int hx_side_number(const hx_form_side *side, int mode) {
-  return side->evaluated >> mode & 1 ? __builtin_popcount(side->evaluated & ((1U << mode) - 1)) : -1;
-}
-
-// The entry of the side's vector that a component of a local node, element * nodes + node, stands for.
-static inline int64_t hx_side_entry(const hx_form_side *side, int component, int64_t local) {
-  return side->restriction->offsets[local] + component * side->restriction->component_stride;
-}
-
-// The same in a global vector, for a restriction with global numbers.
-static inline int64_t hx_side_global_entry(const hx_form_side *side, int component, int64_t local) {
-  const hx_restriction *r = side->restriction;
-  if (!r->sharing) return hx_side_entry(side, component, local);
-  const hx_home home = hx_home_of(r->sharing, hx_rank(r->object.context), r->offsets[local]);
-  return hx_global_entry(r->sharing, home, side->components, component);
-}
-
-static inline int64_t hx_side_global_length(const hx_form_side *side) {
-  const hx_restriction *r = side->restriction;
-  return r->sharing ? side->components * r->sharing->first_nodes[hx_ranks(r->object.context)]
-                    : hx_side_length(side);
-}
-
-static inline int64_t hx_form_elements(const hx_form *form) { return form->side->restriction->elements; }
-
-// The components that D tells apart.
-static inline int hx_form_blocks(const hx_form *form, int side) {
-  return form->shared ? 1 : form->side[side].components;
-}
-
-static inline int hx_form_block_size(const hx_form *form) {
-  return hx_side_nodes(&form->side[HX_OUT]) * hx_side_nodes(&form->side[HX_IN]);
-}
-
-static inline hx_device *hx_form_device(const hx_form *form) {
-  return form->side->restriction->object.context->device;
-}
+  hx_pair_tables pair_tables[HX_MAX_FIELDS][HX_MAX_FIELDS]; // [out][in], each made on first use
+};
 
 // ---- Construction
 
-// The modes to evaluate, for a side that needs these.
-unsigned hx_modes_to_evaluate(const hx_basis *basis, unsigned needed);
+// A term from a description's precision, fields and sharing, with no entry of D declared; or NULL.
+hx_term *hx_term_make(const hx_term *description);
 
-// Starts a form whose precision, sides and sharing are set: takes references, and leaves D undeclared.
-void hx_form_open(hx_form *form);
+// Declares the entries of a built-in pattern.
+void hx_term_declare_pattern(hx_term *term, int pattern);
 
-// Where planes holds an entry, by the modes of the bases.
-int32_t *hx_form_entry(const hx_form *form, int block_out, int block_in, int mode_out, int mode_in);
-int64_t hx_form_entries(const hx_form *form);
+// Ends it, once D is declared. With planes >= 0 it makes room for so many planes of factors.
+void hx_term_finish(hx_term *term, int planes);
 
-// Declares the entries of built-in terms.
-void hx_form_declare_terms(const hx_form *form, int terms);
+// ---- Fields
 
-// Ends it, once D is declared.
-void hx_form_finish(hx_form *form);
+static inline int hx_field_modes(const hx_field *field) { return __builtin_popcount(field->modes); }
+static inline int hx_field_nodes(const hx_field *field) { return (int)field->restriction->element_nodes; }
+static inline bool hx_field_is_tensor(const hx_field *field) { return field->basis && !field->basis->dense; }
 
-void hx_form_release(hx_form *form); // all but the factors and the job
+static inline int hx_field_points(const hx_field *field) {
+  return field->basis ? hx_basis_element_points(field->basis) : hx_field_nodes(field);
+}
 
-// ---- Use
+static inline int64_t hx_field_length(const hx_field *field) {
+  return field->restriction->length * (field->components / field->restriction->components);
+}
 
-// Where the planes of a pair of components start, or -1 if D does not couple them.
-int64_t hx_form_block(const hx_form *form, int component_out, int component_in);
+// The number that the basis's mode has among the field's, or -1.
+static inline int hx_mode_number(const hx_field *field, int mode) {
+  return field->modes >> mode & 1 ? __builtin_popcount(field->modes & ((1U << mode) - 1)) : -1;
+}
 
-// Those planes, for bases that are not dense.
-hx_mode_planes hx_form_mode_planes(const hx_form *form, int64_t block);
+const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node);
 
-const void *hx_form_tables(hx_form *form, int side, bool by_node);
+// The components of a field that D tells apart.
+static inline int hx_distinct_components(const hx_term *term, const hx_field *field) {
+  return term->shared ? 1 : field->components;
+}
 
-// The batch of a range that starts `done` elements into it, for elements of `size` entries.
-hx_batch hx_form_batch(const hx_form *form, hx_batch range, int64_t size, int64_t done);
+// Whether it maps a single field to the same nodes.
+static inline bool hx_term_has_one_restriction(const hx_term *term) {
+  const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
+  return in->count == 1 && out->count == 1 && in->field->restriction == out->field->restriction;
+}
 
-// out (+)= A in or A' in, at the entries that some element holds. Masked rows are the identity's.
-void hx_form_apply(hx_workspace *workspace, hx_form *form, hx_action action, const bool *mask, const void *in,
-                   void *out);
+// Whether it is one of those that back ends have fused kernels for.
+static inline bool hx_term_is_built_in(const hx_term *term) {
+  return term->physics.pattern && !hx_restriction_is_oriented(term->side->field->restriction);
+}
 
-// One block of the oriented element matrices of a range: out[element][row][column], `stride` apart.
-void hx_form_matrices(hx_workspace *workspace, hx_form *form, int64_t block, hx_batch range, void *out,
-                      int64_t stride);
+// ---- Components, counted through the fields of a side
 
-// out (+)= the diagonal.
-void hx_form_diagonal(hx_form *form, bool add, void *out);
+typedef struct {
+  hx_field *field;
+  int index;     // in the field
+  int row;       // its first row or column of D
+  int64_t start; // in the vector
+} hx_component;
+
+hx_component hx_component_of(hx_term *term, int side, int number);
+
+// The entry of the vector that a local node, element * nodes + node, stands for.
+static inline int64_t hx_entry_of(hx_component component, int64_t local) {
+  return component.start + component.field->restriction->offsets[local];
+}
+
+// The part of D between two components.
+typedef struct {
+  hx_term *term;
+  hx_component of[2];
+} hx_block;
+
+static inline hx_block hx_block_of(hx_term *term, int out, int in) {
+  return (hx_block){term, {hx_component_of(term, HX_IN, in), hx_component_of(term, HX_OUT, out)}};
+}
+
+// Where `planes` has the entry for two modes, by their numbers in the fields.
+static inline int64_t hx_block_entry(hx_block block, int out, int in) {
+  return (int64_t)(block.of[HX_OUT].row + out) * block.term->side[HX_IN].rows + block.of[HX_IN].row + in;
+}
+
+// The same entry's plane by the modes of the bases, or -1.
+int hx_block_plane(hx_block block, int out, int in);
+
+bool hx_block_is_declared(hx_block block); // whether any entry is
+
+// The entries of its element matrix.
+static inline int hx_block_size(hx_block block) {
+  return hx_field_nodes(block.of[HX_OUT].field) * hx_field_nodes(block.of[HX_IN].field);
+}
+
+// The output components `out` that D could couple to the input component `in`.
+#define HX_EACH_COUPLED(out, term, in)                                                                       \
+  for (int out = (term)->shared ? (in) : 0;                                                                  \
+       (out) < ((term)->shared ? (in) + 1 : (term)->side[HX_OUT].components); (out)++)
+
+// ---- Factors
+
+typedef struct {
+  const void *planes;
+  int64_t stride;
+} hx_factors;
+
+// Those of a batch: stored, or made now in scratch.
+hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch);
 
 #endif

@@ -1,5 +1,4 @@
 #include "core/ranks/exchange.h"
-#include "core/element/node_map.h"
 
 static int32_t rank_at(hx_mail mail, int32_t i) {
   return i < mail.count ? *hx_address_of(mail, i) : INT32_MAX;
@@ -47,49 +46,50 @@ void hx_exchange_release(hx_exchange *exchange, hx_device *device) {
 
 static int64_t sent_by(const hx_exchange *x) { return x->neighbours.send_starts[x->neighbours.count]; }
 static int64_t received_by(const hx_exchange *x) { return x->neighbours.receive_starts[x->neighbours.count]; }
-static size_t item_size(const hx_transfer *t) { return t->components * hx_real_size(t->precision); }
+static size_t item_size(const hx_transfer *t) { return t->components * hx_real_size(t->scratch.precision); }
 
 static bool travels(const hx_transfer *t) {
   return t->exchange->neighbours.count > 0 && !t->call->all_failed;
 }
 
 static void *incoming(const hx_transfer *t, void *messages) {
-  return hx_at(messages, t->precision, sent_by(t->exchange) * t->components);
+  return hx_at(messages, t->scratch.precision, sent_by(t->exchange) * t->components);
 }
 
-hx_transfer hx_transfer_open(hx_call *call, hx_workspace *workspace, const hx_exchange *exchange,
-                             hx_precision precision, int components) {
-  hx_transfer t = {call,      workspace,  exchange,
-                   precision, components, .stride = exchange->own + received_by(exchange)};
-  t.values = hx_scratch(workspace, HX_SCRATCH_TERMS, t.stride, item_size(&t));
-  if (!travels(&t)) return t;
-  const int64_t items = sent_by(exchange) + received_by(exchange);
-  t.wire =
-      hx_scratch(workspace, HX_SCRATCH_WIRE, items + (components > 1 ? sent_by(exchange) : 0), item_size(&t));
-  if (workspace->device->backend->memory == HX_DEVICE && !call->context->transport->device_aware)
-    t.staged = hx_staging(workspace, items * (int64_t)item_size(&t));
+hx_transfer hx_transfer_open(hx_scratch *s, hx_call *call, const hx_exchange *exchange, int components) {
+  const int64_t sent = sent_by(exchange), received = received_by(exchange);
+  hx_transfer t = {.call = call,
+                   .scratch = *s,
+                   .exchange = exchange,
+                   .components = components,
+                   .stride = exchange->own + received};
+  t.values = hx_take(s, components * t.stride);
+  t.wire = hx_take(s, components * (sent + received + (components > 1 ? sent : 0)));
   return t;
 }
 
 // Several components are gathered past the messages, and then interleaved.
 static void pack(const hx_transfer *t) {
-  hx_device *device = t->workspace->device;
+  hx_device *device = t->scratch.device;
   const int64_t sent = sent_by(t->exchange);
   const int components = t->components;
-  void *gathered =
-      hx_at(t->wire, t->precision, components > 1 ? (sent + received_by(t->exchange)) * components : 0);
-  HX_RUN(device, t->precision, gather,
+  void *gathered = hx_at(t->wire, t->scratch.precision,
+                         components > 1 ? (sent + received_by(t->exchange)) * components : 0);
+  HX_RUN(device, t->scratch.precision, gather,
          &(hx_gather_job){sent, t->stride, components, t->exchange->sends, .in = t->values, .out = gathered});
   if (components > 1)
-    HX_RUN(device, t->precision, reorder,
+    HX_RUN(device, t->scratch.precision, reorder,
            &(hx_reorder_job){2, {{components, sent, 1}, {sent, 1, components}}, gathered, t->wire});
 }
 
-void hx_transfer_send(const hx_transfer *t) {
+void hx_transfer_send(hx_transfer *t) {
   if (!travels(t)) return;
-  hx_device *device = t->workspace->device;
+  hx_device *device = t->scratch.device;
   hx_transport *transport = t->call->context->transport;
   pack(t);
+  if (device->backend->memory == HX_DEVICE && !transport->device_aware)
+    t->staged = hx_staging(t->scratch.arena,
+                           (sent_by(t->exchange) + received_by(t->exchange)) * (int64_t)item_size(t));
   if (t->staged) hx_device_copy(device, HX_TO_HOST, t->staged, t->wire, sent_by(t->exchange) * item_size(t));
   else device->backend->synchronize(device);
   void *messages = t->staged ? t->staged : t->wire;
@@ -98,18 +98,18 @@ void hx_transfer_send(const hx_transfer *t) {
 }
 
 static void receive(const hx_transfer *t) {
-  hx_device *device = t->workspace->device;
+  hx_device *device = t->scratch.device;
   hx_transport *transport = t->call->context->transport;
   const int64_t received = received_by(t->exchange);
   transport->wait(transport);
   if (t->staged)
     hx_device_copy(device, HX_TO_DEVICE, incoming(t, t->wire), incoming(t, t->staged),
                    received * item_size(t));
-  HX_RUN(device, t->precision, reorder,
+  HX_RUN(device, t->scratch.precision, reorder,
          &(hx_reorder_job){2,
                            {{received, t->components, 1}, {t->components, 1, t->stride}},
                            incoming(t, t->wire),
-                           hx_at(t->values, t->precision, t->exchange->own)});
+                           hx_at(t->values, t->scratch.precision, t->exchange->own)});
 }
 
 void hx_transfer_sum(const hx_transfer *t, hx_scatter_job job) {
@@ -118,5 +118,5 @@ void hx_transfer_sum(const hx_transfer *t, hx_scatter_job job) {
   job.components = t->components;
   job.local = t->values;
   job.local_stride = t->stride;
-  if (job.map.rows) HX_RUN(t->workspace->device, t->precision, scatter, &job);
+  if (job.map.rows) HX_RUN(t->scratch.device, t->scratch.precision, scatter, &job);
 }

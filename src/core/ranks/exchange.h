@@ -24,20 +24,18 @@ void hx_exchange_release(hx_exchange *exchange, hx_device *device);
 // One use of an exchange. Its three steps run on every rank, even one that has failed, so that none hangs.
 typedef struct {
   hx_call *call;
-  hx_workspace *workspace;
+  hx_scratch scratch;
   const hx_exchange *exchange;
-  hx_precision precision;
   int components;
   int64_t stride;
   void *values;        // [component][stride]; the caller writes its own
   void *wire, *staged; // [sent, then received][component]: on the device, and where messages are if not there
 } hx_transfer;
 
-hx_transfer hx_transfer_open(hx_call *call, hx_workspace *workspace, const hx_exchange *exchange,
-                             hx_precision precision, int components);
+hx_transfer hx_transfer_open(hx_scratch *s, hx_call *call, const hx_exchange *exchange, int components);
 
 // Needs only the values that travel.
-void hx_transfer_send(const hx_transfer *transfer);
+void hx_transfer_send(hx_transfer *transfer);
 
 // Waits for the others' values, and runs the job on the exchange's map and all values.
 void hx_transfer_sum(const hx_transfer *transfer, hx_scatter_job job);

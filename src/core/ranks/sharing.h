@@ -50,20 +50,21 @@ static inline hx_home hx_home_of(const hx_sharing *sharing, int rank, int64_t no
   return node < sharing->owned ? (hx_home){rank, (int32_t)node} : sharing->homes[node - sharing->owned];
 }
 
-// The entry of a global vector, in which each rank's owned nodes are [component][node], and ranks are in
-// order.
-static inline int64_t hx_global_entry(const hx_sharing *sharing, hx_home home, int components,
-                                      int component) {
-  const int64_t *first = &sharing->first_nodes[home.rank];
-  return components * first[0] + component * (first[1] - first[0]) + home.node;
-}
+// Finishes the joints of a scatter. Once it is open, the caller writes the sum's output as if there were no
+// joints, and exports their contributions to the transfer's values. With no sharing, there is nothing to do.
+typedef struct {
+  const hx_sharing *sharing;
+  hx_scatter_job sum;
+  hx_transfer transfer;
+  void *old; // the joints' values, which an adding sum starts from
+} hx_joints;
 
-// ---- Finishing the joints of a scatter. Between these two, the caller writes out as if there were none,
-// puts the exports in the transfer's values, and sends it.
+hx_joints hx_joints_open(hx_scratch *s, hx_call *call, const hx_sharing *sharing, hx_scatter_job sum);
+void hx_joints_send(hx_joints *joints);
+void hx_joints_finish(const hx_joints *joints);
 
-hx_transfer hx_joints_open(hx_call *call, hx_workspace *workspace, const hx_sharing *sharing,
-                           hx_precision precision, const hx_scatter_job *job);
-void hx_joints_finish(const hx_transfer *transfer, const hx_sharing *sharing, const hx_scatter_job *job);
+// Copies the exports' values from their slots of local[component][local_stride].
+void hx_export(hx_scratch s, hx_exports exports, int components, const void *local, int64_t local_stride);
 
 // Collective. The ordered sums of doubles on the host, from [export] to [joint]; they last until the call
 // ends.

@@ -1,115 +1,17 @@
 // The back-end interface: memory, plain kernels, and optional fused kernels.
 //
-// A back end that fills the plain entries has every feature, since core/compose builds the rest from them.
-// A fused entry replaces one such composition and gives its bits; it returns false, having done nothing,
-// for a shape that it does not cover. Entries report failures through the device's report, and are never
-// called after one.
+// A back end that fills the plain entries has every feature, since the core composes the rest from them.
+// A fused entry replaces one such composition and gives its bits; it returns false or no plan, having done
+// nothing, for a shape that it does not cover. Entries report failures through the device's report, and are
+// never called after one.
 #ifndef HX_CORE_RUNTIME_BACKEND_H
 #define HX_CORE_RUNTIME_BACKEND_H
 
 #include "core/runtime/fork.h"
+#include "core/runtime/fused.h"
 #include "core/runtime/report.h"
-#include "hexact/basis.h"
-#include "point/jobs.h"
 
-// ---- The arguments of the fused kernels
-
-// A 1D table of reals, row-major, with a host copy for back ends that pass it by value.
-typedef struct {
-  const void *device, *host;
-} hx_table;
-
-// A tensor basis in one precision.
-typedef struct {
-  int dimension, nodes, points;
-  bool collocated;
-  hx_table interpolation; // [points][nodes]; NULL pointers for the identity, and then collocated holds
-  hx_table derivative;    // [points][points] if collocated, else [points][nodes]
-  hx_table weights, positions;
-} hx_tensor;
-
-// Interpolation or gradient. All strides are set.
-typedef struct {
-  hx_tensor tensor;
-  bool gradient, transpose, add;
-  int components;
-  int64_t elements;
-  hx_strides node_strides, point_strides;
-  const void *in;
-  void *out;
-} hx_basis_job;
-
-// Some entries of an operator's element-local result, which other ranks or another job need apart from the
-// sums.
-typedef struct {
-  int64_t count, stride;
-  const int32_t *slots, *surface_slots; // [count], ascending: as in the job's two maps
-  void *values;                         // [component][stride]
-} hx_exports;
-
-// out (+)= E' B' D B E in at the nodes that some element holds, with masked rows the identity.
-typedef struct {
-  hx_tensor tensor;
-  int components;
-  int64_t elements, component_stride, length; // of in, out and mask
-  int64_t factor_stride;                      // between planes
-  bool add;
-  const int32_t *offsets;
-  const bool *mask;       // may be NULL
-  hx_node_map all;        // slots are element * P^d + node
-  hx_node_map surface;    // slots are element * hx_surface_nodes + hx_surface_slot; see private_interiors
-  bool private_interiors; // no node inside an element is shared, so surface is set and they need no sum
-  hx_physics physics;
-  const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
-  const void *multilinear; // the geometry is [element][hx_multilinear_size]
-  void *local;             // scratch: [component][element][node], or [component][element][surface slot]
-  void *plan;              // from plan_apply; it takes the place of surface and local
-  hx_exports exports; // a fused kernel writes them only if it has a plan; else the core takes them from local
-  const void *in;
-  void *out;
-} hx_apply_job;
-
-// Convection of `count` fields. The geometry is multilinear, or else coordinates, or else in flow.
-typedef struct {
-  int n, count;
-  int64_t elements;
-  const void *derivative[3]; // [n][n]
-  bool column_major;
-  hx_flow_arrays flow;
-  const void *multilinear, *positions; // [element][21] and [n]
-  const void *coordinates;             // [3][element][point], relative to each element's first node
-  const void *u[HX_MAX_COLUMNS];
-  void *du[HX_MAX_COLUMNS];
-} hx_convection_job;
-
-// Element matrices of one pair of components, for tensor bases on both sides. Modes are those of terms.h:
-//
-//     out[e][i][j] = sum over modes m, n and points q of B_out,m[q][i] D[m][n](e, q) B_in,n[q][j]
-//
-// Along an axis, the pair of modes (m, n) has the pair table hx_pair_along(axis, m, n). Its plane is
-// contracted along z, then y. Pairs with the same table along x are added, by ascending m, then n. Each such
-// sum is contracted along x, and the results are added by ascending table. Some entry of D is declared.
-typedef struct {
-  int dimension, points, rows, columns;        // along an axis: Q, and the P of the output and of the input
-  int64_t elements, factor_stride, out_stride; // strides between planes, and between elements
-  hx_mode_planes planes;
-  const void *out_tables, *in_tables; // host; B then G: [2][points][rows] and [2][points][columns]
-  const void *pairs;                  // their rounded products, [HX_PAIRS][points][rows][columns]
-  const void *factors;                // [plane][element][point]
-  void *out;                          // [element][rows^d][columns^d]
-} hx_tensor_matrices_job;
-
-// The same for dense tables: D B_in as in hx_mix_job, then one sum over (m, q), cut at HX_MAX_CHAIN.
-typedef struct {
-  int points, rows, columns, out_modes, in_modes;
-  int64_t elements, factor_stride, out_stride;
-  const int32_t *planes, *host_planes; // [m][n]: the plane that holds that entry, or -1
-  const void *out_table, *in_table;    // [m][point][row] and [n][point][column]
-  const void *factors;
-  void *out; // [element][row][column]
-} hx_dense_matrices_job;
-
-// ---- The table
+#include <stdio.h>
 
 typedef struct hx_backend hx_backend;
 
@@ -125,36 +27,56 @@ typedef struct {
   pid_t owner;       // see fork.h
 } hx_device;
 
+static inline void hx_note_strategy(hx_device *device, const char *strategy) {
+  snprintf(device->strategy, sizeof device->strategy, "%s", strategy);
+}
+
+// For a back end that has one kernel for the work. Returns true.
+static inline bool hx_note_fused(hx_device *device) {
+  hx_note_strategy(device, "fused");
+  return true;
+}
+
+// A back end's kernel for a stage of an operator, chosen once. Its own plan is a struct that starts with this
+// one, in one block of hx_allocate. The jobs that it runs differ only in their vectors, in adding, in a
+// transposed pattern, and in dropping the mask.
+struct hx_plan {
+  void (*run)(hx_device *device, const hx_apply_job *job);
+  bool leaves_local; // whether it needs the job's local, and sums the shared nodes from there
+  hx_plan *inner;    // a plan that this one wraps and owns; may be NULL
+};
+
+static inline hx_plan *hx_plan_make(hx_device *device, size_t size, hx_plan start) {
+  hx_plan *plan = hx_allocate(device->report, 1, size);
+  if (plan) *plan = start;
+  return plan;
+}
+
+static inline void hx_plan_release(hx_plan *plan) {
+  for (hx_plan *inner; plan; plan = inner) {
+    inner = plan->inner;
+    hx_free(plan);
+  }
+}
+
+// The plain kernels. NAME takes an hx_NAME_job, which point/jobs.h describes.
+// clang-format off
+#define HX_PLAIN_KERNELS(X)                                                                                  \
+  X(gather) X(scatter) X(orient) X(reorder) X(contract) X(map) X(geometry) X(couple) X(convert) X(sparse)    \
+  X(convect) X(product) X(dot) X(direction) X(residual) X(solution)
+// clang-format on
+#define HX_DECLARE_ENTRY(name) void (*(name))(hx_device * device, const hx_##name##_job *job);
+#define HX_ENTRY(name) .name = (name), // for a table whose functions have those names
+
 // The kernels of one precision.
 typedef struct {
-  void (*gather)(hx_device *device, const hx_gather_job *job);
-  void (*scatter)(hx_device *device, const hx_scatter_job *job);
-  void (*orient)(hx_device *device, const hx_orient_job *job);
-  void (*reorder)(hx_device *device, const hx_reorder_job *job);
-  void (*contract)(hx_device *device, const hx_contract_job *job);
-  void (*map)(hx_device *device, const hx_map_job *job);
-  void (*geometry)(hx_device *device, const hx_geometry_job *job);
-  void (*couple)(hx_device *device, const hx_couple_job *job);
-  void (*mix)(hx_device *device, const hx_mix_job *job);
-  void (*convert)(hx_device *device, const hx_convert_job *job);
-  void (*sparse)(hx_device *device, const hx_sparse_job *job);
-  void (*convect)(hx_device *device, const hx_convect_job *job);
-  void (*product)(hx_device *device, const hx_product_job *job);
-  void (*dot)(hx_device *device, const hx_dot_job *job);
-  void (*direction)(hx_device *device, const hx_direction_job *job);
-  void (*residual)(hx_device *device, const hx_residual_job *job);
-  void (*solution)(hx_device *device, const hx_solution_job *job);
+  HX_PLAIN_KERNELS(HX_DECLARE_ENTRY)
 
   // Each may be NULL.
   bool (*fused_basis)(hx_device *device, const hx_basis_job *job);
-  bool (*fused_apply)(hx_device *device, const hx_apply_job *job);
   bool (*fused_convection)(hx_device *device, const hx_convection_job *job);
-  bool (*fused_tensor_matrices)(hx_device *device, const hx_tensor_matrices_job *job);
-  bool (*fused_dense_matrices)(hx_device *device, const hx_dense_matrices_job *job);
-
-  // May be NULL. What fused_apply keeps for an operator, from its job's restriction: one allocation of the
-  // back end's memory, which the operator releases.
-  void *(*plan_apply)(hx_device *device, const hx_apply_job *job);
+  bool (*fused_matrices)(hx_device *device, const hx_matrices_job *job);
+  hx_plan *(*plan_apply)(hx_device *device, const hx_apply_job *job); // which has no vectors yet
 } hx_kernels;
 
 typedef enum { HX_TO_DEVICE, HX_TO_HOST, HX_ON_DEVICE } hx_direction;
@@ -190,7 +112,7 @@ struct hx_backend {
   const hx_kernels *kernels[2]; // by hx_precision
 };
 
-#define HX_INTERFACE HX_VERSION "/1"
+#define HX_INTERFACE HX_VERSION "/2"
 
 // The one symbol that the module libhexact_NAME.so exports.
 HX_API extern const hx_backend hx_module_backend;

@@ -1,7 +1,6 @@
 // Chooses a back end by name, and loads it if it is a module.
 #define _GNU_SOURCE // dladdr
 #include "core/runtime/context.h"
-#include "core/verify/verify.h"
 
 #include <dlfcn.h>
 #include <limits.h>

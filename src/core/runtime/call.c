@@ -1,5 +1,5 @@
 // What every public call does on its way in and out.
-#include "core/ranks/collectives.h"
+#include "core/runtime/agreement.h"
 
 #include <string.h>
 

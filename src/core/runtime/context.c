@@ -1,4 +1,4 @@
-#include "core/ranks/collectives.h"
+#include "core/runtime/agreement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static void close_device(void *object) {
   hx_device *device = context->device;
   if (!device) return;
   hx_device_enter(device);
-  hx_workspace_clear(&context->workspace);
+  hx_arena_clear(&context->arena);
   hx_device_leave(device);
   device->backend->close(device);
   context->device = NULL;
@@ -44,7 +44,7 @@ static void open_device(hx_context *context, const char *backend) {
   if (!backend) backend = getenv("HEXACT_BACKEND");
   if (!backend || !*backend) backend = "auto";
   context->device = hx_device_open(context, backend);
-  context->workspace.device = context->device;
+  context->arena.device = context->device;
   if (context->device) pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
 }
 

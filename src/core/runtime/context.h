@@ -6,7 +6,7 @@
 #ifndef HX_CORE_RUNTIME_CONTEXT_H
 #define HX_CORE_RUNTIME_CONTEXT_H
 
-#include "core/runtime/device.h"
+#include "core/runtime/arena.h"
 #include "core/runtime/warnings.h"
 #include "hexact/context.h"
 
@@ -49,7 +49,7 @@ struct hx_context {
   hx_transport *transport; // NULL for one rank
   char backend[64];
   hx_call *call;
-  hx_workspace workspace; // for calls whose object has none
+  hx_arena arena; // for calls whose object has none
   hx_warnings warnings;
 };
 

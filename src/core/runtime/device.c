@@ -32,40 +32,9 @@ void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t
   return NULL;
 }
 
-void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, size_t size) {
-  const int64_t bytes = count * (int64_t)size;
-  if (!workspace->memory[slot] || workspace->bytes[slot] < bytes) {
-    hx_device_release(workspace->device, workspace->memory[slot]);
-    workspace->memory[slot] = hx_device_allocate(workspace->device, count, size);
-    workspace->bytes[slot] = bytes;
-  }
-  return workspace->memory[slot];
-}
-
-static void release_staging(hx_workspace *workspace) {
-  hx_device *device = workspace->device;
-  if (workspace->staging && device->backend->release_pinned)
-    device->backend->release_pinned(device, workspace->staging);
-  else hx_free(workspace->staging);
-  workspace->staging = NULL;
-}
-
-void *hx_staging(hx_workspace *workspace, int64_t bytes) {
-  hx_device *device = workspace->device;
-  if (hx_ok(device->report) && (!workspace->staging || workspace->staging_bytes < bytes)) {
-    release_staging(workspace);
-    workspace->staging = device->backend->allocate_pinned
-                             ? device->backend->allocate_pinned(device, (size_t)bytes)
-                             : hx_allocate(device->report, bytes, 1);
-    workspace->staging_bytes = bytes;
-  }
-  return workspace->staging;
-}
-
-void hx_workspace_clear(hx_workspace *workspace) {
-  release_staging(workspace);
-  for (int slot = 0; slot < HX_SCRATCH_SLOTS; slot++) {
-    hx_device_release(workspace->device, workspace->memory[slot]);
-    workspace->memory[slot] = NULL;
-  }
+void hx_node_map_release(hx_device *device, hx_node_map *map) {
+  hx_device_release(device, map->nodes);
+  hx_device_release(device, map->starts);
+  hx_device_release(device, map->slots);
+  *map = (hx_node_map){0};
 }

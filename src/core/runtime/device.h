@@ -8,6 +8,9 @@
 // Opens the back end that hx_context_create was given, and writes the name it goes by in the context.
 hx_device *hx_device_open(hx_context *context, const char *request);
 
+// verify:NAME, around the device of NAME. It takes that over, even if it fails.
+hx_device *hx_verify_open(hx_device *checked, const hx_backend *oracle);
+
 // Make the device current on this thread, and undo that. Both ignore NULL.
 void hx_device_enter(hx_device *device);
 void hx_device_leave(hx_device *device);
@@ -18,6 +21,8 @@ void hx_device_copy(hx_device *device, hx_direction direction, void *to, const v
 
 // A new device copy of a host array, or NULL after a failure.
 void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size);
+
+void hx_node_map_release(hx_device *device, hx_node_map *map);
 
 // Runs the plain kernel `entry` on a job.
 #define HX_RUN(device, precision, entry, ...)                                                                \
@@ -46,38 +51,5 @@ static inline void hx_host_set(void *array, hx_precision precision, int64_t i, d
 static inline double hx_round(hx_precision precision, double value) {
   return precision == HX_F64 ? value : (double)(float)value;
 }
-
-// Scratch arrays that grow on demand and then stay, so that repeating a call allocates nothing.
-typedef enum {
-  HX_SCRATCH_STAGE_A, // these three belong to a basis evaluation
-  HX_SCRATCH_STAGE_B,
-  HX_SCRATCH_SUM,
-  HX_SCRATCH_NODES, // and these to its caller
-  HX_SCRATCH_VALUE,
-  HX_SCRATCH_GRADIENT,
-  HX_SCRATCH_FACTORS,
-  HX_SCRATCH_LOCAL,
-  HX_SCRATCH_ORIENTED,
-  HX_SCRATCH_MATRICES, // of a batch, before they are summed
-  HX_SCRATCH_MASKED,   // the input of a sum's later terms
-  HX_SCRATCH_TALLY,
-  HX_SCRATCH_SHARED, // of a gather-scatter
-  HX_SCRATCH_TERMS,  // these three belong to a sum across ranks
-  HX_SCRATCH_WIRE,
-  HX_SCRATCH_OLD,
-  HX_SCRATCH_SLOTS
-} hx_scratch_slot;
-
-typedef struct {
-  hx_device *device;
-  void *memory[HX_SCRATCH_SLOTS];
-  int64_t bytes[HX_SCRATCH_SLOTS];
-  void *staging;
-  int64_t staging_bytes;
-} hx_workspace;
-
-void *hx_scratch(hx_workspace *workspace, hx_scratch_slot slot, int64_t count, size_t size);
-void *hx_staging(hx_workspace *workspace, int64_t bytes); // on the host, and pinned if the back end can
-void hx_workspace_clear(hx_workspace *workspace);
 
 #endif

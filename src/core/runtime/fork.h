@@ -13,9 +13,8 @@ static inline bool hx_is_inherited(pid_t owner) { return owner && owner != getpi
 static inline bool hx_check_owner(hx_report *report, pid_t owner) {
   if (!hx_is_inherited(owner)) return true;
   hx_fail(report, HX_ERROR_DEVICE,
-          "this process is a fork of one that had started the GPU's driver, which a child cannot use; fork "
-          "before "
-          "that, or start a new program (in Python, use multiprocessing's \"spawn\")");
+          "this process is a fork of one that had started the GPU's driver, which a child cannot use; "
+          "fork before that, or start a new program (in Python, use multiprocessing's \"spawn\")");
   return false;
 }
 

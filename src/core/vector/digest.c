@@ -1,23 +1,14 @@
-#include "hexact/digest.h"
-#include "core/element/restriction.h"
-#include "core/vector/vector.h"
+#include "core/vector/digest.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <xxhash.h>
 
-// The keys of a vector, and where each one's entry is.
-typedef struct {
-  int64_t elements, nodes, components, component_stride;
-  const int32_t *offsets;    // NULL for an element-local vector
-  const hx_sharing *sharing; // may be NULL
-} keyed;
-
-static int64_t number_of(const keyed *keys, int64_t element) {
+static int64_t number_of(const hx_keys *keys, int64_t element) {
   return keys->sharing ? keys->sharing->global_elements[element] : element;
 }
 
-static int64_t entry_of(const keyed *keys, int64_t element, int64_t node, int64_t component) {
+static int64_t entry_of(const hx_keys *keys, int64_t element, int64_t node, int64_t component) {
   const int64_t local = element * keys->nodes + node;
   return (keys->offsets ? keys->offsets[local] : local) + component * keys->component_stride;
 }
@@ -32,7 +23,7 @@ static uint64_t canonical_bits(double value) {
   return isnan(value) ? 0x7ff8000000000000 : (uint64_t)hx_bits_of(value);
 }
 
-static void digest_entries(const hx_vector *vector, const keyed *keys, uint64_t *digest) {
+void hx_digest_entries(const hx_vector *vector, const hx_keys *keys, uint64_t *digest) {
   hx_report *report = &vector->object.context->report;
   if (!HX_GIVEN(report, digest)) return;
   void *fetched = vector->memory == HX_HOST ? NULL : hx_vector_fetch(vector);
@@ -54,8 +45,8 @@ static double test_value(int64_t element, int64_t node, int64_t component, uint6
   return (double)(int64_t)(hash(element, node, component, seed) >> 11) * 0x1p-53 - 0.5;
 }
 
-// Walks the keys downwards, so that the lowest key of a shared node writes last. A joint's may be elsewhere.
-static void randomize_entries(hx_vector *vector, const keyed *keys, uint64_t seed) {
+// Takes the keys downwards, so that the lowest key of a shared node writes last. A joint's may be elsewhere.
+void hx_randomize_entries(hx_vector *vector, const hx_keys *keys, uint64_t seed) {
   void *values =
       hx_allocate(&vector->object.context->report, vector->length, hx_real_size(vector->precision));
   for (int64_t c = 0; values && c < keys->components; c++)
@@ -72,17 +63,7 @@ static void randomize_entries(hx_vector *vector, const keyed *keys, uint64_t see
   hx_free(values);
 }
 
-static bool shared_keys(const hx_restriction *restriction, const hx_vector *shared, keyed *keys) {
-  *keys = (keyed){restriction->elements,
-                  restriction->element_nodes,
-                  hx_restriction_components(restriction, shared, "shared"),
-                  restriction->component_stride,
-                  restriction->offsets,
-                  restriction->sharing};
-  return keys->components > 0;
-}
-
-static bool local_keys(const hx_vector *local, int64_t elements, int64_t nodes, keyed *keys) {
+static bool local_keys(const hx_vector *local, int64_t elements, int64_t nodes, hx_keys *keys) {
   int64_t size = 0;
   if (!HX_REQUIRE(&local->object.context->report,
                   elements >= 0 && nodes >= 0 && !__builtin_mul_overflow(elements, nodes, &size) &&
@@ -91,42 +72,23 @@ static bool local_keys(const hx_vector *local, int64_t elements, int64_t nodes, 
                   " nodes",
                   local->length, elements, nodes))
     return false;
-  *keys = (keyed){elements, nodes, size ? local->length / size : 0, size, NULL, NULL};
+  *keys = (hx_keys){elements, nodes, size ? local->length / size : 0, size, NULL, NULL};
   return true;
-}
-
-hx_status hx_restriction_digest(const hx_restriction *restriction, const hx_vector *shared,
-                                uint64_t *digest) {
-  hx_call call;
-  keyed keys;
-  if (hx_begin_together(&call, hx_either(restriction, shared), __func__) &&
-      HX_GIVEN(call.report, restriction) && shared_keys(restriction, shared, &keys))
-    digest_entries(shared, &keys, digest);
-  return hx_end(&call);
-}
-
-hx_status hx_restriction_randomize(const hx_restriction *restriction, uint64_t seed, hx_vector *shared) {
-  hx_call call;
-  keyed keys;
-  if (hx_begin(&call, hx_either(restriction, shared), __func__) && HX_GIVEN(call.report, restriction) &&
-      shared_keys(restriction, shared, &keys))
-    randomize_entries(shared, &keys, seed);
-  return hx_end(&call);
 }
 
 hx_status hx_vector_digest(const hx_vector *local, int64_t elements, int64_t element_nodes,
                            uint64_t *digest) {
   hx_call call;
-  keyed keys;
+  hx_keys keys;
   if (hx_begin(&call, local, __func__) && local_keys(local, elements, element_nodes, &keys))
-    digest_entries(local, &keys, digest);
+    hx_digest_entries(local, &keys, digest);
   return hx_end(&call);
 }
 
 hx_status hx_vector_randomize(hx_vector *local, int64_t elements, int64_t element_nodes, uint64_t seed) {
   hx_call call;
-  keyed keys;
+  hx_keys keys;
   if (hx_begin(&call, local, __func__) && local_keys(local, elements, element_nodes, &keys))
-    randomize_entries(local, &keys, seed);
+    hx_randomize_entries(local, &keys, seed);
   return hx_end(&call);
 }

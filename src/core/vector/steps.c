@@ -1,6 +1,6 @@
 // The public steps of conjugate gradients.
 #include "hexact/steps.h"
-#include "core/ranks/collectives.h"
+#include "core/runtime/agreement.h"
 #include "core/vector/lists.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -43,7 +43,8 @@ typedef struct {
 } tallied;
 
 static hx_tally open_tally(hx_context *context, hx_total total) {
-  tallied *scratch = hx_scratch(&context->workspace, HX_SCRATCH_TALLY, 1, sizeof *scratch);
+  hx_scratch s = hx_scratch_of(&context->arena, HX_F64);
+  tallied *scratch = hx_take_bytes(&s, sizeof *scratch);
   if (!scratch) return (hx_tally){0};
   return (hx_tally){&scratch->sum, total.memory == HX_DEVICE ? total.value : &scratch->value, false};
 }

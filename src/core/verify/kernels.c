@@ -1,4 +1,5 @@
 // The kernels of verify:NAME. Each says how far its job's arrays reach, and `m` is that job on the mirrors.
+#include "core/assembly/matrices.h"
 #include "core/element/compose.h"
 #include "core/verify/verify.h"
 #include "point/real.h"
@@ -66,6 +67,12 @@ static void mirror_tally(hx_device *d, const char *value, const char *accumulato
   tally->sum = items(d, accumulator, HX_ITEM_INT64, tally->sum, sizeof(hx_binned) / sizeof(int64_t));
 }
 
+static void mirror_orientation(hx_device *d, const bool **signs, const signed char **tridiagonal,
+                               int64_t nodes) {
+  *signs = items(d, NULL, HX_ITEM_BOOL, *signs, nodes);
+  *tridiagonal = items(d, NULL, HX_ITEM_BOOL, *tridiagonal, 3 * nodes); // bytes too
+}
+
 static void mirror_tensor(hx_tensor *t) {
   hx_table *const tables[] = {&t->interpolation, &t->derivative, &t->weights, &t->positions};
   for (int n = 0; n < 4; n++) tables[n]->device = tables[n]->host;
@@ -103,8 +110,7 @@ static void scatter(hx_device *d, const hx_scatter_job *job) {
 static void orient(hx_device *d, const hx_orient_job *job) {
   hx_orient_job m = *job;
   const int size = m.outer * m.nodes * m.inner;
-  m.signs = items(d, NULL, HX_ITEM_BOOL, m.signs, m.elements * m.nodes);
-  m.tridiagonal = items(d, NULL, HX_ITEM_BOOL, m.tridiagonal, 3 * m.elements * m.nodes); // bytes too
+  mirror_orientation(d, &m.signs, &m.tridiagonal, m.elements * m.nodes);
   m.in = in(d, m.in, reach(m.elements, m.in_stride, size));
   m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, size));
   CHECK(orient);
@@ -175,22 +181,15 @@ static void geometry(hx_device *d, const hx_geometry_job *job) {
 
 static void couple(hx_device *d, const hx_couple_job *job) {
   hx_couple_job m = *job;
-  m.factors = planes(d, NULL, m.factors, hx_planes(m.pattern, m.dimension), m.length, &m.factor_stride);
-  if (m.pattern != HX_DIFFUSION) m.value = out(d, "value", m.value, m.length);
-  if (m.pattern != HX_MASS) m.gradient = out(d, "gradient", m.gradient, m.dimension * m.length);
-  CHECK(couple);
-}
-
-static void mix(hx_device *d, const hx_mix_job *job) {
-  hx_mix_job m = *job;
-  const int64_t entries = (int64_t)m.out_components * m.in_components * m.out_modes * m.in_modes;
+  const int64_t entries = reach(m.rows, m.row_stride, reach(m.columns, m.column_stride, 1));
   const int64_t size = (int64_t)m.points * m.inner;
   m.planes = items(d, NULL, HX_ITEM_INT32, m.planes, entries);
+  m.order = items(d, NULL, HX_ITEM_INT32, m.order, m.columns);
   m.factors = planes(d, NULL, m.factors, (int)reach_of_indices(m.planes, entries), m.elements * m.points,
                      &m.factor_stride);
-  m.in = in(d, m.in, (m.in_is_table ? 1 : m.in_components * m.elements) * m.in_modes * size);
-  m.out = out(d, "out", m.out, m.out_components * m.elements * m.out_modes * size);
-  CHECK(mix);
+  m.in = in(d, m.in, reach(m.elements, m.in_stride, m.columns * size));
+  m.out = out(d, "out", m.out, m.elements * m.rows * size);
+  CHECK(couple);
 }
 
 static void convect(hx_device *d, const hx_convect_job *job) {
@@ -252,6 +251,8 @@ static void solution(hx_device *d, const hx_solution_job *job) {
 
 // ---- Fused kernels, against the compositions that they replace
 
+static hx_scratch oracle_of(hx_device *d) { return hx_scratch_of(&((hx_verify *)d)->oracle, precision); }
+
 static bool conclude(hx_device *d, const char *kernel, bool taken) {
   if (taken) memcpy(d->strategy, hx_verify_checked(d)->strategy, sizeof d->strategy);
   hx_verify_compare(d, taken ? kernel : NULL);
@@ -260,8 +261,7 @@ static bool conclude(hx_device *d, const char *kernel, bool taken) {
 
 #define CHECK_FUSED(entry, composition)                                                                      \
   conclude(d, #entry,                                                                                        \
-           HX_FUSED(hx_verify_checked(d), precision, entry, job) &&                                          \
-               (composition(&((hx_verify *)d)->oracle, precision, &m), true))
+           HX_FUSED(hx_verify_checked(d), precision, entry, job) && (composition(oracle_of(d), &m), true))
 
 static int64_t reach_of_side(const hx_basis_job *job, bool points) {
   const hx_tensor *t = &job->tensor;
@@ -279,8 +279,45 @@ static bool fused_basis(hx_device *d, const hx_basis_job *job) {
   return CHECK_FUSED(fused_basis, hx_compose_basis);
 }
 
-static bool fused_apply(hx_device *d, const hx_apply_job *job) {
-  hx_apply_job m = *job;
+// The composition of the job's term, on the job's own elements and arrays, and then one ordered sum.
+static void compose_apply(hx_scratch s, const hx_apply_job *job) {
+  hx_term term = *job->term;
+  hx_restriction restriction = *term.side->field->restriction;
+  hx_basis basis = *term.side->field->basis;
+  restriction.device_offsets = job->offsets;
+  basis.tensor[precision] = job->tensor;
+  term.elements = job->elements;
+  term.factors = (void *)job->factors;
+  term.multilinear = job->multilinear;
+  term.device_planes = term.planes;
+  for (hx_field_list *side = term.side; side <= term.side + HX_OUT; side++) {
+    side->field->restriction = &restriction;
+    side->field->basis = &basis;
+    side->order = NULL; // ascending, for one component
+  }
+  const hx_operands operands = {
+      .transpose = job->physics.pattern != term.physics.pattern, .mask = job->mask, .in = job->in};
+  const int64_t nodes = restriction.element_nodes, entries = job->elements * nodes,
+                size = hx_composed_size(&term);
+  real *local = hx_take(&s, job->components * entries);
+  void *part = hx_take(&s, job->components * nodes * hx_batch_at(s.device, job->elements, size, 0).count);
+  HX_EACH_BATCH (b, s.device, job->elements, size) {
+    hx_compose_batch(s, &term, b, operands, &part);
+    for (int c = 0; c < job->components; c++)
+      memcpy(local + c * entries + b.first * nodes, (real *)part + c * b.count * nodes,
+             b.count * nodes * sizeof(real));
+  }
+  hx_apply_job whole = *job;
+  whole.private_interiors = false;
+  whole.local = local;
+  const hx_scatter_job sum = hx_local_sum_of(&whole);
+  HX_RUN(s.device, precision, scatter, &sum);
+  hx_export(s, job->exports, job->components, local, entries);
+}
+
+static void fused_apply(hx_device *d, const hx_apply_job *job) {
+  hx_apply_job m = *job, checked = *job;
+  checked.plan = job->plan->inner;
   const int dimension = m.tensor.dimension;
   mirror_tensor(&m.tensor);
   mirror_map(d, &m.all);
@@ -288,18 +325,24 @@ static bool fused_apply(hx_device *d, const hx_apply_job *job) {
   m.mask = items(d, NULL, HX_ITEM_BOOL, m.mask, m.length);
   m.factors = planes(d, NULL, m.factors, hx_planes(m.physics.pattern, dimension),
                      m.elements * hx_power(m.tensor.points, dimension), &m.factor_stride);
-  if (!m.plan) m.exports.count = 0;
+  if (job->plan->leaves_local) m.exports.count = 0;
   m.exports.slots = items(d, NULL, HX_ITEM_INT32, m.exports.slots, m.exports.count);
   m.exports.values = planes(d, "exports", m.exports.values, m.components, m.exports.count, &m.exports.stride);
   m.multilinear = in(d, m.multilinear, m.elements * hx_multilinear_size(dimension));
   m.in = in(d, m.in, m.length);
   m.out = out(d, "out", m.out, m.length);
-  return CHECK_FUSED(fused_apply, hx_compose_apply);
+  if (hx_ok(d->report)) checked.plan->run(hx_verify_checked(d), &checked);
+  compose_apply(oracle_of(d), &m);
+  conclude(d, "fused_apply", true);
 }
 
-static void *plan_apply(hx_device *d, const hx_apply_job *job) {
+static hx_plan *plan_apply(hx_device *d, const hx_apply_job *job) {
   hx_device *checked = hx_verify_checked(d);
-  return checked->backend->kernels[precision]->plan_apply(checked, job);
+  hx_plan *inner = checked->backend->kernels[precision]->plan_apply(checked, job);
+  hx_plan *plan =
+      inner ? hx_plan_make(d, sizeof *plan, (hx_plan){fused_apply, inner->leaves_local, inner}) : NULL;
+  if (!plan) hx_plan_release(inner);
+  return plan;
 }
 
 static bool fused_convection(hx_device *d, const hx_convection_job *job) {
@@ -316,51 +359,32 @@ static bool fused_convection(hx_device *d, const hx_convection_job *job) {
   return CHECK_FUSED(fused_convection, hx_compose_convection);
 }
 
-static bool fused_tensor_matrices(hx_device *d, const hx_tensor_matrices_job *job) {
-  hx_tensor_matrices_job m = *job;
-  int count = 0;
-  for (int mode = 0; mode < HX_MAX_MODES; mode++) {
-    const int reached = (int)reach_of_indices(m.planes.of[mode], HX_MAX_MODES);
-    if (reached > count) count = reached;
+static bool fused_matrices(hx_device *d, const hx_matrices_job *job) {
+  hx_matrices_job m = *job;
+  int64_t count = 0;
+  for (int mode = 0; mode < m.out_modes; mode++)
+    if (reach_of_indices(m.planes[mode], m.in_modes) > count)
+      count = reach_of_indices(m.planes[mode], m.in_modes);
+  m.device_planes = (const int32_t *)m.planes;
+  m.planes_stride = HX_MAX_DENSE_MODES;
+  if (m.dimension) {
+    m.pairs = in(d, m.pairs, HX_PAIRS * m.points * m.rows * m.columns);
+  } else {
+    m.out_table = in(d, m.out_table, (int64_t)m.out_modes * m.points * m.rows);
+    m.in_table = in(d, m.in_table, (int64_t)m.in_modes * m.points * m.columns);
   }
-  m.pairs = in(d, m.pairs, HX_PAIRS * m.points * m.rows * m.columns);
-  m.factors =
-      planes(d, NULL, m.factors, count, m.elements * hx_power(m.points, m.dimension), &m.factor_stride);
-  m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, hx_power(m.rows * m.columns, m.dimension)));
-  return CHECK_FUSED(fused_tensor_matrices, hx_compose_tensor_matrices);
+  m.factors = planes(d, NULL, m.factors, (int)count, m.elements * hx_matrices_points(job), &m.factor_stride);
+  mirror_orientation(d, &m.out_orientation.signs, &m.out_orientation.tridiagonal,
+                     m.elements * m.out_orientation.nodes);
+  mirror_orientation(d, &m.in_orientation.signs, &m.in_orientation.tridiagonal,
+                     m.elements * m.in_orientation.nodes);
+  m.out = out(d, "out", m.out,
+              reach(m.elements, m.out_stride, hx_power(m.rows * m.columns, m.dimension ? m.dimension : 1)));
+  return CHECK_FUSED(fused_matrices, hx_compose_matrices);
 }
 
-static bool fused_dense_matrices(hx_device *d, const hx_dense_matrices_job *job) {
-  hx_dense_matrices_job m = *job;
-  m.planes = m.host_planes;
-  m.out_table = in(d, m.out_table, (int64_t)m.out_modes * m.points * m.rows);
-  m.in_table = in(d, m.in_table, (int64_t)m.in_modes * m.points * m.columns);
-  m.factors = planes(d, NULL, m.factors, (int)reach_of_indices(m.planes, m.out_modes * m.in_modes),
-                     m.elements * m.points, &m.factor_stride);
-  m.out = out(d, "out", m.out, reach(m.elements, m.out_stride, m.rows * m.columns));
-  return CHECK_FUSED(fused_dense_matrices, hx_compose_dense_matrices);
-}
-
-const hx_kernels HX_TYPED(hx_verify_kernels) = {.gather = gather,
-                                                .scatter = scatter,
-                                                .orient = orient,
-                                                .reorder = reorder,
-                                                .contract = contract,
-                                                .map = map,
-                                                .geometry = geometry,
-                                                .couple = couple,
-                                                .mix = mix,
-                                                .convert = convert,
-                                                .sparse = sparse,
-                                                .convect = convect,
-                                                .product = product,
-                                                .dot = dot,
-                                                .direction = direction,
-                                                .residual = residual,
-                                                .solution = solution,
-                                                .fused_basis = fused_basis,
-                                                .fused_apply = fused_apply,
+const hx_kernels HX_TYPED(hx_verify_kernels) = {.fused_basis = fused_basis,
                                                 .fused_convection = fused_convection,
-                                                .fused_tensor_matrices = fused_tensor_matrices,
-                                                .fused_dense_matrices = fused_dense_matrices,
-                                                .plan_apply = plan_apply};
+                                                .fused_matrices = fused_matrices,
+                                                .plan_apply = plan_apply,
+                                                HX_PLAIN_KERNELS(HX_ENTRY)};

@@ -100,7 +100,7 @@ static void copy(hx_device *device, hx_direction direction, void *to, const void
 
 static void close_verify(hx_device *device) {
   hx_verify *verify = (hx_verify *)device;
-  hx_workspace_clear(&verify->oracle);
+  hx_arena_clear(&verify->oracle);
   verify->oracle.device->backend->close(verify->oracle.device);
   verify->checked->backend->close(hx_verify_checked(device));
   hx_free(verify);
@@ -109,10 +109,8 @@ static void close_verify(hx_device *device) {
 // The core plans by which fused entries exist, so these must be NAME's.
 static hx_kernels matching(hx_kernels own, const hx_kernels *checked) {
   if (!checked->fused_basis) own.fused_basis = NULL;
-  if (!checked->fused_apply) own.fused_apply = NULL;
   if (!checked->fused_convection) own.fused_convection = NULL;
-  if (!checked->fused_tensor_matrices) own.fused_tensor_matrices = NULL;
-  if (!checked->fused_dense_matrices) own.fused_dense_matrices = NULL;
+  if (!checked->fused_matrices) own.fused_matrices = NULL;
   if (!checked->plan_apply) own.plan_apply = NULL;
   return own;
 }

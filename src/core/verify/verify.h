@@ -7,10 +7,7 @@
 #ifndef HX_CORE_VERIFY_VERIFY_H
 #define HX_CORE_VERIFY_VERIFY_H
 
-#include "core/runtime/device.h"
-
-// Takes over `checked`, even if it fails.
-hx_device *hx_verify_open(hx_device *checked, const hx_backend *oracle);
+#include "core/runtime/arena.h"
 
 // The first two are those of hx_precision.
 typedef enum { HX_ITEM_F64, HX_ITEM_F32, HX_ITEM_INT64, HX_ITEM_INT32, HX_ITEM_BOOL } hx_item;
@@ -29,7 +26,7 @@ typedef struct {
   hx_backend backend; // these entries, with NAME's memory
   hx_kernels kernels[2];
   hx_device *checked;
-  hx_workspace oracle;
+  hx_arena oracle;
   hx_mirrored arrays[32]; // of the kernel in hand; convection has the most
   int count;
 } hx_verify;

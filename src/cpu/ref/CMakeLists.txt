@@ -11,4 +11,5 @@ endif()
 hexact_part(blis ${found} "BLIS (Debian: libblis-serial-dev); until then ref contracts with a plain loop")
 
 target_sources(hexact PRIVATE ref.c)
-hexact_add_typed(hexact hexact_ref SOURCES contract.c kernels.c LIBRARIES hexact_blis)
+hexact_add_typed(hexact hexact_ref SOURCES assembly.c basis.c contract.c convection.c kernels.c operators.c
+  LIBRARIES hexact_blis)

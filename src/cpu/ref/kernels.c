@@ -1,4 +1,4 @@
-// The plain kernels as a textbook would write them. point/jobs.h describes each job.
+// The table, and the plain kernels as simple loops. point/jobs.h describes each job.
 #include "cpu/ref/ref.h"
 #include "point/maps.h"
 #include "point/steps.h"
@@ -28,7 +28,7 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
     for (int64_t row = 0; row < map->rows; row++) {
       const int64_t node = (map->nodes ? map->nodes[row] : row) + c * job->component_stride;
       if (job->mask && job->mask[node]) {
-        shared[node] = job->add ? shared[node] + identity[node] : identity[node];
+        if (identity) shared[node] = job->add ? shared[node] + identity[node] : identity[node];
         continue;
       }
       const real *local = (const real *)job->local + c * job->local_stride;
@@ -85,6 +85,12 @@ static void orient(hx_device *device, const hx_orient_job *job) {
       }
 }
 
+// ---- Contraction
+
+static void contract(hx_device *device, const hx_contract_job *job) {
+  HX_TYPED(hx_ref_contract)(device, job);
+}
+
 // ---- Layout
 
 // The indices count up like an odometer.
@@ -124,51 +130,25 @@ static void geometry(hx_device *device, const hx_geometry_job *job) {
   for (int64_t i = 0; i < hx_geometry_length(job); i++) hx_geometry_at(job, d, i);
 }
 
-// out = D in, an entry of D at a time, so that each output is one chain by ascending input mode.
+// out = D in, an entry of D at a time, so that each output is one chain in the job's order.
 static void couple(hx_device *device, const hx_couple_job *job) {
   (void)device;
-  enum { RUN = 256 };
-  const int d = job->dimension;
-  for (int64_t first = 0; first < job->length; first += RUN) {
-    const int64_t count = job->length - first < RUN ? job->length - first : RUN;
-    real *mode[HX_MAX_MODES] = {(real *)job->value + first}, out[HX_MAX_MODES][RUN] = {{0}};
-    for (int r = 0; r < d; r++) mode[1 + r] = (real *)job->gradient + r * job->length + first;
-    for (int m = 0; m <= d; m++)
-      for (int n = 0; n <= d; n++) {
-        const int plane = hx_plane(job->pattern, d, m, n);
-        if (plane < 0) continue;
-        const real *factor = (const real *)job->factors + plane * job->factor_stride + first;
-        for (int64_t i = 0; i < count; i++) out[m][i] = real_fma(factor[i], mode[n][i], out[m][i]);
-      }
-    for (int m = 0; m <= d; m++)
-      if (m == 0 ? hx_writes_value(job->pattern) : hx_writes_gradient(job->pattern))
-        for (int64_t i = 0; i < count; i++) mode[m][i] = out[m][i];
-  }
-}
-
-// Mode m of component a of out = D in on one element, by ascending input mode, then component.
-static void mix_mode(const hx_mix_job *job, int64_t element, int64_t a, int m, real *out) {
-  const int64_t size = (int64_t)job->points * job->inner;
-  for (int64_t i = 0; i < size; i++) out[i] = 0;
-  for (int n = 0; n < job->in_modes; n++)
-    for (int b = 0; b < job->in_components; b++) {
-      const int plane = job->planes[((a * job->in_components + b) * job->out_modes + m) * job->in_modes + n];
-      if (plane < 0) continue;
-      const real *factor = (const real *)job->factors + plane * job->factor_stride + element * job->points;
-      const int64_t first_mode = job->in_is_table ? 0 : (b * job->elements + element) * job->in_modes;
-      const real *in = (const real *)job->in + (first_mode + n) * size;
-      for (int q = 0; q < job->points; q++)
-        for (int i = q * job->inner; i < (q + 1) * job->inner; i++)
-          out[i] = real_fma(factor[q], in[i], out[i]);
-    }
-}
-
-static void mix(hx_device *device, const hx_mix_job *job) {
-  (void)device;
+  const int size = job->points * job->inner;
   real *out = job->out;
-  for (int a = 0; a < job->out_components; a++)
-    for (int64_t e = 0; e < job->elements; e++)
-      for (int m = 0; m < job->out_modes; m++, out += job->points * job->inner) mix_mode(job, e, a, m, out);
+  for (int64_t e = 0; e < job->elements; e++)
+    for (int m = 0; m < job->rows; m++, out += size) {
+      for (int i = 0; i < size; i++) out[i] = 0;
+      for (int k = 0; k < job->columns; k++) {
+        const int n = job->order ? job->order[k] : k,
+                  plane = job->planes[m * job->row_stride + n * job->column_stride];
+        if (plane < 0) continue;
+        const real *factor = (const real *)job->factors + plane * job->factor_stride + e * job->points;
+        const real *in = (const real *)job->in + e * job->in_stride + (int64_t)n * size;
+        for (int q = 0; q < job->points; q++)
+          for (int i = q * job->inner; i < (q + 1) * job->inner; i++)
+            out[i] = real_fma(factor[q], in[i], out[i]);
+      }
+    }
 }
 
 static void convect(hx_device *device, const hx_convect_job *job) {
@@ -246,20 +226,8 @@ static void solution(hx_device *device, const hx_solution_job *job) {
   }
 }
 
-const hx_kernels HX_TYPED(hx_ref_kernels) = {.gather = gather,
-                                             .scatter = scatter,
-                                             .orient = orient,
-                                             .reorder = reorder,
-                                             .contract = HX_TYPED(hx_ref_contract),
-                                             .map = map,
-                                             .geometry = geometry,
-                                             .couple = couple,
-                                             .mix = mix,
-                                             .convert = convert,
-                                             .sparse = sparse,
-                                             .convect = convect,
-                                             .product = product,
-                                             .dot = dot,
-                                             .direction = direction,
-                                             .residual = residual,
-                                             .solution = solution};
+const hx_kernels HX_TYPED(hx_ref_kernels) = {.fused_basis = HX_TYPED(hx_ref_basis),
+                                             .fused_convection = HX_TYPED(hx_ref_convection),
+                                             .fused_matrices = HX_TYPED(hx_ref_matrices),
+                                             .plan_apply = HX_TYPED(hx_ref_plan_apply),
+                                             HX_PLAIN_KERNELS(HX_ENTRY)};

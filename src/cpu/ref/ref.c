@@ -14,6 +14,7 @@ static hx_device *open_ref(hx_report *report, int ordinal) {
   hx_ref *ref = hx_allocate(report, 1, sizeof *ref);
   if (!ref) return NULL;
   ref->device = (hx_device){.backend = &hx_ref_backend, .report = report};
+  ref->arena.device = &ref->device;
   const char *why = "", *kernels = hx_ref_probe_blis_f64(&why);
   ref->blis = kernels && hx_ref_probe_blis_f32(&why);
   snprintf(ref->device.description, sizeof ref->device.description,
@@ -23,6 +24,7 @@ static hx_device *open_ref(hx_report *report, int ordinal) {
 }
 
 static void close_ref(hx_device *device) {
+  hx_arena_clear(&((hx_ref *)device)->arena);
   hx_free(((hx_ref *)device)->matrices);
   hx_free(device);
 }

@@ -7,6 +7,8 @@
 
 static const real nothing = (real)-0.0; // changes no sum
 
+static const hx_cpu_plan *plan_of(const hx_apply_job *job) { return (const hx_cpu_plan *)job->plan; }
+
 // One component of the job's vectors.
 typedef struct {
   const real *in;
@@ -14,7 +16,7 @@ typedef struct {
 } column;
 
 static column column_of(const hx_apply_job *job, int64_t c) {
-  const hx_plan *plan = job->plan;
+  const hx_cpu_plan *plan = plan_of(job);
   const int64_t first = c * job->component_stride;
   return (column){(const real *)job->in + first, (real *)job->out + first,
                   (real *)plan->waiting + c * plan->places};
@@ -31,7 +33,7 @@ typedef struct {
 
 static hx_notes notes_of(const hx_batch_state *s, int64_t list) {
   if (list >= HX_MASKED && !s->job->mask) return (hx_notes){0};
-  return hx_notes_of(s->job->plan, s->first / HX_LANES, list);
+  return hx_notes_of(plan_of(s->job), s->first / HX_LANES, list);
 }
 
 // Plain loads beat the gather instructions. Spare lanes repeat the last element.
@@ -128,7 +130,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
   for (int n = 0; job->factors && n < hx_planes(job->physics.pattern, basis->dimension); n++)
     hx_look_at(ahead, job->factors, sizeof(real), n * job->factor_stride + first * basis->points,
                lanes * basis->points);
-  const hx_notes opened = hx_notes_of(job->plan, first / HX_LANES, HX_OPENED);
+  const hx_notes opened = hx_notes_of(plan_of(job), first / HX_LANES, HX_OPENED);
   for (const hx_note *note = opened.first; note != opened.end && ahead->count < HX_MOST_RANGES; note++)
     for (int c = 0; c < job->components; c++) {
       const column v = column_of(job, c);
@@ -169,7 +171,7 @@ static void apply_part(const void *argument, hx_part part) {
 
 static void add_late_part(const void *argument, hx_part part) {
   const hx_apply_job *job = argument;
-  const hx_plan *plan = job->plan;
+  const hx_cpu_plan *plan = plan_of(job);
   for (int c = 0; c < job->components; c++) {
     const column v = column_of(job, c);
     for (int64_t row = part.first; row < part.end; row++) {
@@ -180,17 +182,18 @@ static void add_late_part(const void *argument, hx_part part) {
   }
 }
 
-void *HX_SIMD(hx_plan_apply)(hx_device *device, const hx_apply_job *job) {
-  return hx_cpu_plan(device, job, HX_LANES, sizeof(real));
-}
-
-bool HX_SIMD(hx_fused_apply)(hx_device *device, const hx_apply_job *job) {
-  const hx_plan *plan = job->plan;
-  if (!plan) return false;
+static void apply(hx_device *device, const hx_apply_job *job) {
+  const hx_cpu_plan *plan = plan_of(job);
   hx_loop loop = plan->loop;
   loop.scratch_bytes =
       (tiles_of(job) * hx_tensor_room(&job->tensor) + 9 * hx_power(job->tensor.points, 2)) * sizeof(hx_value);
   hx_cpu_run(device, loop, apply_part, job);
   hx_cpu_run(device, (hx_loop){plan->late_rows, 4 * (int64_t)job->components, 1, 0}, add_late_part, job);
-  return hx_cpu_note_fused(device);
+  hx_note_fused(device);
+}
+
+hx_plan *HX_SIMD(hx_plan_apply)(hx_device *device, const hx_apply_job *job) {
+  hx_plan *plan = (hx_plan *)hx_cpu_make_plan(device, job, HX_LANES, sizeof(real));
+  if (plan) plan->run = apply;
+  return plan;
 }

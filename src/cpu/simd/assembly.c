@@ -7,7 +7,7 @@
 enum { MODE_PAIRS = HX_MAX_MODES * HX_MAX_MODES };
 
 typedef struct {
-  const hx_tensor_matrices_job *job;
+  const hx_matrices_job *job;
   int count;                 // of the declared pairs of modes
   int plane[MODE_PAIRS];     // each one's factors
   int table[MODE_PAIRS][3];  // and its pair table along each axis
@@ -28,7 +28,7 @@ typedef struct {
 } worker;
 
 static void write_rows_along_x(const assembly *a, worker *w) {
-  const hx_tensor_matrices_job *job = a->job;
+  const hx_matrices_job *job = a->job;
   for (int i = 0; i < job->rows; i++, w->out += a->nodes) {
     bool add = false;
     for (int table = 0; table < HX_PAIRS; table++) {
@@ -67,7 +67,7 @@ static int tiles_of(const assembly *a) { return 2 * a->count + HX_PAIRS + 1; }
 
 static void assemble_part(const void *argument, hx_part part) {
   const assembly *a = argument;
-  const hx_tensor_matrices_job *job = a->job;
+  const hx_matrices_job *job = a->job;
   hx_lookahead idle = {0}; // the processor's own prefetching follows the rows
   hx_value *tiles = part.scratch;
   worker w = {.factors = tiles,
@@ -94,21 +94,22 @@ static void assemble_part(const void *argument, hx_part part) {
   }
 }
 
-bool HX_SIMD(hx_fused_tensor_matrices)(hx_device *device, const hx_tensor_matrices_job *job) {
+bool HX_SIMD(hx_fused_matrices)(hx_device *device, const hx_matrices_job *job) {
   const int d = job->dimension;
+  if (d == 0 || hx_matrices_are_oriented(job)) return false;
   if (d == 1) return false;
   assembly a = {job, .layers = d == 3 ? job->columns : 1, .points = hx_power(job->points, d),
                 .nodes = hx_power(job->columns, d)};
   a.room = hx_tile_room(a.points > a.nodes ? a.points : a.nodes);
   for (int m = 0; m <= d; m++)
     for (int n = 0; n <= d; n++) {
-      if (job->planes.of[m][n] < 0) continue;
+      if (job->planes[m][n] < 0) continue;
       for (int axis = 0; axis < d; axis++) a.table[a.count][axis] = hx_pair_along(axis, m, n);
       a.along_x[a.table[a.count][0]] = true;
-      a.plane[a.count++] = job->planes.of[m][n];
+      a.plane[a.count++] = job->planes[m][n];
     }
   const size_t bytes = sizeof(hx_value) * tiles_of(&a) * a.room + sizeof(hx_matrix) * job->rows * HX_PAIRS;
   hx_cpu_run(device, (hx_loop){job->elements, (int64_t)a.nodes * hx_power(job->rows, d), HX_LANES, bytes},
              assemble_part, &a);
-  return hx_cpu_note_fused(device);
+  return hx_note_fused(device);
 }

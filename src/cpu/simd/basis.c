@@ -44,7 +44,7 @@ static void identity_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_contract)(hx_device *device, const hx_contract_job *job) {
+void HX_SIMD(hx_cpu_contract)(hx_device *device, const hx_contract_job *job) {
   if (job->table && (job->rows > HX_MAX_POINTS || job->columns > HX_MAX_POINTS)) {
     HX_SIMD(hx_contract_dense)(device, job);
     return;
@@ -143,5 +143,5 @@ bool HX_SIMD(hx_fused_basis)(hx_device *device, const hx_basis_job *job) {
   hx_cpu_run(device,
              (hx_loop){job->elements, 2 * room * job->components, HX_LANES, TILES * room * sizeof(hx_value)},
              evaluate_part, job);
-  return hx_cpu_note_fused(device);
+  return hx_note_fused(device);
 }

@@ -32,7 +32,7 @@ static void convect_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_convect)(hx_device *device, const hx_convect_job *job) {
+void HX_SIMD(hx_cpu_convect)(hx_device *device, const hx_convect_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 16), convect_part, job);
 }
 
@@ -209,5 +209,5 @@ bool HX_SIMD(hx_fused_convection)(hx_device *device, const hx_convection_job *jo
   hx_cpu_run(device,
              (hx_loop){job->elements, 4 * (int64_t)size, 1, sizeof(real) * 3 * (SOURCES + 1) * c.room},
              fused_part, &c);
-  return hx_cpu_note_fused(device);
+  return hx_note_fused(device);
 }

@@ -94,12 +94,6 @@ static void close_cpu(hx_device *device) {
   hx_free(device);
 }
 
-bool hx_cpu_note_fused(hx_device *device) {
-  static const char name[] = "fused";
-  memcpy(device->strategy, name, sizeof name);
-  return true;
-}
-
 // ---- Memory
 
 // Large arrays would all start at one place in a page, and a kernel that walks many in step would find them

@@ -48,7 +48,4 @@ int hx_cpu_run(hx_device *device, hx_loop loop, hx_task *task, const void *job);
 // How many threads OpenMP offers now; 0 in a build without it.
 int hx_cpu_threads(void);
 
-// Records that the work in hand took a fused kernel, and returns true.
-bool hx_cpu_note_fused(hx_device *device);
-
 #endif

@@ -76,35 +76,33 @@ void HX_SIMD(hx_contract_dense)(hx_device *device, const hx_contract_job *job) {
 
 // ---- D
 
-// `count` entries of mode m of output component a, from entry `at` on: consecutive points, or else
-// consecutive inner indices of one point.
-HX_INLINE void mix_vector(const hx_mix_job *job, int64_t element, int a, int m, int at, int count) {
+// `count` entries of row m, from entry `at` on: consecutive points, or else consecutive inner indices of one
+// point.
+HX_INLINE void couple_vector(const hx_couple_job *job, int64_t element, int m, int at, int count) {
   const int64_t size = (int64_t)job->points * job->inner, point = element * job->points + at / job->inner;
   hx_value sum = hx_splat(0);
-  for (int n = 0; n < job->in_modes; n++)
-    for (int b = 0; b < job->in_components; b++) {
-      const int plane = job->planes[((a * job->in_components + b) * job->out_modes + m) * job->in_modes + n];
-      if (plane < 0) continue;
-      const real *factor = (const real *)job->factors + plane * job->factor_stride + point;
-      const int64_t from = job->in_is_table ? n : (b * job->elements + element) * job->in_modes + n;
-      sum = hx_fma(job->inner == 1 ? hx_read(factor, 0, count) : hx_splat(*factor),
-                   hx_read(job->in, from * size + at, count), sum);
-    }
-  hx_write(job->out, ((a * job->elements + element) * job->out_modes + m) * size + at, count, sum);
+  for (int k = 0; k < job->columns; k++) {
+    const int n = job->order ? job->order[k] : k,
+              plane = job->planes[m * job->row_stride + n * job->column_stride];
+    if (plane < 0) continue;
+    const real *factor = (const real *)job->factors + plane * job->factor_stride + point;
+    sum = hx_fma(job->inner == 1 ? hx_read(factor, 0, count) : hx_splat(*factor),
+                 hx_read(job->in, element * job->in_stride + n * size + at, count), sum);
+  }
+  hx_write(job->out, (element * job->rows + m) * size + at, count, sum);
 }
 
-static void mix_part(const void *argument, hx_part part) {
-  const hx_mix_job job = *(const hx_mix_job *)argument;
+static void couple_part(const void *argument, hx_part part) {
+  const hx_couple_job job = *(const hx_couple_job *)argument;
   const int run = job.inner == 1 ? job.points : job.inner;
   for (int64_t e = part.first; e < part.end; e++)
-    for (int output = 0; output < job.out_components * job.out_modes; output++)
+    for (int m = 0; m < job.rows; m++)
       for (int first = 0; first < job.points * job.inner; first += run) {
-        HX_EACH_VECTOR (at, count, first, first + run)
-          mix_vector(&job, e, output / job.out_modes, output % job.out_modes, (int)at, count);
+        HX_EACH_VECTOR (at, count, first, first + run) couple_vector(&job, e, m, (int)at, count);
       }
 }
 
-void HX_SIMD(hx_mix)(hx_device *device, const hx_mix_job *job) {
-  const int64_t weight = (int64_t)job->out_components * job->out_modes * job->points * job->inner;
-  hx_cpu_run(device, (hx_loop){job->elements, weight, 1, 0}, mix_part, job);
+void HX_SIMD(hx_cpu_couple)(hx_device *device, const hx_couple_job *job) {
+  hx_cpu_run(device, (hx_loop){job->elements, (int64_t)job->rows * job->points * job->inner, 1, 0},
+             couple_part, job);
 }

@@ -1,4 +1,4 @@
-// The two forms of B' D B, in the order of core/operator/compose_tensor.c.
+// B' D B with a collocated or a direct gradient, in the order of cpu/ref/basis.h.
 #include "cpu/simd/elements.h"
 
 static void sweep(const hx_batch_state *s, int direction, bool transpose, bool add, const hx_value *in,

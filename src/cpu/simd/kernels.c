@@ -1,8 +1,8 @@
-// The table, and the plain kernels of geometry and D. point/jobs.h describes each job.
+// The table, and the plain kernel of geometry. point/jobs.h describes each job.
 #include "cpu/simd/kernels.h"
 #include "cpu/simd/points.h"
 
-// ---- Geometry. A vector is consecutive points of one element.
+// A vector is consecutive points of one element.
 
 HX_INLINE void write_geometry(const hx_geometry_job *job, int d, hx_value jacobian[3][3], hx_value weight,
                               int64_t at, int count) {
@@ -59,53 +59,14 @@ static void geometry_part(const void *argument, hx_part part) {
     else evaluate_element(job, 1, tables, e);
 }
 
-static void geometry(hx_device *device, const hx_geometry_job *job) {
+void HX_SIMD(hx_cpu_geometry)(hx_device *device, const hx_geometry_job *job) {
   const int64_t size = hx_power(job->points, job->dimension);
   hx_cpu_run(device, (hx_loop){job->elements, 4 * size, 1, sizeof(real) * 4 * size}, geometry_part, job);
 }
 
-// ---- D
-
-static void couple_part(const void *argument, hx_part part) {
-  const hx_couple_job *job = argument;
-  const int pattern = job->pattern, d = job->dimension;
-  HX_EACH_VECTOR (i, count, part.first, part.end) {
-    hx_value factor[HX_MAX_PLANES] = {hx_splat(0)}, in[HX_MAX_MODES] = {hx_splat(0)}, out[HX_MAX_MODES];
-    for (int n = 0; n < hx_planes(pattern, d); n++)
-      factor[n] = hx_read(job->factors, n * job->factor_stride + i, count);
-    if (hx_reads_value(pattern)) in[0] = hx_read(job->value, i, count);
-    for (int r = 0; hx_reads_gradient(pattern) && r < d; r++)
-      in[1 + r] = hx_read(job->gradient, r * job->length + i, count);
-    hx_couple(pattern, d, factor, in, out);
-    if (hx_writes_value(pattern)) hx_write(job->value, i, count, out[0]);
-    for (int r = 0; hx_writes_gradient(pattern) && r < d; r++)
-      hx_write(job->gradient, r * job->length + i, count, out[1 + r]);
-  }
-}
-
-static void couple(hx_device *device, const hx_couple_job *job) {
-  hx_cpu_run(device, hx_entry_loop(job->length, 4), couple_part, job);
-}
-
-const hx_kernels HX_SIMD(hx_kernels) = {.gather = HX_SIMD(hx_gather),
-                                        .scatter = HX_SIMD(hx_scatter),
-                                        .orient = HX_SIMD(hx_orient),
-                                        .reorder = HX_SIMD(hx_reorder),
-                                        .contract = HX_SIMD(hx_contract),
-                                        .map = HX_SIMD(hx_map),
-                                        .geometry = geometry,
-                                        .couple = couple,
-                                        .mix = HX_SIMD(hx_mix),
-                                        .convert = HX_SIMD(hx_convert),
-                                        .sparse = HX_SIMD(hx_sparse),
-                                        .convect = HX_SIMD(hx_convect),
-                                        .product = HX_SIMD(hx_product_step),
-                                        .dot = HX_SIMD(hx_dot),
-                                        .direction = HX_SIMD(hx_direction_step),
-                                        .residual = HX_SIMD(hx_residual),
-                                        .solution = HX_SIMD(hx_solution),
-                                        .fused_basis = HX_SIMD(hx_fused_basis),
-                                        .fused_apply = HX_SIMD(hx_fused_apply),
+#define ENTRY(name) .name = HX_SIMD(hx_cpu_##name),
+const hx_kernels HX_SIMD(hx_kernels) = {.fused_basis = HX_SIMD(hx_fused_basis),
                                         .fused_convection = HX_SIMD(hx_fused_convection),
-                                        .fused_tensor_matrices = HX_SIMD(hx_fused_tensor_matrices),
-                                        .plan_apply = HX_SIMD(hx_plan_apply)};
+                                        .fused_matrices = HX_SIMD(hx_fused_matrices),
+                                        .plan_apply = HX_SIMD(hx_plan_apply),
+                                        HX_PLAIN_KERNELS(ENTRY)};

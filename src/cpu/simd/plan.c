@@ -11,8 +11,8 @@ typedef struct {
   const hx_apply_job *job;
   int32_t batch_slots;
   batch_state *batches;
-  int64_t *next; // [batch][list]: a count, and then where the next note goes
-  hx_plan plan;  // with no arrays while counting
+  int64_t *next;    // [batch][list]: a count, and then where the next note goes
+  hx_cpu_plan plan; // with no arrays while counting
 } sorter;
 
 static void add_note(sorter *s, int32_t slot, int64_t list, hx_note note) {
@@ -22,7 +22,7 @@ static void add_note(sorter *s, int32_t slot, int64_t list, hx_note note) {
 
 static void defer_late_slots(sorter *s, int32_t node, const int32_t *slot, const int32_t *end,
                              int32_t part_end) {
-  hx_plan *plan = &s->plan;
+  hx_cpu_plan *plan = &s->plan;
   for (; slot < end; slot++)
     if (*slot >= part_end)
       add_note(s, *slot, HX_DEFERRED, (hx_note){.deferred = {*slot % s->batch_slots, plan->places++}});
@@ -55,14 +55,15 @@ static void walk_rows(sorter *s) {
 }
 
 // Gives a counted plan its arrays, in one block that starts with room for the plan itself.
-static hx_plan *lay_out(hx_device *device, sorter *s, int64_t batches, size_t real_size) {
-  hx_plan *plan = &s->plan;
+static hx_cpu_plan *lay_out(hx_device *device, sorter *s, int64_t batches, size_t real_size) {
+  hx_cpu_plan *plan = &s->plan;
   const int64_t lists = batches * plan->lists, late_words = 2 * ((int64_t)plan->late_rows + 1);
   int64_t notes = 0;
   for (int64_t n = 0; n < lists; n++) notes += s->next[n];
-  hx_plan *block = hx_cpu_allocate(device, sizeof *plan + (lists + 1) * sizeof(int64_t) +
-                                               notes * sizeof(hx_note) + late_words * sizeof(int32_t) +
-                                               real_size * s->job->components * plan->places);
+  hx_cpu_plan *block =
+      hx_allocate(device->report, 1,
+                  sizeof *plan + (lists + 1) * sizeof(int64_t) + notes * sizeof(hx_note) +
+                      late_words * sizeof(int32_t) + real_size * s->job->components * plan->places);
   if (!block) return NULL;
   plan->starts = (int64_t *)(block + 1);
   plan->notes = (hx_note *)(plan->starts + lists + 1);
@@ -78,7 +79,7 @@ static hx_plan *lay_out(hx_device *device, sorter *s, int64_t batches, size_t re
   return block;
 }
 
-hx_plan *hx_cpu_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size) {
+hx_cpu_plan *hx_cpu_make_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size) {
   const int nodes = hx_power(job->tensor.nodes, job->tensor.dimension);
   const int64_t batches = (job->elements + width - 1) / width;
   const hx_loop loop = {job->elements, (int64_t)job->components * nodes, width, 0};
@@ -88,7 +89,7 @@ hx_plan *hx_cpu_plan(hx_device *device, const hx_apply_job *job, int width, size
               hx_allocate(device->report, batches, sizeof *s.batches),
               hx_allocate(device->report, batches * lists, sizeof *s.next),
               {.loop = loop, .lists = lists}};
-  hx_plan *plan = NULL;
+  hx_cpu_plan *plan = NULL;
   if (s.batches && s.next) {
     const int parts = hx_cpu_parts(device, loop);
     for (int64_t b = 0, part = 1; part <= parts; part++)

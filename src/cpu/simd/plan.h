@@ -26,6 +26,7 @@ typedef union {
 } hx_note;
 
 typedef struct {
+  hx_plan plan;
   hx_loop loop; // over the elements, a batch a unit
 
   int64_t lists;   // of a batch
@@ -36,16 +37,16 @@ typedef struct {
   int32_t *late_nodes;  // [late_rows]: the nodes that have contributions waiting
   int32_t *late_starts; // [late_rows + 1]: their places
   void *waiting;        // reals, [component][place]
-} hx_plan;
+} hx_cpu_plan;
 
-// For batches of `width` elements. It is one allocation of hx_cpu_allocate, or NULL.
-hx_plan *hx_cpu_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size);
+// For batches of `width` elements. The caller sets what it runs. NULL after a failure.
+hx_cpu_plan *hx_cpu_make_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size);
 
 typedef struct {
   const hx_note *first, *end;
 } hx_notes;
 
-static inline hx_notes hx_notes_of(const hx_plan *plan, int64_t batch, int64_t list) {
+static inline hx_notes hx_notes_of(const hx_cpu_plan *plan, int64_t batch, int64_t list) {
   const int64_t *start = &plan->starts[batch * plan->lists + list];
   return (hx_notes){plan->notes + start[0], plan->notes + start[1]};
 }

@@ -12,7 +12,7 @@ static void gather_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_gather)(hx_device *device, const hx_gather_job *job) {
+void HX_SIMD(hx_cpu_gather)(hx_device *device, const hx_gather_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->entries, job->components), gather_part, job);
 }
 
@@ -26,7 +26,7 @@ static void scatter_part(const void *argument, hx_part part) {
       const int64_t node = (job.map.nodes ? job.map.nodes[row] : row) + c * job.component_stride;
       const int32_t first = job.map.starts[row], end = job.map.starts[row + 1];
       real sum = job.add ? shared[node] : (real)-0.0; // which changes no sum
-      if (job.mask && job.mask[node]) sum += identity[node];
+      if (job.mask && job.mask[node]) sum += identity ? identity[node] : (real)-0.0;
       else if (first == end && !job.add) sum = 0;
       else
         for (int32_t n = first; n < end; n++) sum += local[job.map.slots[n]];
@@ -35,7 +35,7 @@ static void scatter_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_scatter)(hx_device *device, const hx_scatter_job *job) {
+void HX_SIMD(hx_cpu_scatter)(hx_device *device, const hx_scatter_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->map.rows, 2 * job->components), scatter_part, job);
 }
 
@@ -50,7 +50,7 @@ static void sparse_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_sparse)(hx_device *device, const hx_sparse_job *job) {
+void HX_SIMD(hx_cpu_sparse)(hx_device *device, const hx_sparse_job *job) {
   hx_cpu_run(device, (hx_loop){job->rows, job->starts[job->rows] / (job->rows + 1) + 1, 1, 0}, sparse_part,
              job);
 }
@@ -81,7 +81,7 @@ static void orient_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_orient)(hx_device *device, const hx_orient_job *job) {
+void HX_SIMD(hx_cpu_orient)(hx_device *device, const hx_orient_job *job) {
   hx_cpu_run(device, (hx_loop){job->elements, (int64_t)job->outer * job->nodes * job->inner, 1, 0},
              orient_part, job);
 }
@@ -102,7 +102,7 @@ static void reorder_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_reorder)(hx_device *device, const hx_reorder_job *job) {
+void HX_SIMD(hx_cpu_reorder)(hx_device *device, const hx_reorder_job *job) {
   int64_t runs = 1;
   for (int a = 1; a < job->rank; a++) runs *= job->axis[a].extent;
   hx_cpu_run(device, (hx_loop){runs, job->axis->extent, 1, 0}, reorder_part, job);

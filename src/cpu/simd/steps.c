@@ -27,7 +27,7 @@ static void map_part(const void *argument, hx_part part) {
   HX_EACH_VECTOR (i, count, part.first, part.end) hx_write(job.out, i, count, map_vector(&job, i, count));
 }
 
-void HX_SIMD(hx_map)(hx_device *device, const hx_map_job *job) {
+void HX_SIMD(hx_cpu_map)(hx_device *device, const hx_map_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 1), map_part, job);
 }
 
@@ -36,7 +36,7 @@ static void convert_part(const void *argument, hx_part part) {
   for (int64_t i = part.first; i < part.end; i++) hx_convert_at(&job, i);
 }
 
-void HX_SIMD(hx_convert)(hx_device *device, const hx_convert_job *job) {
+void HX_SIMD(hx_cpu_convert)(hx_device *device, const hx_convert_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 1), convert_part, job);
 }
 
@@ -52,7 +52,7 @@ static void product_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_product_step)(hx_device *device, const hx_product_job *job) {
+void HX_SIMD(hx_cpu_product)(hx_device *device, const hx_product_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, job->count), product_part, job);
 }
 
@@ -70,7 +70,7 @@ static void direction_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_direction_step)(hx_device *device, const hx_direction_job *job) {
+void HX_SIMD(hx_cpu_direction)(hx_device *device, const hx_direction_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, job->count), direction_part, job);
 }
 
@@ -85,7 +85,7 @@ static void solution_part(const void *argument, hx_part part) {
   }
 }
 
-void HX_SIMD(hx_solution)(hx_device *device, const hx_solution_job *job) {
+void HX_SIMD(hx_cpu_solution)(hx_device *device, const hx_solution_job *job) {
   hx_cpu_run(device, hx_entry_loop(job->length, 1), solution_part, job);
 }
 
@@ -113,7 +113,7 @@ static void dot_part(const void *argument, hx_part part) {
   s->sums[part.index][0] = hx_settle(&sum);
 }
 
-void HX_SIMD(hx_dot)(hx_device *device, const hx_dot_job *job) {
+void HX_SIMD(hx_cpu_dot)(hx_device *device, const hx_dot_job *job) {
   const summing s = {job, ((hx_cpu *)device)->sums};
   deliver(&s, hx_cpu_run(device, hx_entry_loop(job->length, job->count), dot_part, &s), 0, job->dot);
 }
@@ -139,7 +139,7 @@ static void residual_part(const void *argument, hx_part part) {
   s->sums[part.index][1] = hx_settle(&rz);
 }
 
-void HX_SIMD(hx_residual)(hx_device *device, const hx_residual_job *job) {
+void HX_SIMD(hx_cpu_residual)(hx_device *device, const hx_residual_job *job) {
   const summing s = {job, ((hx_cpu *)device)->sums};
   const int parts = hx_cpu_run(device, hx_entry_loop(job->length, job->count), residual_part, &s);
   deliver(&s, parts, 0, job->rr);

@@ -1,4 +1,4 @@
-// B' D B E for the terms HX_PATTERN, in one pass: gather, contract, couple, contract back.
+// B' D B E for the pattern HX_PATTERN, in one pass: gather, contract, couple, contract back.
 //
 // A block takes a batch of elements of one component, and a thread marches up a column of points. The factors
 // of D are loaded if HX_STORED, and else recomputed from the element's multilinear map. With an HX_DEPTH of
@@ -24,7 +24,7 @@ struct batch {
 };
 
 // Applies D at each point of the column. value and along hold the value and the derivative along the
-// column, and the buffers the other derivatives. Each is replaced by its output, where the terms have one.
+// column, and the buffers the other derivatives. Each is replaced by its output, where the pattern has one.
 HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *value,
                       real *along) {
   const place at = b.at;
@@ -70,7 +70,7 @@ HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layou
 
 #if HX_COLLOCATED
 
-// Replaces a column of values at the points by that of the terms' output.
+// Replaces a column of values at the points by that of the pattern's output.
 HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, apply_layout &shared,
                              real *value) {
   buffer *buffers = shared.buffers;

@@ -1,5 +1,4 @@
-// The plain kernels that give each output a thread. HX_DIMENSION and HX_PATTERN are the job's, where it has
-// them.
+// The plain kernels that give each output a thread. HX_DIMENSION is the job's, if it has one.
 #include "native/kernels/arguments.h"
 
 template <typename Output> HX_INLINE void for_each(int64_t length, Output output) {
@@ -49,12 +48,7 @@ HX_INLINE void geometry(const geometry_arguments &job) {
 
 typedef hx_couple_job couple_arguments;
 HX_INLINE void couple(const couple_arguments &job) {
-  for_each(job.length, [&](int64_t i) { hx_couple_at(&job, HX_PATTERN, HX_DIMENSION, i); });
-}
-
-typedef hx_mix_job mix_arguments;
-HX_INLINE void mix(const mix_arguments &job) {
-  for_each(hx_mix_length(&job), [&](int64_t i) { hx_mix_at(&job, i); });
+  for_each(hx_couple_length(&job), [&](int64_t i) { hx_couple_at(&job, i); });
 }
 
 typedef hx_convect_job convect_arguments;

@@ -125,10 +125,11 @@ void hx_level_cycle(hx_level *level) {
 
 // NaN after a failure.
 static double dot(hx_level *level, void *a, void *b) {
-  hx_binned *sum = hx_scratch(&level->workspace, HX_SCRATCH_TALLY, 1, sizeof *sum);
+  hx_scratch scratch = hx_level_scratch(level);
+  hx_binned *sum = hx_take_bytes(&scratch, sizeof *sum);
   hx_run_dot(&level->fields, &a, &b, NULL, (hx_tally){.sum = sum});
   hx_consensus all = {0};
-  if (level->op && level->op->form.side->restriction->sharing)
+  if (level->op && hx_operator_field(level->op)->restriction->sharing)
     all = hx_sum_together(level->context->call, 1, sum);
   else hx_device_copy(level->fields.device, HX_TO_HOST, all.sums, sum, sizeof *sum);
   return hx_ok(level->fields.device->report) ? hx_sum_value(all.sums) : (double)NAN;

@@ -18,9 +18,9 @@ int hx_representative(int dimension, int fine, int coarse, int l) {
 
 int64_t hx_node_name(const hx_restriction *restriction, int32_t node) {
   const hx_sharing *sharing = restriction->sharing;
-  return sharing
-             ? hx_global_entry(sharing, hx_home_of(sharing, hx_rank(restriction->object.context), node), 1, 0)
-             : node;
+  if (!sharing) return node;
+  const hx_home home = hx_home_of(sharing, hx_rank(restriction->object.context), node);
+  return sharing->first_nodes[home.rank] + home.node;
 }
 
 // Only a joint can be another rank's too.
@@ -82,12 +82,13 @@ static hx_basis *make_interpolation(hx_context *context, const hx_basis *fine, i
 
 static void weigh(hx_level *level, const bool *mask) {
   hx_device *device = level->fields.device;
-  const int64_t entries = hx_restriction_entries(level->op->form.side->restriction);
-  void *ones = hx_scratch(&level->workspace, HX_SCRATCH_LOCAL, entries, sizeof(float));
+  const int64_t entries = hx_restriction_entries(hx_operator_field(level->op)->restriction);
+  hx_scratch scratch = hx_level_scratch(level);
+  void *ones = hx_take(&scratch, entries);
   void *weights = level->weights = hx_level_array(level),
        *scaled = level->scaled_weights = hx_level_array(level);
   HX_RUN(device, HX_F32, map, &(hx_map_job){HX_MAP_COPY, entries, 1, .out = ones});
-  hx_level_assemble(level, ones, weights);
+  hx_level_assemble(scratch, level, ones, weights);
   hx_level_map(level, HX_MAP_INVERT, weights, NULL, weights);
   if (mask)
     HX_RUN(device, HX_F32, map,
@@ -122,7 +123,7 @@ void hx_append_degrees(const hx_model *model, const bool *mask, hx_restriction *
   hx_context *context = model->call->context;
   hx_level *level = append(model, model->op->space->restriction, model->op->space->basis, mask, list);
   while (level) {
-    const hx_form_side *fine = level->op->form.side;
+    const hx_field *fine = hx_operator_field(level->op);
     const int nodes = coarser_degree(fine->basis->nodes - 1) + 1;
     level->interpolation = make_interpolation(context, fine->basis, nodes);
     if (nodes == 2) {

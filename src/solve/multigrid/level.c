@@ -13,7 +13,7 @@ hx_level *hx_level_append(hx_context *context, hx_level **list, int64_t length) 
   hx_level *level = *list = hx_allocate(&context->report, 1, sizeof *level);
   if (!level) return NULL;
   *level = (hx_level){.context = context,
-                      .workspace.device = context->device,
+                      .arena.device = context->device,
                       .fields = {context->device, HX_F32, 1, length, .column = length}};
   level->scale = hx_level_array(level);
   level->residual = hx_level_array(level);
@@ -44,7 +44,7 @@ static void release(hx_level *level) {
     hx_device_release(device, matrices[i].values);
   }
   hx_gathering_release(level->gathering);
-  hx_workspace_clear(&level->workspace);
+  hx_arena_clear(&level->arena);
   hx_free(level);
 }
 
@@ -64,41 +64,42 @@ float hx_level_noise(int64_t key) { return (float)(XXH3_64bits(&key, sizeof key)
 
 // ---- Transfers
 
-static int components_of(const hx_level *level) { return level->op->form.side->components; }
-static hx_restriction *restriction_of(const hx_level *level) { return level->op->form.side->restriction; }
+static int components_of(const hx_level *level) { return hx_operator_field(level->op)->components; }
+static hx_restriction *restriction_of(const hx_level *level) {
+  return hx_operator_field(level->op)->restriction;
+}
 
-static void scatter(hx_level *level, const hx_restriction *restriction, const void *local, bool alike,
-                    void *out) {
+static void scatter(hx_scratch s, const hx_level *level, const hx_restriction *restriction, const void *local,
+                    bool alike, void *out) {
   hx_scatter_job job = hx_restriction_scatter_job(restriction, components_of(level));
   if (alike) job.local_stride = 0;
   job.local = local;
   job.out = out;
-  hx_restriction_run_scatter(restriction, &level->workspace, HX_F32, &job);
-  hx_restriction_fill_gaps(restriction, HX_F32, job);
+  hx_restriction_run_scatter(s, restriction, job);
 }
 
-void hx_level_assemble(hx_level *level, const void *local, void *out) {
-  scatter(level, restriction_of(level), local, true, out);
+void hx_level_assemble(hx_scratch s, const hx_level *level, const void *local, void *out) {
+  scatter(s, level, restriction_of(level), local, true, out);
 }
 
-static void *local_scratch(hx_level *level, hx_scratch_slot slot, const hx_restriction *restriction) {
-  return hx_scratch(&level->workspace, slot, components_of(level) * hx_restriction_entries(restriction),
-                    sizeof(float));
+static void *take_local(hx_scratch *s, const hx_level *level, const hx_restriction *restriction) {
+  return hx_take(s, components_of(level) * hx_restriction_entries(restriction));
 }
 
 // Gathers a vector of one level, and returns the elements' values on the other.
-static void *cross(hx_level *level, bool downwards, const void *in) {
+static void *cross(hx_scratch *s, const hx_level *level, bool downwards, const void *in) {
   const hx_restriction *from = downwards ? restriction_of(level) : level->coarse;
   hx_basis_job job =
       hx_packed_basis_job(&level->interpolation->tensor[HX_F32], components_of(level), from->elements);
-  void *fine = local_scratch(level, HX_SCRATCH_LOCAL, restriction_of(level));
-  void *coarse = local_scratch(level, HX_SCRATCH_NODES, level->coarse);
-  hx_restriction_run_gather(from, HX_F32, job.components, from->component_stride, in,
-                            downwards ? fine : coarse);
+  void *fine = take_local(s, level, restriction_of(level));
+  void *coarse = take_local(s, level, level->coarse);
+  hx_restriction_run_gather(
+      *s, from, hx_all_elements(from),
+      (hx_gather_job){.components = job.components, .in = in, .out = downwards ? fine : coarse});
   job.transpose = downwards;
   job.in = downwards ? fine : coarse;
   job.out = downwards ? coarse : fine;
-  hx_run_basis(&level->workspace, HX_F32, &job);
+  hx_run_basis(*s, &job);
   return job.out;
 }
 
@@ -113,12 +114,12 @@ void hx_gather_elements(hx_call *call, const hx_gathering *gathering, const void
 }
 
 // From [component][own element][corner] to the same for all elements.
-static void *gather_corners(hx_level *level, const void *own) {
+static void *gather_corners(hx_scratch *s, hx_level *level, const void *own) {
   hx_device *device = level->fields.device;
   const hx_restriction *whole = level->gathering.whole;
   const int64_t held = hx_restriction_entries(level->coarse), entries = hx_restriction_entries(whole);
-  float *host = hx_staging(&level->workspace, (held + entries) * (int64_t)sizeof *host);
-  void *all = local_scratch(level, HX_SCRATCH_VALUE, whole);
+  float *host = hx_staging(&level->arena, (held + entries) * (int64_t)sizeof *host);
+  void *all = take_local(s, level, whole);
   for (int c = 0; c < components_of(level); c++) {
     hx_device_copy(device, HX_TO_HOST, host, hx_at(own, HX_F32, c * held), held * sizeof *host);
     hx_gather_elements(level->context->call, &level->gathering, host, whole->element_nodes * sizeof *host,
@@ -135,10 +136,11 @@ void hx_level_restrict(hx_level *level) {
     return;
   }
   hx_level_map(level, HX_MAP_MULTIPLY, level->scaled_weights, level->residual, level->spare);
-  const void *local = cross(level, true, level->spare);
-  if (level->gathering.whole)
-    scatter(level, level->gathering.whole, gather_corners(level, local), false, level->next->residual);
-  else scatter(level, level->coarse, local, false, level->next->residual);
+  hx_scratch s = hx_level_scratch(level);
+  const void *local = cross(&s, level, true, level->spare);
+  if (level->gathering.whole) local = gather_corners(&s, level, local);
+  scatter(s, level, level->gathering.whole ? level->gathering.whole : level->coarse, local, false,
+          level->next->residual);
 }
 
 void hx_level_prolong(hx_level *level, void *out) {
@@ -146,7 +148,9 @@ void hx_level_prolong(hx_level *level, void *out) {
     hx_level_multiply(level, level->up, level->next->solution, out);
     return;
   }
-  scatter(level, restriction_of(level), cross(level, false, level->next->solution), false, out);
+  hx_scratch s = hx_level_scratch(level);
+  const void *local = cross(&s, level, false, level->next->solution);
+  scatter(s, level, restriction_of(level), local, false, out);
   hx_level_map(level, HX_MAP_MULTIPLY, level->weights, out, out);
 }
 

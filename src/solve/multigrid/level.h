@@ -5,7 +5,8 @@
 #ifndef HX_SOLVE_MULTIGRID_LEVEL_H
 #define HX_SOLVE_MULTIGRID_LEVEL_H
 
-#include "core/operator/operator.h"
+#include "core/assembly/matrices.h"
+#include "core/element/compose.h"
 #include "core/vector/columns.h"
 
 enum { HX_LEVEL_RING = 4 };
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct hx_level {
   struct hx_level *next;
   hx_context *context;
-  hx_workspace workspace;
+  hx_arena arena;
   hx_fields fields;
 
   // A level of elements, where P = weights E' (interpolation) E_coarse.
@@ -49,6 +50,7 @@ hx_level *hx_level_append(hx_context *context, hx_level **list, int64_t length);
 void hx_levels_release(hx_level *first);
 
 void *hx_level_array(const hx_level *level);
+static inline hx_scratch hx_level_scratch(hx_level *level) { return hx_scratch_of(&level->arena, HX_F32); }
 void hx_level_map(const hx_level *level, hx_map_kind kind, const void *a, const void *b, void *out);
 void hx_level_multiply(const hx_level *level, hx_sparse_job matrix, const void *in, void *out);
 
@@ -56,7 +58,7 @@ void hx_level_multiply(const hx_level *level, hx_sparse_job matrix, const void *
 float hx_level_noise(int64_t key);
 
 // out = the sum of the elements' local[element][node], in each component.
-void hx_level_assemble(hx_level *level, const void *local, void *out);
+void hx_level_assemble(hx_scratch s, const hx_level *level, const void *local, void *out);
 
 // next->residual = P' (residual / s), and out = P next->solution.
 void hx_level_restrict(hx_level *level);

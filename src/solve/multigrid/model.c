@@ -47,18 +47,18 @@ static hx_coefficient read_coefficient(hx_call *call, const hx_operator *op, dou
 enum { ABSENT = -10000 }; // below every exponent
 
 static int exponent_of(const hx_model *model, const hx_coefficient *c) {
-  return mean_exponent(model->call, hx_form_elements(&model->op->form), c->means,
+  return mean_exponent(model->call, model->op->terms[0]->elements, c->means,
                        c->constant > 0 ? ilogb(c->constant) : ABSENT);
 }
 
 // With lengths of 2^l, the two terms are of the sizes k 2^((d - 2) l) and m 2^(d l).
 bool hx_model_open(hx_model *model, hx_call *call, const hx_operator *op) {
-  const hx_physics *physics = &op->physics;
+  const hx_physics *physics = &op->terms[0]->physics;
   const int d = op->space->basis->dimension, l = length_exponent(call, op->space);
   *model = (hx_model){call,
                       op,
                       d,
-                      op->form.side->components,
+                      hx_operator_field(op)->components,
                       l,
                       .diffusion = read_coefficient(call, op, physics->diffusion, physics->diffusion_at),
                       .mass = read_coefficient(call, op, physics->mass, physics->mass_at)};
@@ -100,17 +100,17 @@ hx_operator *hx_model_operator(const hx_model *model, hx_restriction *restrictio
     const int mass_exponent = model->dimension * model->length_exponent - model->exponent;
     const int diffusion_exponent = mass_exponent - 2 * model->length_exponent;
     const hx_physics physics = {
-        model->op->physics.pattern, ldexp(model->diffusion.constant, diffusion_exponent),
+        model->op->terms[0]->physics.pattern, ldexp(model->diffusion.constant, diffusion_exponent),
         ldexp(model->mass.constant, mass_exponent),
         .diffusion_at = place_coefficient(model, &model->diffusion, diffusion_exponent, space, precision),
         .mass_at = place_coefficient(model, &model->mass, mass_exponent, space, precision)};
-    op = hx_operator_on_space(space, precision, model->components, NULL, &physics);
+    op = hx_operator_on_space(space, precision, model->components, &physics);
     hx_device_release(model->call->context->device, physics.diffusion_at);
     hx_device_release(model->call->context->device, physics.mass_at);
   }
-  if (op && op->form.factors) { // it needs its geometry no more
+  if (op && op->terms[0]->factors) { // it needs its geometry no more
     hx_release(op->space);
-    op->space = NULL;
+    op->space = op->terms[0]->space = NULL;
   }
   hx_release(space);
   return hx_object_finish_together(model->call, op);

@@ -16,7 +16,7 @@ struct hx_multigrid {
 static void destroy(void *object) { hx_levels_release(((hx_multigrid *)object)->levels); }
 
 static bool check_operator(hx_report *report, const hx_operator *op) {
-  if (!HX_REQUIRE(report, op->space && !(op->physics.pattern & HX_CONVECTION),
+  if (!HX_REQUIRE(report, op->space && !(op->terms[0]->physics.pattern & HX_CONVECTION),
                   "multigrid needs an operator from hx_operator_helmholtz"))
     return false;
   const hx_basis_tables *t = &op->space->basis->tables;
@@ -28,9 +28,9 @@ static bool check_operator(hx_report *report, const hx_operator *op) {
                     "multigrid needs a basis with a derivative, and with node_positions from -1 to 1") &&
          HX_REQUIRE(report, t->points >= t->nodes, "multigrid needs as many points as the %d nodes, not %d",
                     t->nodes, t->points) &&
-         HX_REQUIRE(report, op->physics.diffusion >= 0 && op->physics.mass >= 0,
+         HX_REQUIRE(report, op->terms[0]->physics.diffusion >= 0 && op->terms[0]->physics.mass >= 0,
                     "multigrid needs coefficients that are not negative, but diffusion is %g and mass is %g",
-                    op->physics.diffusion, op->physics.mass);
+                    op->terms[0]->physics.diffusion, op->terms[0]->physics.mass);
 }
 
 static void build(hx_multigrid *multigrid, hx_call *call, const hx_operator *op) {

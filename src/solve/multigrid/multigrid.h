@@ -6,7 +6,7 @@
 #ifndef HX_SOLVE_MULTIGRID_H
 #define HX_SOLVE_MULTIGRID_H
 
-#include "core/operator/operator.h"
+#include "core/assembly/matrices.h"
 
 typedef struct hx_multigrid hx_multigrid;
 

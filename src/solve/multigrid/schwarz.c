@@ -53,8 +53,8 @@ static reference diagonalize(const hx_basis_tables *tables) {
 // out[element][node] = the sum of f's products, times coefficients[element][.] from the host.
 static void expand(const hx_level *level, const separable *f, const float *coefficients, void *out) {
   hx_device *device = level->fields.device;
-  const hx_form_side *side = level->op->form.side;
-  const int d = side->basis->dimension, P = side->basis->nodes, size = hx_side_nodes(side);
+  const hx_field *side = hx_operator_field(level->op);
+  const int d = side->basis->dimension, P = side->basis->nodes, size = hx_field_nodes(side);
   float *table = hx_allocate(device->report, (int64_t)(d + 1) * size, sizeof *table);
   for (int n = 0; table && n < (d + 1) * size; n++) {
     double product = 1;
@@ -65,7 +65,9 @@ static void expand(const hx_level *level, const separable *f, const float *coeff
   const int64_t elements = side->restriction->elements;
   void *device_table = hx_device_clone(device, table, (int64_t)(d + 1) * size, sizeof *table);
   void *in = hx_device_clone(device, coefficients, (d + 1) * elements, sizeof *coefficients);
-  hx_compose_dense(device, HX_F32, device_table, size, d + 1, elements, in, out);
+  hx_compose_dense(device, HX_F32,
+                   (hx_contract_job){elements, d + 1, size, .rows = size, .columns = d + 1, .inner = 1,
+                                     .table = device_table, .in = in, .out = out});
   hx_device_release(device, in);
   hx_device_release(device, device_table);
   hx_free(table);
@@ -74,36 +76,32 @@ static void expand(const hx_level *level, const separable *f, const float *coeff
 static void expand_inverse(const hx_model *model, const hx_level *level, const separable *f, void *out) {
   expand(level, f, model->boxes, out);
   HX_RUN(level->fields.device, HX_F32, map,
-         &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(level->op->form.side->restriction), .a = out,
-                       .out = out});
+         &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(hx_operator_field(level->op)->restriction),
+                       .a = out, .out = out});
 }
 
 static hx_operator *make_operator(const hx_model *model, const hx_level *level, const reference *r) {
   static const double unused[HX_MAX_NODES * HX_MAX_NODES]; // the fused kernels want a collocated basis
-  const hx_form_side *side = level->op->form.side;
+  const hx_field *side = hx_operator_field(level->op);
   const int P = side->basis->nodes;
   hx_basis *basis =
       hx_basis_make(level->context, &(hx_basis_tables){model->dimension, P, P, .interpolation = r->vectors,
                                                        .collocated_derivative = unused});
   hx_operator *op =
-      basis ? hx_operator_of_terms(side->restriction, basis, HX_F32, model->components, NULL, HX_MASS) : NULL;
+      basis ? hx_operator_of_pattern(side->restriction, basis, HX_F32, model->components, HX_MASS) : NULL;
   hx_release(basis);
-  if (!op) return NULL;
-  void *factors =
-      hx_device_allocate(level->fields.device, hx_restriction_entries(side->restriction), sizeof(float));
-  op->job.factors = op->form.factors = factors;
-  expand_inverse(model, level, &r->spectrum, factors);
+  if (op) expand_inverse(model, level, &r->spectrum, op->terms[0]->factors);
   return op;
 }
 
 // s makes up for how the true diagonal differs from the boxes': at a natural boundary, beside a neighbour of
 // another size, round an irregular edge, and where the element is bent or its coefficients vary.
-static void find_scale(const hx_model *model, hx_level *level, const reference *r, const bool *mask,
-                       void *local) {
+static void find_scale(hx_scratch scratch, const hx_model *model, hx_level *level, const reference *r,
+                       const bool *mask, void *local) {
   void *s = level->scale;
   hx_operator_run_diagonal(level->op, s);
   expand_inverse(model, level, &r->diagonal, local);
-  hx_level_assemble(level, local, level->spare);
+  hx_level_assemble(scratch, level, local, level->spare);
   hx_level_map(level, HX_MAP_MULTIPLY, level->spare, s, s);
   hx_level_map(level, HX_MAP_ROOT, s, NULL, s);
   hx_level_map(level, HX_MAP_INVERT, s, NULL, s);
@@ -112,8 +110,8 @@ static void find_scale(const hx_model *model, hx_level *level, const reference *
            &(hx_map_job){HX_MAP_SELECT, level->fields.length, 0, mask, NULL, s, s});
 }
 
-static void fill_with_noise(const hx_model *model, hx_level *level, void *local) {
-  const hx_restriction *restriction = level->op->form.side->restriction;
+static void fill_with_noise(hx_scratch scratch, const hx_model *model, hx_level *level, void *local) {
+  const hx_restriction *restriction = hx_operator_field(level->op)->restriction;
   const int products = model->dimension + 1;
   separable noise;
   for (int i = 0; i < HX_MAX_NODES; i++) {
@@ -125,18 +123,18 @@ static void fill_with_noise(const hx_model *model, hx_level *level, void *local)
   for (int64_t n = 0; coefficients && n < products * restriction->elements; n++)
     coefficients[n] = hx_level_noise(hx_global_element(restriction, n / products) ^ (n % products) << 60);
   expand(level, &noise, coefficients, local);
-  hx_level_assemble(level, local, level->residual);
+  hx_level_assemble(scratch, level, local, level->residual);
   hx_free(coefficients);
 }
 
 void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask) {
-  const hx_form_side *side = level->op->form.side;
+  const hx_field *side = hx_operator_field(level->op);
   const reference r = diagonalize(&side->basis->tables);
   level->schwarz = make_operator(model, level, &r);
-  void *local = hx_scratch(&level->workspace, HX_SCRATCH_LOCAL, hx_restriction_entries(side->restriction),
-                           sizeof(float));
+  hx_scratch scratch = hx_level_scratch(level);
+  void *local = hx_take(&scratch, hx_restriction_entries(side->restriction));
   if (!hx_agree(model->call)) return;
-  find_scale(model, level, &r, mask, local);
-  fill_with_noise(model, level, local);
+  find_scale(scratch, model, level, &r, mask, local);
+  fill_with_noise(scratch, model, level, local);
   hx_level_calibrate(level);
 }

@@ -74,10 +74,10 @@ static double *download(hx_call *call, const void *array, int64_t count) {
   return host;
 }
 
-static void measure_boxes(hx_model *model, const hx_operator *op, hx_workspace *workspace) {
-  const int d = model->dimension, pattern = op->job.physics.pattern;
-  const int64_t elements = op->job.elements;
-  const hx_factors factors = hx_compose_factors(workspace, HX_F64, &op->job, (hx_batch){0, elements});
+static void measure_boxes(hx_scratch s, hx_model *model, const hx_term *term) {
+  const int d = model->dimension, pattern = term->physics.pattern;
+  const int64_t elements = term->elements;
+  const hx_factors factors = hx_term_factors(&s, term, (hx_batch){0, elements});
   const double *planes = download(model->call, factors.planes, hx_planes(pattern, d) * factors.stride);
   model->boxes = hx_call_allocate(model->call, (d + 1) * elements, sizeof *model->boxes);
   for (int r = 0; r <= d && hx_ok(model->call->report); r++) {
@@ -97,12 +97,14 @@ static const double *element_matrices(hx_model *model, hx_restriction *corners) 
   hx_operator *op = hx_model_operator(model, corners, basis, HX_F64);
   hx_release(basis);
   if (!op || !corners) return NULL;
-  const int64_t size = hx_form_block_size(&op->form), count = corners->elements * size;
+  const hx_scratch s = hx_scratch_of(&op->arena, HX_F64);
+  const hx_block block = hx_block_of(op->terms[0], 0, 0);
+  const int64_t size = hx_block_size(block), count = corners->elements * size;
   void *matrices = hx_device_allocate(context->device, count, sizeof(double));
-  if (count) hx_form_matrices(&op->workspace, &op->form, 0, (hx_batch){0, corners->elements}, matrices, size);
+  hx_block_matrices(s, block, hx_all_elements(corners), matrices, size);
   const double *host = download(model->call, matrices, count);
   hx_device_release(context->device, matrices);
-  measure_boxes(model, op, &op->workspace);
+  measure_boxes(s, model, op->terms[0]);
   hx_release(op);
   return host;
 }

@@ -1,0 +1,28 @@
+// The one composition of a term, from the plain kernels. It defines the bits of every operator.
+#ifndef HX_CORE_OPERATOR_COMPOSE_H
+#define HX_CORE_OPERATOR_COMPOSE_H
+
+#include "core/operator/term.h"
+
+// One use of a term: out (+)= A in, or A' in.
+typedef struct {
+  bool transpose, add;
+  const bool *mask; // may be NULL
+  const void *in;
+  void *out;
+} hx_operands;
+
+static inline int hx_source_side(bool transpose) { return transpose ? HX_OUT : HX_IN; }
+static inline int hx_target_side(bool transpose) { return transpose ? HX_IN : HX_OUT; }
+
+// What an element counts as, when a term's elements are cut into batches.
+int64_t hx_composed_size(const hx_term *term);
+
+// local = T' B' D B E in: all but the ordered sum. local[field] is [component][element][node] of the batch.
+void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands, void *const local[]);
+
+// out = B' D B in, likewise. A shared D takes one component.
+void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, int64_t elements, hx_factors factors,
+                         void *const in[], void *const out[]);
+
+#endif

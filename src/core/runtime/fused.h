@@ -1,0 +1,161 @@
+// The arguments of the fused kernels. Like the plain jobs, they point to the back end's memory.
+#ifndef HX_CORE_RUNTIME_FUSED_H
+#define HX_CORE_RUNTIME_FUSED_H
+
+#include "hexact/basis.h"
+#include "point/jobs.h"
+#include "point/shape.h"
+
+// A 1D table of reals, row-major, with a host copy for back ends that pass it by value.
+typedef struct {
+  const void *device, *host;
+} hx_table;
+
+// A tensor basis in one precision.
+typedef struct {
+  int dimension, nodes, points;
+  bool collocated;
+  hx_table interpolation; // [points][nodes]; NULL pointers for the identity, and then collocated holds
+  hx_table derivative;    // [points][points] if collocated, else [points][nodes]
+  hx_table weights, positions;
+} hx_tensor;
+
+// The most entries that an element has on its way between the nodes and the points.
+static inline int hx_tensor_size(const hx_tensor *t) {
+  return hx_power(t->points > t->nodes ? t->points : t->nodes, t->dimension);
+}
+
+// Interpolation or gradient. All strides are set.
+typedef struct {
+  hx_tensor tensor;
+  bool gradient, transpose, add;
+  int components;
+  int64_t elements;
+  hx_strides node_strides, point_strides;
+  const void *in;
+  void *out;
+} hx_basis_job;
+
+// Some entries of an operator's element-local result, which other ranks or another job need apart from the
+// sums.
+typedef struct {
+  int64_t count, stride;
+  const int32_t *slots; // [count], by ascending element and node
+  void *values;         // [component][stride]
+} hx_exports;
+
+typedef struct hx_term hx_term;
+typedef struct hx_plan hx_plan;
+
+// A stage of a term that has one field, a tensor basis and a built-in pattern: out (+)= E' B' D B E in at the
+// nodes that some element holds, with masked rows the identity.
+typedef struct {
+  hx_plan *plan;
+  const hx_term *term; // the whole description, which verify:NAME composes
+  hx_tensor tensor;
+  int components;
+  int64_t elements, component_stride, length; // of in, out and mask
+  int64_t factor_stride;                      // between planes
+  bool add;
+  const int32_t *offsets;
+  const bool *mask;       // may be NULL
+  hx_node_map all;        // slots are element * P^d + node
+  hx_node_map surface;    // slots are element * hx_surface_nodes + hx_surface_slot; see private_interiors
+  bool private_interiors; // no node inside an element is shared, so surface is set and they need no sum
+  hx_physics physics;
+  const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
+  const void *multilinear; // the geometry is [element][hx_multilinear_size]
+  void *local; // if the plan leaves them: [component][element][node], or [component][element][surface slot]
+  hx_exports exports; // for any other plan to write
+  const void *in;
+  void *out;
+} hx_apply_job;
+
+// The ordered sum of the job's local values into its output.
+static inline hx_scatter_job hx_local_sum_of(const hx_apply_job *job) {
+  const int d = job->tensor.dimension, P = job->tensor.nodes;
+  const int slots = job->private_interiors ? hx_surface_nodes(d, P) : hx_power(P, d);
+  return (hx_scatter_job){.map = job->private_interiors ? job->surface : job->all,
+                          .component_stride = job->component_stride,
+                          .local_stride = job->elements * slots,
+                          .components = job->components,
+                          .add = job->add,
+                          .mask = job->mask,
+                          .identity = job->in,
+                          .local = job->local,
+                          .out = job->out};
+}
+
+// Convection of `count` fields. The geometry is multilinear, or else coordinates, or else in flow.
+typedef struct {
+  int n, count;
+  int64_t elements;
+  const void *derivative[3]; // [n][n]
+  bool column_major;
+  hx_flow_arrays flow;
+  const void *multilinear, *positions; // [element][21] and [n]
+  const void *coordinates;             // [3][element][point], relative to each element's first node
+  const void *u[HX_MAX_COLUMNS];
+  void *du[HX_MAX_COLUMNS];
+} hx_convection_job;
+
+// The signs S and the tridiagonal T of a restriction's elements. Either may be NULL.
+typedef struct {
+  int nodes;
+  const bool *signs;              // [element][node]
+  const signed char *tridiagonal; // [element][node][3]
+} hx_orientation;
+
+static inline bool hx_is_oriented(hx_orientation o) { return o.signs || o.tridiagonal; }
+
+// That of the elements from `first` on.
+static inline hx_orientation hx_orientation_from(hx_orientation o, int64_t first) {
+  if (o.signs) o.signs += first * o.nodes;
+  if (o.tridiagonal) o.tridiagonal += 3 * first * o.nodes;
+  return o;
+}
+
+// A job on packed elements. The caller sets its direction and its arrays.
+static inline hx_orient_job hx_orient_job_of(hx_orientation o, int64_t elements, int outer, int inner) {
+  const int size = outer * o.nodes * inner;
+  return (hx_orient_job){
+      elements, size, size, outer, o.nodes, inner, .signs = o.signs, .tridiagonal = o.tridiagonal};
+}
+
+// The element matrices T_out' S_out A S_in T_in of one pair of components. Some entry of D is declared.
+//
+//     A[e][i][j] = sum over modes m, n and points q of B_out,m[q][i] D[m][n](e, q) B_in,n[q][j]
+//
+// Tensor bases are summed an axis at a time, through the pair tables of point/patterns.h. Dense ones form
+// D B_in, and then one sum over (m, q). docs/arithmetic.md has both orders.
+typedef struct {
+  int dimension;             // of tensor bases; 0 for dense tables
+  int points, rows, columns; // Q, and the P of the output and of the input: along an axis, if tensor
+  int out_modes, in_modes;
+  int64_t elements, factor_stride, out_stride;            // strides between planes, and between elements
+  int32_t planes[HX_MAX_DENSE_MODES][HX_MAX_DENSE_MODES]; // [m][n]: the plane that holds that entry, or -1
+  const int32_t *device_planes;                           // dense: the same, with rows `planes_stride` apart
+  int planes_stride;
+  const void *out_table, *in_table; // dense: [mode][point][node]. Tensor: B and G, likewise, on the host
+  const void *pairs;                // tensor: their rounded products, [HX_PAIRS][points][rows][columns]
+  const void *factors;              // [plane][element][point]
+  hx_orientation out_orientation, in_orientation;
+  void *out; // [element][row][column]
+} hx_matrices_job;
+
+static inline bool hx_matrices_are_oriented(const hx_matrices_job *job) {
+  return hx_is_oriented(job->out_orientation) || hx_is_oriented(job->in_orientation);
+}
+
+static inline int hx_matrices_points(const hx_matrices_job *job) { // of an element
+  return job->dimension ? hx_power(job->points, job->dimension) : job->points;
+}
+
+// The most entries that an element has on its way to its matrix.
+static inline int64_t hx_matrices_size(const hx_matrices_job *job) {
+  const int width = job->rows * job->columns, depth = job->out_modes * job->points;
+  if (job->dimension) return hx_power(width > job->points ? width : job->points, job->dimension);
+  return (int64_t)(depth > job->rows ? depth : job->rows) * job->columns;
+}
+
+#endif

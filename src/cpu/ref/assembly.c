@@ -1,0 +1,92 @@
+// Element matrices. As a tensor, a matrix has its columns along x and its rows along y.
+#include "cpu/ref/tensor.h"
+
+// D[m][n] at the points of a batch.
+static tensor factor(const batch *b, const hx_matrices_job *job, tensor shape, int m, int n) {
+  return view(b, shape, (const real *)job->factors + job->planes[m][n] * job->factor_stride);
+}
+
+// B_out' (D B_in) for dense tables, whose rows are (mode, point).
+static tensor dense_product(batch *b, const hx_matrices_job *job) {
+  const int Q = job->points, N = job->columns, depth = job->out_modes * Q;
+  const real *B_in = job->in_table;
+  const tensor DB = make(b, (tensor){.extent = {N, depth, 1}});
+  for (int64_t i = 0; i < length_of(b, DB); i++) DB.at[i] = 0;
+  for (int m = 0; m < job->out_modes; m++)
+    for (int n = 0; n < job->in_modes; n++) {
+      if (job->planes[m][n] < 0) continue;
+      const tensor D = factor(b, job, cube(1, Q), m, n);
+      for (int64_t e = 0; e < b->count; e++)
+        for (int q = 0; q < Q; q++) {
+          real *row = &DB.at[(e * depth + m * Q + q) * N];
+          for (int j = 0; j < N; j++) row[j] = real_fma(D.at[e * Q + q], B_in[(n * Q + q) * N + j], row[j]);
+        }
+    }
+  return along(b, 1, transpose(by_rows(job->out_table, depth, job->rows)), DB);
+}
+
+// From the points to the pairs (i, j) of nodes: B B, B G, G B or G G, transposed.
+static matrix pair_table(const hx_matrices_job *job, int pair) {
+  const int width = job->rows * job->columns;
+  return transpose(by_rows((const real *)job->pairs + pair * job->points * width, job->points, width));
+}
+
+// From [(iz, jz)][(iy, jy)][(ix, jx)] to [(iz, iy, ix)][(jz, jy, jx)].
+static tensor separate_rows_from_columns(batch *b, const hx_matrices_job *job, tensor pairs) {
+  const int d = job->dimension, M = job->rows, N = job->columns;
+  const tensor A = make(b, (tensor){.extent = {hx_power(N, d), hx_power(M, d), 1}});
+  for (int p = 0; p < size_of(A); p++) {
+    int row = 0, column = 0;
+    for (int axis = 0, rest = p; axis < d; axis++, rest /= M * N) {
+      row += rest / N % M * hx_power(M, axis);
+      column += rest % N * hx_power(N, axis);
+    }
+    for (int64_t e = 0; e < b->count; e++)
+      A.at[e * size_of(A) + row * A.extent[0] + column] = pairs.at[e * size_of(A) + p];
+  }
+  return A;
+}
+
+// The same for tensor bases. The product of two modes is a tensor product of pair tables, so each D[m][n] is
+// contracted along z, y and x in turn. Those that have the same table along x are added before that step.
+static tensor tensor_product(batch *b, const hx_matrices_job *job) {
+  const int d = job->dimension;
+  tensor pairs = {0};
+  for (int along_x = 0; along_x < HX_PAIRS; along_x++) {
+    tensor sum = {0};
+    for (int m = 0; m <= d; m++)
+      for (int n = 0; n <= d; n++) {
+        if (job->planes[m][n] < 0 || hx_pair_along(0, m, n) != along_x) continue;
+        tensor term = factor(b, job, cube(d, job->points), m, n);
+        for (int axis = d - 1; axis > 0; axis--)
+          term = along(b, axis, pair_table(job, hx_pair_along(axis, m, n)), term);
+        sum = plus(b, sum, term);
+      }
+    if (sum.at) pairs = plus(b, pairs, along(b, 0, pair_table(job, along_x), sum));
+  }
+  return separate_rows_from_columns(b, job, pairs);
+}
+
+// T' S along an axis, with each element's own signs S and tridiagonal T.
+static tensor orient(batch *b, int axis, hx_orientation orientation, tensor A) {
+  if (!hx_is_oriented(orientation)) return A;
+  const tensor oriented = make(b, A);
+  hx_orient_job job = hx_orient_job_of(hx_orientation_from(orientation, b->first), b->count,
+                                       axis ? 1 : A.extent[1], axis ? A.extent[0] : 1);
+  job.transpose = true;
+  job.in = A.at;
+  job.out = oriented.at;
+  HX_TYPED(hx_ref_kernels).orient(b->scratch.device, &job);
+  return oriented;
+}
+
+// A = (T_out' S_out (B_out' D B_in)) S_in T_in
+bool HX_TYPED(hx_ref_matrices)(hx_device *device, const hx_matrices_job *job) {
+  EACH_BATCH (b, device, job->elements, hx_matrices_size(job)) {
+    tensor A = job->dimension ? tensor_product(&b, job) : dense_product(&b, job);
+    A = orient(&b, 1, job->out_orientation, A);
+    A = orient(&b, 0, job->in_orientation, A);
+    store(&b, A, job->out, job->out_stride, false);
+  }
+  return hx_note_fused(device);
+}
