@@ -4,6 +4,7 @@
 #define HX_NATIVE_DRIVER_H
 
 #include "core/runtime/backend.h"
+#include "core/runtime/cache.h"
 
 typedef struct {
   char name[128];        // of the device, for people
@@ -23,11 +24,6 @@ typedef struct {
 
 extern const hx_source hx_sources[];
 extern const int hx_source_count;
-
-typedef struct {
-  void *bytes; // for hx_free
-  size_t size;
-} hx_blob;
 
 // These two need no device. The first fits a target, as the device describes itself, to what the compiler
 // knows, or reports the cure. The second compiles a program that includes hx_sources, with no contraction of

@@ -78,7 +78,7 @@ static hx_device *open_native(hx_report *report, int ordinal) {
     return NULL;
   }
   native->tune = read_tune(report);
-  native->cache = hx_cache_open(&native->target);
+  native->cache = hx_cache_for(&native->target);
   const hx_target offered = native->target;
   enter(&native->device);
   open_meeting(native);

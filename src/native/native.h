@@ -2,7 +2,6 @@
 #ifndef HX_NATIVE_NATIVE_H
 #define HX_NATIVE_NATIVE_H
 
-#include "native/cache.h"
 #include "native/driver.h"
 #include "native/kernels/arguments.h"
 #include "point/shape.h"
@@ -24,6 +23,9 @@ typedef struct {
   hx_known *known;
   int64_t known_count;
 } hx_native;
+
+// The cache of what depends on a target and on the kernel sources.
+hx_cache hx_cache_for(const hx_target *target);
 
 hx_known *hx_recall(hx_native *native, uint64_t key); // NULL if it is not known
 bool hx_remember(hx_native *native, hx_known known);

@@ -7,6 +7,14 @@
 #include <string.h>
 #include <xxhash.h>
 
+hx_cache hx_cache_for(const hx_target *target) {
+  hx_cache cache = hx_cache_open();
+  const char *const names[] = {target->name, target->architecture, target->toolchain};
+  for (int i = 0; i < 3 + hx_source_count; i++)
+    hx_cache_mix(&cache, i < 3 ? names[i] : hx_sources[i - 3].text);
+  return cache;
+}
+
 hx_known *hx_recall(hx_native *native, uint64_t key) {
   for (int64_t i = native->known_count - 1; i >= 0; i--)
     if (native->known[i].key == key) return &native->known[i];

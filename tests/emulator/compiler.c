@@ -1,6 +1,6 @@
 // Compiles a program with the host's C++ compiler, into a shared library.
 #include "emulator.h"
-#include "native/cache.h"
+#include "native/native.h"
 #include "scratch.h"
 
 #include <fcntl.h>
@@ -89,7 +89,7 @@ static hx_blob compile(hx_report *report, const hx_target *target, const char *p
 // The compiler keeps its own results, so that a test with an empty kernel cache does not run it again.
 hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char *program) {
   log_event("compile %s", strstr(program, "HX_KERNEL("));
-  hx_cache store = hx_cache_open(target); // for the seed of its keys
+  hx_cache store = hx_cache_for(target); // for the seed of its keys
   hx_cache_close(&store);
   store.folder = open(EMULATOR_STORE, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   hx_blob library = hx_cache_load(&store, program);

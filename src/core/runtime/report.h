@@ -1,4 +1,4 @@
-// Failures and host memory. This is all of the core that a back-end module links.
+// Failures and host memory. This and the disk cache are all of the core that a back-end module links.
 //
 // A failure is sticky, as on a stdio stream: the first one of a call is kept, kernels submitted after it do
 // not run, and the call returns it. So code checks only where it would otherwise use a missing result.

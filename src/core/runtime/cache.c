@@ -1,5 +1,6 @@
 // An entry is a file named by the hash of its key. It holds the bytes, then a hash of them and the name.
-#include "native/cache.h"
+#include "core/runtime/cache.h"
+#include "core/runtime/backend.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -50,12 +51,11 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
   return XXH3_64bits_withSeed(text, strlen(text), seed);
 }
 
-hx_cache hx_cache_open(const hx_target *target) {
-  uint64_t seed = hash_text(HX_INTERFACE, HX_ARITHMETIC_VERSION);
-  seed = hash_text(target->toolchain, hash_text(target->architecture, hash_text(target->name, seed)));
-  for (int i = 0; i < hx_source_count; i++) seed = hash_text(hx_sources[i].text, seed);
-  return (hx_cache){open_folder(), seed};
+hx_cache hx_cache_open(void) {
+  return (hx_cache){open_folder(), hash_text(HX_INTERFACE, HX_ARITHMETIC_VERSION)};
 }
+
+void hx_cache_mix(hx_cache *cache, const char *text) { cache->seed = hash_text(text, cache->seed); }
 
 void hx_cache_close(hx_cache *cache) {
   if (cache->folder >= 0) close(cache->folder);

@@ -1,17 +1,24 @@
 // The disk cache of compiled kernels, probe results and tuned choices. It is disposable: an entry that is
 // missing, damaged or cannot be written costs time and nothing else.
-#ifndef HX_NATIVE_CACHE_H
-#define HX_NATIVE_CACHE_H
+#ifndef HX_CORE_RUNTIME_CACHE_H
+#define HX_CORE_RUNTIME_CACHE_H
 
-#include "native/driver.h"
+#include "core/runtime/report.h"
+
+typedef struct {
+  void *bytes; // for hx_free
+  size_t size;
+} hx_blob;
 
 typedef struct {
   int folder;    // a descriptor, or -1 if there is no cache
-  uint64_t seed; // of the keys: a hash of the library's version, its kernel sources and the target
+  uint64_t seed; // of the keys: a hash of the library's version, and of all that was mixed in
 } hx_cache;
 
 // In HEXACT_CACHE_DIR, else the XDG cache. A folder that another user could write to is not used.
-hx_cache hx_cache_open(const hx_target *target);
+hx_cache hx_cache_open(void);
+void hx_cache_mix(hx_cache *cache,
+                  const char *text); // on which every entry depends, such as a compiler's name
 void hx_cache_close(hx_cache *cache);
 
 // The entry under a key, for hx_free; its bytes are NULL if there is none.
