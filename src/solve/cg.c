@@ -27,10 +27,10 @@ static void iterate(cg *s, int64_t k) {
 
   const double *rz = hx_krylov_precondition(v, k, s->progress.norm);
   const hx_scalar beta = k ? hx_krylov_quotient(v, rz, hx_krylov_rz(v, k - 1)) : (hx_scalar){0};
-  const hx_work p = hx_krylov_turn(v, k, beta);
+  const hx_work p = hx_krylov_new_direction(v, k, beta);
   if (hx_progress_reviews(&s->progress, k + 1)) hx_krylov_overlap(v, k);
   const double *pap = hx_krylov_apply(v, k, p);
-  hx_krylov_move(v, k, hx_krylov_quotient(v, rz, pap));
+  hx_krylov_update(v, k, hx_krylov_quotient(v, rz, pap));
 }
 
 // Runs iterations from k on, and returns their end. Any past the last never reach x.

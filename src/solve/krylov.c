@@ -14,7 +14,7 @@ hx_work hx_krylov_direction(const hx_krylov *s, int64_t k) {
 
 bool hx_krylov_open(hx_krylov *s, hx_solver *solver) {
   const int ring = solver->options.ring;
-  hx_device *device = solver->fields.device;
+  hx_device *device = solver->shape.device;
   s->solver = solver;
   s->z = s->r = hx_solver_work(solver, 1);
   s->ap = hx_solver_work(solver, 1);
@@ -29,8 +29,8 @@ bool hx_krylov_open(hx_krylov *s, hx_solver *solver) {
 
 void hx_krylov_close(hx_krylov *s) {
   if (!s->solver) return;
-  hx_device_release(s->solver->fields.device, s->accumulators);
-  hx_device_release(s->solver->fields.device, s->device_sums);
+  hx_device_release(s->solver->shape.device, s->accumulators);
+  hx_device_release(s->solver->shape.device, s->device_sums);
 }
 
 // ---- Scalars
@@ -47,7 +47,7 @@ static void reduce(hx_krylov *s, int count, double *const values[]) {
 }
 
 static const double *dot(hx_krylov *s, hx_work a, hx_work b, double *value) {
-  hx_run_dot(&s->solver->fields, a.arrays, b.arrays, s->solver->weights, tally(s, 0, value));
+  hx_run_dot(&s->solver->shape, a.arrays, b.arrays, s->solver->weights, tally(s, 0, value));
   reduce(s, 1, &value);
   return value;
 }
@@ -87,9 +87,9 @@ const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
   return hx_krylov_rz(s, k);
 }
 
-hx_work hx_krylov_turn(hx_krylov *s, int64_t k, hx_scalar beta) {
+hx_work hx_krylov_new_direction(hx_krylov *s, int64_t k, hx_scalar beta) {
   const hx_work p = hx_krylov_direction(s, k), before = hx_krylov_direction(s, k ? k - 1 : 0);
-  hx_run_direction(&s->solver->fields, beta, before.arrays, s->z.arrays, s->solver->jacobi, p.arrays);
+  hx_run_direction(&s->solver->shape, beta, before.arrays, s->z.arrays, s->solver->jacobi, p.arrays);
   return p;
 }
 
@@ -102,11 +102,11 @@ const double *hx_krylov_apply(hx_krylov *s, int64_t k, hx_work p) {
   return dot(s, p, s->ap, &s->sums[slot(s, k)].pap);
 }
 
-void hx_krylov_move(hx_krylov *s, int64_t k, hx_scalar alpha) {
+void hx_krylov_update(hx_krylov *s, int64_t k, hx_scalar alpha) {
   const hx_solver *solver = s->solver;
   hx_krylov_sums *next = &s->sums[slot(s, k + 1)];
   s->alphas[k % ring_length(s)] = alpha;
-  hx_run_residual(&solver->fields, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
+  hx_run_residual(&solver->shape, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
                   tally(s, 0, &next->rr), tally(s, 1, &next->rz));
   reduce(s, solver->jacobi ? 2 : 1, (double *[]){&next->rr, &next->rz});
 }
@@ -117,14 +117,14 @@ void hx_krylov_move(hx_krylov *s, int64_t k, hx_scalar alpha) {
 // allowed where no callback would see it.
 bool hx_krylov_runs_ahead(const hx_krylov *s, int64_t k) {
   enum { SHORT_WORK = 1 << 22 };
-  const hx_fields *fields = &s->solver->fields;
-  return k % ring_length(s) != 0 && fields->device->backend->memory == HX_DEVICE && s->solver->options.op &&
-         !stores_z(s->solver) && !sums_are_on_host(s) && fields->length <= SHORT_WORK / fields->count;
+  const hx_list_shape *shape = &s->solver->shape;
+  return k % ring_length(s) != 0 && shape->device->backend->memory == HX_DEVICE && s->solver->options.op &&
+         !stores_z(s->solver) && !sums_are_on_host(s) && shape->length <= SHORT_WORK / shape->count;
 }
 
 void hx_krylov_wait(hx_krylov *s) {
   if (!sums_are_on_host(s))
-    hx_device_copy(s->solver->fields.device, HX_TO_HOST, s->host_sums, s->device_sums,
+    hx_device_copy(s->solver->shape.device, HX_TO_HOST, s->host_sums, s->device_sums,
                    (size_t)(ring_length(s) + 1) * sizeof *s->sums);
 }
 
@@ -139,7 +139,7 @@ void hx_krylov_accept(hx_krylov *s) {
 }
 
 void hx_krylov_flush(hx_krylov *s) {
-  hx_run_solution(&s->solver->fields, (int)(s->accepted - s->taken), &s->alphas[s->taken % ring_length(s)],
+  hx_run_solution(&s->solver->shape, (int)(s->accepted - s->taken), &s->alphas[s->taken % ring_length(s)],
                   hx_krylov_direction(s, s->taken).arrays, s->solver->x);
   s->taken = s->accepted;
 }

@@ -14,9 +14,9 @@ typedef struct {
 // If components interleave, `ones` and `volumes` are zero at the others' entries.
 struct hx_null_space {
   hx_object object;
-  hx_pieces pieces; // with node_volumes, only components and stride are set
-  bool *is_free;    // [component]: whether no piece is held in it
-  hx_fields fields; // of one component
+  hx_pieces pieces;    // with node_volumes, only components and stride are set
+  bool *is_free;       // [component]: whether no piece is held in it
+  hx_list_shape shape; // of one component
   void *ones, *volumes;
   const void *weights; // the caller's, for storage that repeats nodes
   hx_binned *sum;
@@ -38,43 +38,43 @@ static void destroy(void *object) {
 // ---- Sums and updates by region
 
 static size_t bytes_of(const hx_null_space *null) {
-  return (size_t)null->fields.length * hx_real_size(null->fields.precision);
+  return (size_t)null->shape.length * hx_real_size(null->shape.precision);
 }
 
 static void fetch(const hx_null_space *null, const void *a, const void *b) {
-  hx_device_copy(null->fields.device, HX_TO_HOST, null->host[0], a, bytes_of(null));
-  hx_device_copy(null->fields.device, HX_TO_HOST, null->host[1], b, bytes_of(null));
+  hx_device_copy(null->shape.device, HX_TO_HOST, null->host[0], a, bytes_of(null));
+  hx_device_copy(null->shape.device, HX_TO_HOST, null->host[1], b, bytes_of(null));
 }
 
 static void dot(const hx_null_space *null, const regions *in, void *a, void *b, double *dots) {
   hx_call *call = null->object.context->call;
   if (in == &null->whole) {
-    hx_run_dot(&null->fields, &a, &b, null->weights, (hx_tally){.sum = null->sum});
+    hx_run_dot(&null->shape, &a, &b, null->weights, (hx_tally){.sum = null->sum});
     const hx_consensus all = hx_sum_together(call, 1, null->sum);
     *dots = hx_sum_value(all.sums);
     return;
   }
   fetch(null, a, b);
-  hx_pieces_dot(&null->pieces, call, null->fields.precision, null->host[0], null->host[1], dots);
+  hx_pieces_dot(&null->pieces, call, null->shape.precision, null->host[0], null->host[1], dots);
 }
 
 // u -= multiples[region] along.
 static void subtract(const hx_null_space *null, const regions *in, const double *multiples, void *along,
                      void *u) {
   if (in == &null->whole) {
-    hx_run_solution(&null->fields, 1, &(hx_scalar){.constant = -*multiples}, &along, &u);
+    hx_run_solution(&null->shape, 1, &(hx_scalar){.constant = -*multiples}, &along, &u);
     return;
   }
-  const hx_precision precision = null->fields.precision;
+  const hx_precision precision = null->shape.precision;
   fetch(null, along, u);
-  for (int64_t i = 0; i < null->fields.length; i++) {
+  for (int64_t i = 0; i < null->shape.length; i++) {
     const int32_t piece = hx_piece_at(&null->pieces, i);
     if (piece >= 0 && multiples[piece] != 0)
       hx_host_set(null->host[1], precision, i,
                   fma(-multiples[piece], hx_host_get(null->host[0], precision, i),
                       hx_host_get(null->host[1], precision, i)));
   }
-  hx_device_copy(null->fields.device, HX_TO_DEVICE, u, null->host[1], bytes_of(null));
+  hx_device_copy(null->shape.device, HX_TO_DEVICE, u, null->host[1], bytes_of(null));
 }
 
 static bool is_loose(const hx_null_space *null, const regions *in, int32_t region, int component) {
@@ -89,14 +89,14 @@ static const regions *finest(const hx_null_space *null) {
 }
 
 static void *component_of(const hx_null_space *null, void *array, int component) {
-  return hx_at(array, null->fields.precision, component * null->pieces.stride);
+  return hx_at(array, null->shape.precision, component * null->pieces.stride);
 }
 
 // ---- Construction
 
-static void shape(hx_null_space *null, hx_precision precision, int64_t length, int64_t room) {
+static void allocate_vectors(hx_null_space *null, hx_precision precision, int64_t length, int64_t room) {
   hx_context *context = null->object.context;
-  null->fields = (hx_fields){context->device, precision, 1, length, .column = length};
+  null->shape = (hx_list_shape){context->device, precision, 1, length, .column = length};
   null->ones = hx_device_allocate(context->device, room, hx_real_size(precision));
   null->volumes = hx_device_allocate(context->device, room, hx_real_size(precision));
   null->sum = hx_device_allocate(context->device, 1, sizeof *null->sum);
@@ -125,16 +125,16 @@ static hx_null_space *adopt(const hx_solver *solver) {
   hx_null_space *null = hx_object_create(solver->call->context, sizeof *null, destroy);
   if (!null) return NULL;
   const hx_vector *volumes = solver->options.node_volumes;
-  const hx_fields *fields = &solver->fields;
+  const hx_list_shape *shape = &solver->shape;
   null->pieces.stride = volumes->length;
   null->pieces.components =
-      hx_common_count(solver->call, volumes->length ? (int)(fields->length / volumes->length) : 0);
-  shape(null, fields->precision, volumes->length, volumes->length);
-  null->fields.ghosts = fields->ghosts;
+      hx_common_count(solver->call, volumes->length ? (int)(shape->length / volumes->length) : 0);
+  allocate_vectors(null, shape->precision, volumes->length, volumes->length);
+  null->shape.ghosts = shape->ghosts;
   null->weights = solver->weights;
-  HX_RUN(fields->device, fields->precision, map,
+  HX_RUN(shape->device, shape->precision, map,
          &(hx_map_job){HX_MAP_COPY, volumes->length, 1, .out = null->ones});
-  HX_RUN(fields->device, fields->precision, map,
+  HX_RUN(shape->device, shape->precision, map,
          &(hx_map_job){HX_MAP_COPY, volumes->length, .a = hx_input(volumes), .out = null->volumes});
   if (measure(null, &null->whole, 1) && !(*null->whole.volume > 0))
     hx_fail(solver->call->report, HX_ERROR_ARGUMENT, "the sum of node_volumes is %g, not positive",
@@ -144,7 +144,7 @@ static hx_null_space *adopt(const hx_solver *solver) {
 
 // v = M 1, over the terms' spaces. One that brings no new node is another view of the same elements.
 static void integrate_ones(hx_null_space *null, hx_call *call, const hx_operator *op) {
-  bool *is_covered = hx_call_allocate(call, null->fields.length, sizeof *is_covered);
+  bool *is_covered = hx_call_allocate(call, null->shape.length, sizeof *is_covered);
   hx_action action = HX_APPLY;
   for (int n = 0; is_covered && n < op->count; n++) {
     hx_space *space = hx_summary_of(op, n).space;
@@ -177,8 +177,8 @@ static void examine(hx_null_space *null, hx_call *call, const hx_operator *op) {
     hx_pieces_release(pieces);
     return;
   }
-  shape(null, op->precision, pieces->nodes, room);
-  null->fields.ghosts = pieces->sharing ? pieces->nodes - pieces->sharing->owned : 0;
+  allocate_vectors(null, op->precision, pieces->nodes, room);
+  null->shape.ghosts = pieces->sharing ? pieces->nodes - pieces->sharing->owned : 0;
   hx_device_copy(call->context->device, HX_TO_DEVICE, null->ones, ones, room * size);
   integrate_ones(null, call, op);
   if (!measure(null, &null->whole, 1) || pieces->count == 1) return;
@@ -243,7 +243,7 @@ bool hx_null_space_widen(hx_solver *solver, hx_list r, double fraction) {
   const regions *in = finest(null);
   hx_sum stuck = {0}, all = {0};
   stray first = {0};
-  for (int n = 0; n < solver->fields.count; n++)
+  for (int n = 0; n < solver->shape.count; n++)
     for (int c = 0; c < null->pieces.components; c++) {
       void *u = component_of(null, r[n], c);
       dot(null, in, null->ones, u, in->dots);
@@ -275,7 +275,7 @@ static hx_removal project(hx_solver *solver, hx_list list, void *probe, void *al
   const regions *in = solver->projection == HX_PROJECT_PIECES ? &null->each : &null->whole;
   double largest = 0;
   hx_sum taken = {0};
-  for (int n = 0; n < solver->fields.count; n++)
+  for (int n = 0; n < solver->shape.count; n++)
     for (int c = 0; c < null->pieces.components; c++) {
       if (in == &null->whole && !null->is_free[c]) continue;
       void *u = component_of(null, list[n], c);

@@ -29,11 +29,11 @@ static hx_vector *own_vector(hx_solver *solver) {
   if (!owned) return NULL;
   solver->owned = owned;
   return owned[solver->owned_count++] =
-             hx_vector_make(solver->call->context, solver->fields.precision, solver->fields.length);
+             hx_vector_make(solver->call->context, solver->shape.precision, solver->shape.length);
 }
 
 hx_work hx_solver_work(hx_solver *solver, int sets) {
-  const int64_t count = (int64_t)sets * solver->fields.count;
+  const int64_t count = (int64_t)sets * solver->shape.count;
   const hx_work work = {hx_call_allocate(solver->call, count, sizeof(hx_vector *)),
                         hx_call_allocate(solver->call, count, sizeof(void *))};
   for (int64_t i = 0; work.vectors && work.arrays && i < count; i++) {
@@ -45,15 +45,15 @@ hx_work hx_solver_work(hx_solver *solver, int sets) {
 
 // All arrays have the same operator, so they share one inverse diagonal.
 static void build_jacobi(hx_solver *solver) {
-  const hx_fields *fields = &solver->fields;
+  const hx_list_shape *shape = &solver->shape;
   void *inverse = hx_vector_data(own_vector(solver));
-  void **list = hx_call_allocate(solver->call, fields->count, sizeof *list);
-  for (int c = 0; list && c < fields->count; c++) list[c] = inverse;
+  void **list = hx_call_allocate(solver->call, shape->count, sizeof *list);
+  for (int c = 0; list && c < shape->count; c++) list[c] = inverse;
   solver->jacobi = list;
   if (!hx_agree(solver->call)) return;
   hx_operator_run_diagonal(solver->options.op, inverse);
-  HX_RUN(fields->device, fields->precision, map,
-         &(hx_map_job){HX_MAP_INVERT, fields->length, .a = inverse, .out = inverse});
+  HX_RUN(shape->device, shape->precision, map,
+         &(hx_map_job){HX_MAP_INVERT, shape->length, .a = inverse, .out = inverse});
 }
 
 // Copies of other ranks' nodes count in no sum.
@@ -61,22 +61,22 @@ static bool leave_out_ghosts(hx_solver *solver) {
   const hx_cg_options *o = &solver->options;
   const hx_sharing *sharing = o->op ? hx_operator_field(o->op)->restriction->sharing : NULL;
   if (!sharing) return true;
-  solver->fields.column = sharing->nodes;
-  solver->fields.ghosts = sharing->nodes - sharing->owned;
-  solver->fields.spare = hx_device_allocate(solver->fields.device, 2, sizeof(hx_binned));
+  solver->shape.column = sharing->nodes;
+  solver->shape.ghosts = sharing->nodes - sharing->owned;
+  solver->shape.spare = hx_device_allocate(solver->shape.device, 2, sizeof(hx_binned));
   return !o->weights ||
          hx_check_vector(solver->call->context, o->weights, "weights", o->op->precision, sharing->nodes);
 }
 
 static bool check_volumes(const hx_solver *solver) {
   const hx_cg_options *o = &solver->options;
-  const hx_fields *fields = &solver->fields;
+  const hx_list_shape *shape = &solver->shape;
   if (!o->node_volumes) return true;
-  const int64_t length = o->weights || fields->ghosts ? fields->column : -1, given = o->node_volumes->length;
-  return hx_check_vector(solver->call->context, o->node_volumes, "node_volumes", fields->precision, length) &&
-         HX_REQUIRE(solver->call->report, given ? fields->length % given == 0 : fields->length == 0,
+  const int64_t length = o->weights || shape->ghosts ? shape->column : -1, given = o->node_volumes->length;
+  return hx_check_vector(solver->call->context, o->node_volumes, "node_volumes", shape->precision, length) &&
+         HX_REQUIRE(solver->call->report, given ? shape->length % given == 0 : shape->length == 0,
                     "node_volumes has length %" PRId64 ", which does not divide that of b[0], %" PRId64,
-                    given, fields->length) &&
+                    given, shape->length) &&
          HX_REQUIRE(solver->call->report, !o->op || !o->op->mask,
                     "node_volumes is for an operator with no mask");
 }
@@ -88,20 +88,20 @@ bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *optio
   hx_cg_options *o = &solver->options;
   hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
   if (!hx_read_options(call->report, o, sizeof *o, options, size) || !check_options(call->context, o) ||
-      !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->fields) ||
+      !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &solver->shape) ||
       (o->op && !(hx_check_square(o->op) &&
                   hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))) ||
       !leave_out_ghosts(solver) || !check_volumes(solver) || !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
-  const hx_fields *fields = &solver->fields;
+  const hx_list_shape *shape = &solver->shape;
   solver->unknowns =
-      (double)hx_count_together(call, (uint64_t)(hx_columns(fields) * (fields->column - fields->ghosts)));
+      (double)hx_count_together(call, (uint64_t)(hx_columns(shape) * (shape->column - shape->ghosts)));
   solver->b = lists[0].arrays;
   solver->x = lists[1].arrays;
   solver->weights = hx_input(o->weights);
   solver->mask = o->op ? o->op->mask : NULL;
-  solver->sum = hx_device_allocate(solver->fields.device, 1, sizeof *solver->sum);
+  solver->sum = hx_device_allocate(solver->shape.device, 1, sizeof *solver->sum);
   if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(solver);
   if (o->preconditioner == HX_PRECONDITIONER_MULTIGRID) solver->multigrid = hx_multigrid_of(call, o->op);
   if (hx_ok(call->report)) hx_null_space_find(solver);
@@ -113,7 +113,7 @@ void hx_solver_close(hx_solver *solver) {
   for (int64_t i = 0; i < solver->owned_count; i++) hx_release(solver->owned[i]);
   hx_free(solver->owned);
   hx_release(solver->null_space);
-  hx_device_release(solver->call->context->device, solver->fields.spare);
+  hx_device_release(solver->call->context->device, solver->shape.spare);
   hx_device_release(solver->call->context->device, solver->sum);
   solver->call->outcome = NULL;
   if (!hx_ok(&solver->outcome))
@@ -131,32 +131,32 @@ bool hx_solver_resume(hx_solver *solver) {
 // ---- Vectors
 
 void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out) {
-  const hx_fields *fields = &solver->fields;
-  for (int c = 0; c < fields->count; c++) {
-    hx_map_job job = {kind, fields->length, .mask = solver->mask, .out = out[c]};
+  const hx_list_shape *shape = &solver->shape;
+  for (int c = 0; c < shape->count; c++) {
+    hx_map_job job = {kind, shape->length, .mask = solver->mask, .out = out[c]};
     job.a = a ? a[c] : NULL;
     job.b = b ? b[c] : NULL;
-    HX_RUN(fields->device, fields->precision, map, &job);
+    HX_RUN(shape->device, shape->precision, map, &job);
   }
 }
 
 // In steps whose factors are doubles.
 void hx_solver_scale(const hx_solver *solver, int exponent, hx_list in, hx_list out) {
   enum { STEP = 1000 };
-  const hx_fields *fields = &solver->fields;
-  const bool is_double = fields->precision == HX_F64;
+  const hx_list_shape *shape = &solver->shape;
+  const bool is_double = shape->precision == HX_F64;
   do {
     const int step = exponent > STEP ? STEP : exponent < -STEP ? -STEP : exponent;
-    for (int c = 0; c < fields->count; c++)
-      HX_RUN(fields->device, HX_F32, convert,
-             &(hx_convert_job){fields->length, hx_two_to(step), is_double, is_double, in[c], out[c]});
+    for (int c = 0; c < shape->count; c++)
+      HX_RUN(shape->device, HX_F32, convert,
+             &(hx_convert_job){shape->length, hx_two_to(step), is_double, is_double, in[c], out[c]});
     in = out;
     exponent -= step;
   } while (exponent);
 }
 
 double hx_solver_dot(const hx_solver *solver, hx_list a, hx_list b) {
-  hx_run_dot(&solver->fields, a, b, solver->weights, (hx_tally){.sum = solver->sum});
+  hx_run_dot(&solver->shape, a, b, solver->weights, (hx_tally){.sum = solver->sum});
   const hx_consensus all = hx_sum_together(solver->call, 1, solver->sum);
   return hx_sum_value(all.sums);
 }
@@ -193,14 +193,14 @@ static void call_back(hx_solver *solver, const char *name, hx_cg_callback *callb
                       hx_work out) {
   if (before_callback(solver))
     after_callback(solver, name,
-                   callback(solver->options.user, solver->fields.count, in.vectors, out.vectors,
-                            solver->fields.device->stream));
+                   callback(solver->options.user, solver->shape.count, in.vectors, out.vectors,
+                            solver->shape.device->stream));
 }
 
 void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out) {
   if (solver->options.apply) call_back(solver, "apply", solver->options.apply, in, out);
   else
-    for (int c = 0; c < solver->fields.count; c++)
+    for (int c = 0; c < solver->shape.count; c++)
       hx_operator_run(solver->options.op, HX_APPLY, masked, in.arrays[c], out.arrays[c]);
 }
 
@@ -217,7 +217,7 @@ void hx_solver_residual(hx_solver *solver, bool boundary_only, hx_work scratch, 
 
 void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out) {
   if (solver->multigrid) {
-    for (int c = 0; c < solver->fields.count; c++)
+    for (int c = 0; c < solver->shape.count; c++)
       hx_multigrid_run(solver->multigrid, norm, in.arrays[c], out.arrays[c]);
   } else if (solver->options.precondition) {
     call_back(solver, "precondition", solver->options.precondition, in, out);

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
   hx_call *call;
   hx_cg_options options;
-  hx_fields fields;
+  hx_list_shape shape;
   double unknowns; // of all ranks
   hx_list b, x;
   const void *weights;
@@ -59,7 +59,7 @@ static inline bool hx_solver_is_distributed(const hx_solver *solver) {
 }
 
 static inline double hx_solver_epsilon(const hx_solver *solver) {
-  return solver->fields.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
+  return solver->shape.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
 }
 
 // A rank that has failed goes on through the motions until all know of it, so that none waits for ever.
@@ -76,7 +76,7 @@ bool hx_solver_resume(hx_solver *solver);
 hx_work hx_solver_work(hx_solver *solver, int sets);
 
 static inline hx_work hx_work_set(const hx_solver *solver, hx_work work, int64_t set) {
-  return (hx_work){work.vectors + set * solver->fields.count, work.arrays + set * solver->fields.count};
+  return (hx_work){work.vectors + set * solver->shape.count, work.arrays + set * solver->shape.count};
 }
 
 // A pointwise map on each array; a and b may be NULL, which is +0. HX_MAP_SELECT uses the Dirichlet mask.

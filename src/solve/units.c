@@ -5,7 +5,7 @@
 #include <math.h>
 
 static int most_exponent(const hx_solver *solver) {
-  return solver->fields.precision == HX_F64 ? DBL_MAX_EXP : FLT_MAX_EXP;
+  return solver->shape.precision == HX_F64 ? DBL_MAX_EXP : FLT_MAX_EXP;
 }
 
 static double least_real(const hx_solver *solver) { return ldexp(1, 2 - most_exponent(solver)); }
@@ -74,7 +74,7 @@ static double size_of_data(hx_krylov *s) {
 static void fail_for_size(hx_solver *solver, const char *what, double size) {
   hx_fail(&solver->outcome, size > 0 ? HX_NOT_FINITE : HX_NOT_CONVERGED,
           "%s about 1e%.0f, is too %s for %s: change the problem's units", what, 0.30103 * size,
-          size > 0 ? "large" : "small", solver->fields.precision == HX_F64 ? "double" : "float");
+          size > 0 ? "large" : "small", solver->shape.precision == HX_F64 ? "double" : "float");
 }
 
 // Whether numbers of this size have lost half their digits.
@@ -89,7 +89,7 @@ static int multiple_near(double size, int step) { return step * (int)round(size 
 // Float has too little range for whole bins, so half ones must do: they keep the bits of all but 1.r.
 static void rescale(hx_solver *solver, hx_list given_b, double size) {
   const int exponent = solver->exponent =
-      multiple_near(size, HX_FOLD_BITS / (solver->fields.precision == HX_F64 ? 1 : 2));
+      multiple_near(size, HX_FOLD_BITS / (solver->shape.precision == HX_F64 ? 1 : 2));
   hx_solver_scale(solver, exponent, given_b, solver->b);
   hx_solver_scale(solver, exponent, solver->given_x, solver->x);
 }

@@ -104,10 +104,10 @@ static bool check_velocity(const hx_space *space, hx_vector *const velocity[3], 
   return true;
 }
 
-static void convect_fields(hx_space *space, hx_vector *const velocity[3], const hx_fields *fields,
+static void convect_fields(hx_space *space, hx_vector *const velocity[3], const hx_list_shape *shape,
                            hx_list_argument lists[2]) {
   hx_context *context = space->object.context;
-  const hx_tensor *tensor = hx_basis_tensor(space->basis, fields->precision);
+  const hx_tensor *tensor = hx_basis_tensor(space->basis, shape->precision);
   if (!tensor ||
       !HX_REQUIRE(
           &context->report,
@@ -122,27 +122,27 @@ static void convect_fields(hx_space *space, hx_vector *const velocity[3], const 
     job.derivative[i] = tensor->derivative.device;
     job.flow.velocity[i] = hx_input(velocity[i]);
   }
-  set_geometry(space, fields->precision, &job);
-  for (int64_t k = 0; k < hx_columns(fields); k += job.count) {
-    job.count = hx_group(fields, k);
+  set_geometry(space, shape->precision, &job);
+  for (int64_t k = 0; k < hx_columns(shape); k += job.count) {
+    job.count = hx_group(shape, k);
     for (int c = 0; c < job.count; c++) {
-      job.u[c] = hx_column(fields, lists[0].arrays, k + c);
-      job.du[c] = hx_column(fields, lists[1].arrays, k + c);
+      job.u[c] = hx_column(shape, lists[0].arrays, k + c);
+      job.du[c] = hx_column(shape, lists[1].arrays, k + c);
     }
-    hx_run_convection(hx_scratch_of(&context->arena, fields->precision), &job);
+    hx_run_convection(hx_scratch_of(&context->arena, shape->precision), &job);
   }
 }
 
 hx_status hx_space_convect(hx_space *space, hx_vector *const velocity[3], int count, hx_vector *const u[],
                            hx_vector *const du[]) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "u", u, HX_READ}, {.name = "du", du, HX_WRITE}};
   if (hx_begin(&call, hx_either(space, hx_first(count, du)), __func__) && HX_GIVEN(call.report, space) &&
       HX_REQUIRE(call.report, count >= 0, "count is %d", count) && count > 0 &&
       HX_GIVEN(call.report, velocity) &&
-      hx_check_lists(call.context, count, 2, lists, velocity[0], "velocity[0]", &fields) &&
+      hx_check_lists(call.context, count, 2, lists, velocity[0], "velocity[0]", &shape) &&
       check_velocity(space, velocity, count, du))
-    convect_fields(space, velocity, &fields, lists);
+    convect_fields(space, velocity, &shape, lists);
   return hx_end(&call);
 }

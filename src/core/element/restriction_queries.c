@@ -38,16 +38,16 @@ hx_status hx_restriction_dot(const hx_restriction *restriction, const hx_vector 
   if (hx_begin_together(&call, hx_either(restriction, a), __func__) && HX_GIVEN(call.report, restriction) &&
       hx_restriction_components(restriction, a, "a") &&
       hx_check_vector(call.context, b, "b", a->precision, a->length) && HX_GIVEN(call.report, dot)) {
-    const hx_fields fields = {.device = call.context->device,
-                              .precision = a->precision,
-                              .count = 1,
-                              .length = a->length,
-                              .column = restriction->sharing ? restriction->sharing->nodes : a->length,
-                              .ghosts = hx_restriction_ghosts(restriction)};
+    const hx_list_shape shape = {.device = call.context->device,
+                                 .precision = a->precision,
+                                 .count = 1,
+                                 .length = a->length,
+                                 .column = restriction->sharing ? restriction->sharing->nodes : a->length,
+                                 .ghosts = hx_restriction_ghosts(restriction)};
     void *arrays[] = {(void *)hx_input(a), (void *)hx_input(b)};
     hx_scratch s = hx_scratch_of(&call.context->arena, a->precision);
     hx_binned *sum = hx_take_bytes(&s, sizeof *sum);
-    hx_run_dot(&fields, &arrays[0], &arrays[1], NULL, (hx_tally){.sum = sum});
+    hx_run_dot(&shape, &arrays[0], &arrays[1], NULL, (hx_tally){.sum = sum});
     const hx_consensus all = hx_sum_together(&call, 1, sum);
     call.ends_together = false; // that was the agreement
     if (hx_ok(call.report)) *dot = hx_sum_value(all.sums);

@@ -53,7 +53,7 @@ static bool check_overlaps(hx_call *call, int lists, const hx_list_argument *arg
 }
 
 bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument *arguments,
-                    const hx_vector *unit, const char *unit_name, hx_fields *fields) {
+                    const hx_vector *unit, const char *unit_name, hx_list_shape *shape) {
   const hx_vector *model = hx_first(count, arguments[0].vectors);
   if (!HX_REQUIRE(&context->report, count > 0, "count is %d", count) ||
       !HX_REQUIRE(&context->report, model, "%s%s is NULL", arguments[0].name,
@@ -73,8 +73,8 @@ bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument 
   if (!check_overlaps(context->call, lists, arguments)) return false;
   for (const hx_list_argument *out = arguments; unit && out < arguments + lists; out++)
     if (out->use != HX_READ && !hx_check_clear_of(out, hx_extent_of(unit), unit_name)) return false;
-  *fields = (hx_fields){context->device, model->precision, count, model->length,
-                        .column = (unit ? unit : model)->length};
+  *shape = (hx_list_shape){context->device, model->precision, count, model->length,
+                           .column = (unit ? unit : model)->length};
   return true;
 }
 

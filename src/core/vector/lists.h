@@ -24,7 +24,7 @@ static inline const hx_vector *hx_first(int count, hx_vector *const list[]) {
 // Checks that the lists hold vectors of one length and precision, and that no output overlaps anything.
 // `unit`, which may be NULL, is a vector of one component, whose length must divide theirs.
 bool hx_check_lists(hx_context *context, int count, int lists, hx_list_argument *arguments,
-                    const hx_vector *unit, const char *unit_name, hx_fields *fields);
+                    const hx_vector *unit, const char *unit_name, hx_list_shape *shape);
 
 // Checks that no vector of a checked list overlaps some other array.
 bool hx_check_clear_of(const hx_list_argument *list, hx_extent extent, const char *name);

@@ -66,27 +66,27 @@ static void close_tally(hx_context *context, hx_tally tally, hx_total total) {
 
 hx_status hx_step_product(int count, hx_vector *const a[], hx_vector *const b[], hx_vector *t) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "a", a, HX_READ}, {.name = "b", b, HX_READ}};
   if (hx_begin(&call, hx_either(hx_first(count, a), t), __func__) && hx_check_given(call.context, t, "t") &&
-      hx_check_lists(call.context, count, COUNT(lists), lists, t, "t", &fields) &&
+      hx_check_lists(call.context, count, COUNT(lists), lists, t, "t", &shape) &&
       hx_check_clear_of(&lists[0], hx_extent_of(t), "t") &&
       hx_check_clear_of(&lists[1], hx_extent_of(t), "t") && hx_reach_lists(call.context, COUNT(lists), lists))
-    hx_run_product(&fields, lists[0].arrays, lists[1].arrays, hx_output(t));
+    hx_run_product(&shape, lists[0].arrays, lists[1].arrays, hx_output(t));
   return hx_end(&call);
 }
 
 hx_status hx_step_dot(int count, hx_vector *const a[], hx_vector *const b[], const hx_vector *weights,
                       hx_total dot) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "a", a, HX_READ}, {.name = "b", b, HX_READ}};
   if (hx_begin_together(&call, hx_either(hx_first(count, a), hx_first(count, b)), __func__) &&
-      hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &fields) &&
+      hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &shape) &&
       check_total(call.context, dot, "dot", lists, weights, (hx_scalars){0}) &&
       hx_reach_lists(call.context, COUNT(lists), lists)) {
     const hx_tally tally = open_tally(call.context, dot);
-    hx_run_dot(&fields, lists[0].arrays, lists[1].arrays, hx_input(weights), tally);
+    hx_run_dot(&shape, lists[0].arrays, lists[1].arrays, hx_input(weights), tally);
     close_tally(call.context, tally, dot);
   }
   return hx_end(&call);
@@ -95,32 +95,32 @@ hx_status hx_step_dot(int count, hx_vector *const a[], hx_vector *const b[], con
 hx_status hx_step_direction(int count, hx_scalars beta, hx_vector *const p_old[], hx_vector *const z[],
                             hx_vector *const p_new[]) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "p_old", p_old, HX_READ},
                               {.name = "z", z, HX_READ},
                               {.name = "p_new", p_new, HX_WRITE, .in_place = true}};
   if (hx_begin(&call, hx_either(hx_first(count, p_old), hx_first(count, p_new)), __func__) &&
       check_scalars(call.context, beta, "beta") &&
-      hx_check_lists(call.context, count, COUNT(lists), lists, NULL, NULL, &fields) &&
+      hx_check_lists(call.context, count, COUNT(lists), lists, NULL, NULL, &shape) &&
       hx_check_clear_of(&lists[2], extent_of(beta, 1), "beta") &&
       hx_reach_lists(call.context, COUNT(lists), lists))
-    hx_run_direction(&fields, scalar_at(beta, 0), lists[0].arrays, lists[1].arrays, NULL, lists[2].arrays);
+    hx_run_direction(&shape, scalar_at(beta, 0), lists[0].arrays, lists[1].arrays, NULL, lists[2].arrays);
   return hx_end(&call);
 }
 
 hx_status hx_step_residual(int count, hx_scalars alpha, hx_vector *const ap[], hx_vector *const r[],
                            const hx_vector *weights, hx_total rr) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "ap", ap, HX_READ}, {.name = "r", r, HX_READ_WRITE}};
   if (hx_begin_together(&call, hx_either(hx_first(count, ap), hx_first(count, r)), __func__) &&
       check_scalars(call.context, alpha, "alpha") &&
-      hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &fields) &&
+      hx_check_lists(call.context, count, COUNT(lists), lists, weights, "weights", &shape) &&
       check_total(call.context, rr, "rr", lists, weights, alpha) &&
       hx_check_clear_of(&lists[1], extent_of(alpha, 1), "alpha") &&
       hx_reach_lists(call.context, COUNT(lists), lists)) {
     const hx_tally tally = open_tally(call.context, rr);
-    hx_run_residual(&fields, scalar_at(alpha, 0), lists[0].arrays, lists[1].arrays, NULL, hx_input(weights),
+    hx_run_residual(&shape, scalar_at(alpha, 0), lists[0].arrays, lists[1].arrays, NULL, hx_input(weights),
                     tally, (hx_tally){0});
     close_tally(call.context, tally, rr);
   }
@@ -130,18 +130,18 @@ hx_status hx_step_residual(int count, hx_scalars alpha, hx_vector *const ap[], h
 hx_status hx_step_solution(int count, int directions, hx_scalars alphas, hx_vector *const p[],
                            hx_vector *const x[]) {
   hx_call call;
-  hx_fields fields;
+  hx_list_shape shape;
   hx_list_argument lists[] = {{.name = "x", x, HX_READ_WRITE},
                               {.name = "p", p, HX_READ, .count = (int64_t)directions * count}};
   if (hx_begin(&call, hx_either(hx_first(count, x), directions > 0 ? hx_first(count, p) : NULL), __func__) &&
       HX_REQUIRE(call.report, directions >= 0, "directions is %d", directions) && directions > 0 &&
       check_scalars(call.context, alphas, "alphas") &&
-      hx_check_lists(call.context, count, COUNT(lists), lists, NULL, NULL, &fields) &&
+      hx_check_lists(call.context, count, COUNT(lists), lists, NULL, NULL, &shape) &&
       hx_check_clear_of(&lists[0], extent_of(alphas, directions), "alphas") &&
       hx_reach_lists(call.context, COUNT(lists), lists)) {
     hx_scalar *alpha = hx_call_allocate(&call, directions, sizeof *alpha);
     for (int j = 0; alpha && j < directions; j++) alpha[j] = scalar_at(alphas, j);
-    if (alpha) hx_run_solution(&fields, directions, alpha, lists[1].arrays, lists[0].arrays);
+    if (alpha) hx_run_solution(&shape, directions, alpha, lists[1].arrays, lists[0].arrays);
   }
   return hx_end(&call);
 }

@@ -101,10 +101,10 @@ static const float *set_smoother(hx_call *call, hx_level *level, hx_matrix a, co
     scale[row] = is_null(diagonal, magnitudes[row]) ? 0 : (float)(1 / sqrt(diagonal));
     noise[row] = hx_level_noise(row);
   }
-  level->matrix = hx_matrix_upload(level->fields.device, a);
-  hx_device_copy(level->fields.device, HX_TO_DEVICE, level->scale, scale, a.rows * sizeof *scale);
-  hx_device_copy(level->fields.device, HX_TO_DEVICE, level->residual, noise, a.rows * sizeof *noise);
-  hx_level_calibrate(level);
+  level->matrix = hx_matrix_upload(level->shape.device, a);
+  hx_device_copy(level->shape.device, HX_TO_DEVICE, level->scale, scale, a.rows * sizeof *scale);
+  hx_device_copy(level->shape.device, HX_TO_DEVICE, level->residual, noise, a.rows * sizeof *noise);
+  hx_level_lanczos(level);
   return scale;
 }
 
@@ -121,8 +121,8 @@ static hx_matrix coarsen(hx_call *call, hx_level *level, hx_matrix a, const floa
       down.values[k] /= (double)scale[down.columns[k]];
     }
   *magnitudes = sums;
-  level->up = hx_matrix_upload(level->fields.device, up);
-  level->down = hx_matrix_upload(level->fields.device, down);
+  level->up = hx_matrix_upload(level->shape.device, up);
+  level->down = hx_matrix_upload(level->shape.device, down);
   hx_matrix_free(half);
   hx_matrix_free(down);
   hx_matrix_free(up);
@@ -153,8 +153,8 @@ static void factor(hx_call *call, hx_level *level, hx_matrix a, const double *ma
     }
   }
   const hx_matrix transposed = hx_matrix_transpose(call->report, g);
-  level->down = hx_matrix_upload(level->fields.device, g);
-  level->up = hx_matrix_upload(level->fields.device, transposed);
+  level->down = hx_matrix_upload(level->shape.device, g);
+  level->up = hx_matrix_upload(level->shape.device, transposed);
   hx_matrix_free(transposed);
   hx_matrix_free(g);
 }

@@ -10,7 +10,7 @@
 // is positive definite however far the estimate `top` is from the truth: an eigenvalue that it missed costs
 // CG iterations, and no more. Without the Richardson step, g would be negative just above top.
 //
-// All three parts alternate two steps: a new direction from the residual r, and a move along it. A level
+// All three parts alternate two steps: a new direction from the residual r, and an update along it. A level
 // keeps q = s r / sigma, and each direction less a factor, so that either step is one operator and one vector
 // pass.
 #include "solve/multigrid/eigen.h"
@@ -23,13 +23,13 @@ typedef struct {
   double sigma;
   int taken;                      // directions so far
   hx_scalar steps[HX_LEVEL_RING]; // along those that the solution has not yet taken
-} walk;
+} recurrence;
 
-static void *direction(const walk *w, int k) { return w->level->directions[k % HX_LEVEL_RING]; }
+static void *direction(const recurrence *rec, int k) { return rec->level->directions[k % HX_LEVEL_RING]; }
 
 // out = beta old + s z.
-static void blend(const hx_level *level, double beta, void *old, void *z, void *out) {
-  hx_run_direction(&level->fields, (hx_scalar){.constant = beta}, &old, &z, &level->scale, &out);
+static void scaled_sum(const hx_level *level, double beta, void *old, void *z, void *out) {
+  hx_run_direction(&level->shape, (hx_scalar){.constant = beta}, &old, &z, &level->scale, &out);
 }
 
 // Returns S q.
@@ -40,70 +40,70 @@ static void *relax(hx_level *level) {
 }
 
 // The next direction is s z, plus beta times the last.
-static void turn(walk *w, double beta, void *z) {
-  if (beta == 0) hx_level_map(w->level, HX_MAP_MULTIPLY, w->level->scale, z, direction(w, w->taken));
-  else blend(w->level, beta, direction(w, w->taken - 1), z, direction(w, w->taken));
-  w->taken++;
+static void new_direction(recurrence *rec, double beta, void *z) {
+  if (beta == 0) hx_level_map(rec->level, HX_MAP_MULTIPLY, rec->level->scale, z, direction(rec, rec->taken));
+  else scaled_sum(rec->level, beta, direction(rec, rec->taken - 1), z, direction(rec, rec->taken));
+  rec->taken++;
 }
 
 // spare = A times the last direction.
-static void apply(const walk *w) {
-  hx_level *level = w->level;
-  if (level->op) hx_operator_run(level->op, HX_APPLY, false, direction(w, w->taken - 1), level->spare);
-  else hx_level_multiply(level, level->matrix, direction(w, w->taken - 1), level->spare);
+static void apply(const recurrence *rec) {
+  hx_level *level = rec->level;
+  if (level->op) hx_operator_run(level->op, HX_APPLY, false, direction(rec, rec->taken - 1), level->spare);
+  else hx_level_multiply(level, level->matrix, direction(rec, rec->taken - 1), level->spare);
 }
 
 // r -= step spare.
-static void update_residual(walk *w, double step) {
-  blend(w->level, -w->sigma / step, w->level->residual, w->level->spare, w->level->residual);
-  w->sigma = -step;
+static void update_residual(recurrence *rec, double step) {
+  scaled_sum(rec->level, -rec->sigma / step, rec->level->residual, rec->level->spare, rec->level->residual);
+  rec->sigma = -step;
 }
 
 // ---- The cycle
 
-// Moves along the last direction. The final move of a cycle needs no residual.
-static void move(walk *w, double step, bool is_final) {
-  hx_level *level = w->level;
-  const int pending = (w->taken - 1) % HX_LEVEL_RING + 1;
-  w->steps[pending - 1] = (hx_scalar){.constant = step};
+// Moves along the last direction. The final update of a cycle needs no residual.
+static void update(recurrence *rec, double step, bool is_final) {
+  hx_level *level = rec->level;
+  const int pending = (rec->taken - 1) % HX_LEVEL_RING + 1;
+  rec->steps[pending - 1] = (hx_scalar){.constant = step};
   if (is_final || pending == HX_LEVEL_RING)
-    hx_run_solution(&level->fields, pending, w->steps, level->directions, &level->solution);
+    hx_run_solution(&level->shape, pending, rec->steps, level->directions, &level->solution);
   if (is_final) return;
-  apply(w);
-  update_residual(w, step);
+  apply(rec);
+  update_residual(rec, step);
 }
 
 // Chebyshev's iteration for the eigenvalues in centre +- radius moves by d_0, d_1, ..., where
 //
 //     rho_0 = radius / centre,      rho_i = 1 / (2 / rho_0 - rho_(i-1))
 //     d_0 = s S s r_0 / centre,     d_i = rho_i rho_(i-1) d_(i-1) + (2 rho_i / radius) s S s r_i
-static void smooth(walk *w, bool ends_cycle) {
-  hx_level *level = w->level;
+static void chebyshev(recurrence *rec, bool ends_cycle) {
+  hx_level *level = rec->level;
   const double centre = (level->top + level->bottom) / 2, radius = (level->top - level->bottom) / 2;
   double rho = radius / centre, step = 0;
   for (int i = 0; i < level->order; i++) {
     const double last_rho = rho, last_step = step;
     if (i > 0) rho = 1 / (2 * centre / radius - rho);
-    step = (i > 0 ? 2 * rho / radius : 1 / centre) * w->sigma;
-    turn(w, rho * last_rho * last_step / step, relax(level));
-    move(w, step, ends_cycle && i + 1 == level->order);
+    step = (i > 0 ? 2 * rho / radius : 1 / centre) * rec->sigma;
+    new_direction(rec, rho * last_rho * last_step / step, relax(level));
+    update(rec, step, ends_cycle && i + 1 == level->order);
   }
 }
 
 // Moves by (P C P' + s S s / top) r.
 // NOLINTNEXTLINE(misc-no-recursion): a level at most half as large
-static void correct(walk *w) {
-  hx_level *level = w->level;
+static void correct(recurrence *rec) {
+  hx_level *level = rec->level;
   if (level->next) {
     hx_level_restrict(level);
     hx_level_cycle(level->next);
-    void *d = direction(w, w->taken++);
+    void *d = direction(rec, rec->taken++);
     hx_level_prolong(level, d);
-    blend(level, level->top, d, relax(level), d);
+    scaled_sum(level, level->top, d, relax(level), d);
   } else {
-    turn(w, 0, relax(level));
+    new_direction(rec, 0, relax(level));
   }
-  move(w, w->sigma / level->top, false);
+  update(rec, rec->sigma / level->top, false);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): through correct
@@ -113,12 +113,12 @@ void hx_level_cycle(hx_level *level) {
     hx_level_multiply(level, level->up, level->spare, level->solution);
     return;
   }
-  walk w = {level, .sigma = 1};
+  recurrence rec = {level, .sigma = 1};
   hx_level_map(level, HX_MAP_MULTIPLY, level->scale, level->residual, level->residual);
   hx_level_map(level, HX_MAP_COPY, NULL, NULL, level->solution);
-  smooth(&w, false);
-  correct(&w);
-  smooth(&w, true);
+  chebyshev(&rec, false);
+  correct(&rec);
+  chebyshev(&rec, true);
 }
 
 // ---- The polynomial
@@ -127,17 +127,17 @@ void hx_level_cycle(hx_level *level) {
 static double dot(hx_level *level, void *a, void *b) {
   hx_scratch scratch = hx_level_scratch(level);
   hx_binned *sum = hx_take_bytes(&scratch, sizeof *sum);
-  hx_run_dot(&level->fields, &a, &b, NULL, (hx_tally){.sum = sum});
+  hx_run_dot(&level->shape, &a, &b, NULL, (hx_tally){.sum = sum});
   hx_consensus all = {0};
   if (level->op && hx_operator_field(level->op)->restriction->sharing)
     all = hx_sum_together(level->context->call, 1, sum);
-  else hx_device_copy(level->fields.device, HX_TO_HOST, all.sums, sum, sizeof *sum);
-  return hx_ok(level->fields.device->report) ? hx_sum_value(all.sums) : (double)NAN;
+  else hx_device_copy(level->shape.device, HX_TO_HOST, all.sums, sum, sizeof *sum);
+  return hx_ok(level->shape.device->report) ? hx_sum_value(all.sums) : (double)NAN;
 }
 
 // The alphas and betas of conjugate gradients give Lanczos's tridiagonal matrix, whose largest eigenvalue
 // approaches that of s S s A from below.
-void hx_level_calibrate(hx_level *level) {
+void hx_level_lanczos(hx_level *level) {
   enum { STEPS = 12 };
   const double margin = 1.02, exhausted = 0x1p-40;
   // The noise is multiplied by s / s, which is 0 where masked.
@@ -146,23 +146,23 @@ void hx_level_calibrate(hx_level *level) {
   hx_level_map(level, HX_MAP_MULTIPLY, level->residual, level->spare, level->residual);
 
   hx_square lanczos = {0};
-  walk w = {level, .sigma = 1};
+  recurrence rec = {level, .sigma = 1};
   double first_rz = 0, last_rz = 0, last_sigma = 0, last_alpha = 1;
   for (int k = 0; k < STEPS; k++) {
     void *z = relax(level);
-    const double qz = dot(level, level->residual, z), rz = w.sigma * w.sigma * qz;
+    const double qz = dot(level, level->residual, z), rz = rec.sigma * rec.sigma * qz;
     const double beta = k ? rz / last_rz : 0;
     if (k == 0) first_rz = rz;
     if (!(rz > exhausted * first_rz)) break;
-    turn(&w, beta * last_sigma / w.sigma, z);
-    apply(&w);
-    const double alpha = qz / dot(level, direction(&w, k), level->spare);
+    new_direction(&rec, beta * last_sigma / rec.sigma, z);
+    apply(&rec);
+    const double alpha = qz / dot(level, direction(&rec, k), level->spare);
     if (!(alpha > 0) || isinf(alpha)) break;
     lanczos.size = k + 1;
     lanczos.at[k][k] = 1 / alpha + beta / last_alpha;
     if (k > 0) lanczos.at[k][k - 1] = lanczos.at[k - 1][k] = sqrt(beta) / last_alpha;
-    last_rz = rz, last_sigma = w.sigma, last_alpha = alpha;
-    update_residual(&w, alpha * w.sigma);
+    last_rz = rz, last_sigma = rec.sigma, last_alpha = alpha;
+    update_residual(&rec, alpha * rec.sigma);
   }
   hx_diagonalize(&lanczos);
   double largest = 1; // nothing is lost by an estimate this low, and a level with no free entry needs one

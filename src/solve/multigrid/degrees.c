@@ -81,7 +81,7 @@ static hx_basis *make_interpolation(hx_context *context, const hx_basis *fine, i
 }
 
 static void weigh(hx_level *level, const bool *mask) {
-  hx_device *device = level->fields.device;
+  hx_device *device = level->shape.device;
   const int64_t entries = hx_restriction_entries(hx_operator_field(level->op)->restriction);
   hx_scratch scratch = hx_level_scratch(level);
   void *ones = hx_take(&scratch, entries);
@@ -92,7 +92,7 @@ static void weigh(hx_level *level, const bool *mask) {
   hx_level_map(level, HX_MAP_INVERT, weights, NULL, weights);
   if (mask)
     HX_RUN(device, HX_F32, map,
-           &(hx_map_job){HX_MAP_SELECT, level->fields.length, 0, mask, NULL, weights, weights});
+           &(hx_map_job){HX_MAP_SELECT, level->shape.length, 0, mask, NULL, weights, weights});
   hx_level_map(level, HX_MAP_INVERT, level->scale, NULL, scaled);
   hx_level_map(level, HX_MAP_MULTIPLY, weights, scaled, scaled);
 }
@@ -109,8 +109,8 @@ static hx_level *append(const hx_model *model, hx_restriction *restriction, hx_b
   }
   level->op = op;
   if (restriction->sharing) {
-    level->fields.column = restriction->sharing->nodes;
-    level->fields.ghosts = hx_restriction_ghosts(restriction);
+    level->shape.column = restriction->sharing->nodes;
+    level->shape.ghosts = hx_restriction_ghosts(restriction);
   }
   bool *device_mask = mask ? hx_device_clone(context->device, mask, op->rows, sizeof *mask) : NULL;
   hx_schwarz_make(model, level, device_mask);

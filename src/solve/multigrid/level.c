@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 void *hx_level_array(const hx_level *level) {
-  return hx_device_allocate(level->fields.device, level->fields.length, sizeof(float));
+  return hx_device_allocate(level->shape.device, level->shape.length, sizeof(float));
 }
 
 hx_level *hx_level_append(hx_context *context, hx_level **list, int64_t length) {
@@ -14,7 +14,7 @@ hx_level *hx_level_append(hx_context *context, hx_level **list, int64_t length) 
   if (!level) return NULL;
   *level = (hx_level){.context = context,
                       .arena.device = context->device,
-                      .fields = {context->device, HX_F32, 1, length, .column = length}};
+                      .shape = {context->device, HX_F32, 1, length, .column = length}};
   level->scale = hx_level_array(level);
   level->residual = hx_level_array(level);
   level->solution = hx_level_array(level);
@@ -30,7 +30,7 @@ void hx_gathering_release(hx_gathering gathering) {
 }
 
 static void release(hx_level *level) {
-  hx_device *device = level->fields.device;
+  hx_device *device = level->shape.device;
   void *const objects[] = {level->op, level->schwarz, level->interpolation, level->coarse};
   for (size_t i = 0; i < sizeof objects / sizeof *objects; i++) hx_release(objects[i]);
   const void *const arrays[] = {level->weights,  level->scaled_weights, level->scale,
@@ -56,8 +56,8 @@ void hx_levels_release(hx_level *first) {
 }
 
 void hx_level_map(const hx_level *level, hx_map_kind kind, const void *a, const void *b, void *out) {
-  HX_RUN(level->fields.device, HX_F32, map,
-         &(hx_map_job){kind, level->fields.length, .a = a, .b = b, .out = out});
+  HX_RUN(level->shape.device, HX_F32, map,
+         &(hx_map_job){kind, level->shape.length, .a = a, .b = b, .out = out});
 }
 
 float hx_level_noise(int64_t key) { return (float)(XXH3_64bits(&key, sizeof key) >> 40) * 0x1p-23F - 1; }
@@ -115,7 +115,7 @@ void hx_gather_elements(hx_call *call, const hx_gathering *gathering, const void
 
 // From [component][own element][corner] to the same for all elements.
 static void *gather_corners(hx_scratch *s, hx_level *level, const void *own) {
-  hx_device *device = level->fields.device;
+  hx_device *device = level->shape.device;
   const hx_restriction *whole = level->gathering.whole;
   const int64_t held = hx_restriction_entries(level->coarse), entries = hx_restriction_entries(whole);
   float *host = hx_staging(&level->arena, (held + entries) * (int64_t)sizeof *host);
@@ -157,5 +157,5 @@ void hx_level_prolong(hx_level *level, void *out) {
 void hx_level_multiply(const hx_level *level, hx_sparse_job matrix, const void *in, void *out) {
   matrix.in = in;
   matrix.out = out;
-  HX_RUN(level->fields.device, HX_F32, sparse, &matrix);
+  HX_RUN(level->shape.device, HX_F32, sparse, &matrix);
 }

@@ -23,7 +23,7 @@ typedef struct hx_level {
   struct hx_level *next;
   hx_context *context;
   hx_arena arena;
-  hx_fields fields;
+  hx_list_shape shape;
 
   // A level of elements, where P = weights E' (interpolation) E_coarse.
   hx_operator *op, *schwarz;
@@ -72,7 +72,7 @@ void hx_gathering_release(hx_gathering gathering);
 // ---- cycle.c
 
 // Sets the polynomial's order and interval, from noise in the residual. Collective for a level of elements.
-void hx_level_calibrate(hx_level *level);
+void hx_level_lanczos(hx_level *level);
 
 // The solution becomes about A^-1 times the residual, which is used up.
 void hx_level_cycle(hx_level *level);

@@ -59,14 +59,14 @@ hx_multigrid *hx_multigrid_of(hx_call *call, hx_operator *op) {
 // The cycle is linear, so a power of two brings the residual into float's range and changes nothing else.
 void hx_multigrid_run(hx_multigrid *multigrid, double norm, const void *r, void *z) {
   hx_level *top = multigrid->levels;
-  hx_device *device = top->fields.device;
+  hx_device *device = top->shape.device;
   const int exponent = isnormal(norm) ? ilogb(norm) : 0;
   HX_RUN(device, HX_F32, convert,
-         &(hx_convert_job){top->fields.length, ldexp(1, -exponent), multigrid->is_double, false, r,
+         &(hx_convert_job){top->shape.length, ldexp(1, -exponent), multigrid->is_double, false, r,
                            top->residual});
   hx_level_cycle(top);
   HX_RUN(device, HX_F32, convert,
-         &(hx_convert_job){top->fields.length, ldexp(1, exponent - multigrid->exponent), false,
+         &(hx_convert_job){top->shape.length, ldexp(1, exponent - multigrid->exponent), false,
                            multigrid->is_double, top->solution, z});
 }
 

@@ -52,7 +52,7 @@ static reference diagonalize(const hx_basis_tables *tables) {
 
 // out[element][node] = the sum of f's products, times coefficients[element][.] from the host.
 static void expand(const hx_level *level, const separable *f, const float *coefficients, void *out) {
-  hx_device *device = level->fields.device;
+  hx_device *device = level->shape.device;
   const hx_field *side = hx_operator_field(level->op);
   const int d = side->basis->dimension, P = side->basis->nodes, size = hx_field_nodes(side);
   float *table = hx_allocate(device->report, (int64_t)(d + 1) * size, sizeof *table);
@@ -75,7 +75,7 @@ static void expand(const hx_level *level, const separable *f, const float *coeff
 
 static void expand_inverse(const hx_model *model, const hx_level *level, const separable *f, void *out) {
   expand(level, f, model->boxes, out);
-  HX_RUN(level->fields.device, HX_F32, map,
+  HX_RUN(level->shape.device, HX_F32, map,
          &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(hx_operator_field(level->op)->restriction),
                        .a = out, .out = out});
 }
@@ -106,8 +106,8 @@ static void find_scale(hx_scratch scratch, const hx_model *model, hx_level *leve
   hx_level_map(level, HX_MAP_ROOT, s, NULL, s);
   hx_level_map(level, HX_MAP_INVERT, s, NULL, s);
   if (mask)
-    HX_RUN(level->fields.device, HX_F32, map,
-           &(hx_map_job){HX_MAP_SELECT, level->fields.length, 0, mask, NULL, s, s});
+    HX_RUN(level->shape.device, HX_F32, map,
+           &(hx_map_job){HX_MAP_SELECT, level->shape.length, 0, mask, NULL, s, s});
 }
 
 static void fill_with_noise(hx_scratch scratch, const hx_model *model, hx_level *level, void *local) {
@@ -136,5 +136,5 @@ void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask) {
   if (!hx_agree(model->call)) return;
   find_scale(scratch, model, level, &r, mask, local);
   fill_with_noise(scratch, model, level, local);
-  hx_level_calibrate(level);
+  hx_level_lanczos(level);
 }
