@@ -499,12 +499,12 @@ module hexact
       type(c_ptr), value :: local
       integer(c_int) :: hx_restriction_gather_scatter
     end function
-    function hx_restriction_dot(restriction, a, b, host) bind(c)
+    function hx_restriction_dot(restriction, a, b, dot) bind(c)
       import
       type(c_ptr), value :: restriction
       type(c_ptr), value :: a
       type(c_ptr), value :: b
-      real(c_double), intent(inout) :: host
+      real(c_double), intent(inout) :: dot
       integer(c_int) :: hx_restriction_dot
     end function
     function hx_restriction_length(restriction) bind(c)

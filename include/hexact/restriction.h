@@ -57,9 +57,9 @@ HX_API hx_status hx_restriction_scatter_add(hx_restriction *restriction, const h
 HX_API hx_status hx_restriction_gather_scatter(hx_restriction *restriction, hx_vector *local);
 
 // Collective. The dot product of two shared vectors over all ranks, in which each node counts once, at its
-// owner. It has the bits of hx_step_dot in a serial run.
+// owner. The result, on the host, has the bits of hx_step_dot in a serial run.
 HX_API hx_status hx_restriction_dot(const hx_restriction *restriction, const hx_vector *a, const hx_vector *b,
-                                    double *dot /* host */);
+                                    double *dot);
 
 // This rank's place in the whole. Without global numbers, it owns all that it holds.
 typedef struct {
