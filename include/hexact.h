@@ -11,6 +11,7 @@
 #include "hexact/context.h"
 #include "hexact/convection.h"
 #include "hexact/digest.h"
+#include "hexact/form.h"
 #include "hexact/mesh.h"
 #include "hexact/operator.h"
 #include "hexact/output.h"

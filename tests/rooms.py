@@ -10,7 +10,7 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 CORE = [
     "point",
     "host",
-    *(f"core/{room}" for room in "runtime ranks vector element operator assembly".split()),
+    *(f"core/{room}" for room in "runtime ranks vector element operator assembly form".split()),
 ]
 USES = {
     **{room: CORE[:number] for number, room in enumerate(CORE)},

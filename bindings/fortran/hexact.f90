@@ -47,6 +47,15 @@ module hexact
   integer(c_int), parameter :: HX_PRECONDITIONER_NONE = 0
   integer(c_int), parameter :: HX_PRECONDITIONER_JACOBI = 1
   integer(c_int), parameter :: HX_PRECONDITIONER_MULTIGRID = 2
+  integer(c_int), parameter :: HX_FORM_UNKNOWN = 0
+  integer(c_int), parameter :: HX_FORM_TEST = 1
+  integer(c_int), parameter :: HX_FORM_PARAM = 2
+  integer(c_int), parameter :: HX_FORM_NODAL_FIELD = 3
+  integer(c_int), parameter :: HX_FORM_POINT_FIELD = 4
+  integer(c_int), parameter :: HX_FORM_ELEMENT_FIELD = 5
+  integer(c_int), parameter :: HX_FORM_GLOBAL_RESULT = 6
+  integer(c_int), parameter :: HX_FORM_NODAL_RESULT = 7
+  integer(c_int), parameter :: HX_FORM_POINT_RESULT = 8
   integer(c_int), parameter :: HX_SPACING_LOBATTO = 0
   integer(c_int), parameter :: HX_SPACING_UNIFORM = 1
   integer(c_int), parameter :: HX_NODE_COORDINATES = 0
@@ -139,6 +148,23 @@ module hexact
     type(c_ptr) :: velocity(3) = c_null_ptr
     type(c_ptr) :: cofactor(3, 3) = c_null_ptr
     type(c_ptr) :: inverse_determinant = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_form_options
+    integer(c_int) :: precision = 0
+    integer(c_int) :: count = 0
+    type(c_ptr) :: names = c_null_ptr
+    type(c_ptr) :: spaces = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_form_item
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_int) :: kind = 0
+    integer(c_int) :: rank = 0
+    integer(c_int) :: extents(2) = 0
+    integer(c_int64_t) :: start = 0
+    integer(c_int64_t) :: length = 0
+    type(c_ptr) :: space = c_null_ptr
   end type
 
   type, bind(c) :: hx_box_options
@@ -399,6 +425,37 @@ module hexact
       integer(c_int64_t), value :: element_nodes
       integer(c_int64_t), value :: seed
       integer(c_int) :: hx_vector_randomize
+    end function
+    function hx_form_items(form) bind(c)
+      import
+      type(c_ptr), value :: form
+      integer(c_int) :: hx_form_items
+    end function
+    function hx_form_start(form, u) bind(c)
+      import
+      type(c_ptr), value :: form
+      type(c_ptr), value :: u
+      integer(c_int) :: hx_form_start
+    end function
+    function hx_form_residual(form, u, residual) bind(c)
+      import
+      type(c_ptr), value :: form
+      type(c_ptr), value :: u
+      type(c_ptr), value :: residual
+      integer(c_int) :: hx_form_residual
+    end function
+    function hx_form_linearize(form, u, jacobian) bind(c)
+      import
+      type(c_ptr), value :: form
+      type(c_ptr), value :: u
+      type(c_ptr), intent(inout) :: jacobian
+      integer(c_int) :: hx_form_linearize
+    end function
+    function hx_operator_set_state(jacobian, u) bind(c)
+      import
+      type(c_ptr), value :: jacobian
+      type(c_ptr), value :: u
+      integer(c_int) :: hx_operator_set_state
     end function
     function hx_mesh_kershaw(context, cells, epsilon, mesh) bind(c)
       import
@@ -1043,6 +1100,137 @@ contains
       end function
     end interface
     hx_convect = in_c(arrays, c_sizeof(arrays), u, du)
+  end function
+
+  function hx_form_create(space, text, options, form)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: text
+    type(hx_form_options), intent(in) :: options
+    type(c_ptr), intent(inout) :: form
+    integer(c_int) :: hx_form_create
+    character(kind=c_char), allocatable, target :: text_c(:)
+    interface
+      function in_c(space, text, options, size, form) bind(c, name="hx_form_create_sized")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: text
+        type(hx_form_options), intent(in) :: options
+        integer(c_size_t), value :: size
+        type(c_ptr), intent(inout) :: form
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_create = in_c(space, to_c(text, text_c), options, c_sizeof(options), form)
+  end function
+
+  function hx_form_get_item(form, index, item)
+    type(c_ptr), value :: form
+    integer(c_int), value :: index
+    type(hx_form_item), intent(inout) :: item
+    integer(c_int) :: hx_form_get_item
+    interface
+      function in_c(form, index, item, size) bind(c, name="hx_form_get_item_sized")
+        import
+        type(c_ptr), value :: form
+        integer(c_int), value :: index
+        type(hx_form_item), intent(inout) :: item
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_get_item = in_c(form, index, item, c_sizeof(item))
+  end function
+
+  function hx_form_length(form, name)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    integer(c_int64_t) :: hx_form_length
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name) bind(c, name="hx_form_length")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        integer(c_int64_t) :: in_c
+      end function
+    end interface
+    hx_form_length = in_c(form, to_c(name, name_c))
+  end function
+
+  function hx_form_set(form, name, count, values)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    integer(c_int), value :: count
+    real(c_double), intent(in) :: values(*)
+    integer(c_int) :: hx_form_set
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name, count, values) bind(c, name="hx_form_set")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        integer(c_int), value :: count
+        real(c_double), intent(in) :: values(*)
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_set = in_c(form, to_c(name, name_c), count, values)
+  end function
+
+  function hx_form_bind(form, name, values)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    type(c_ptr), value :: values
+    integer(c_int) :: hx_form_bind
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name, values) bind(c, name="hx_form_bind")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        type(c_ptr), value :: values
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_bind = in_c(form, to_c(name, name_c), values)
+  end function
+
+  function hx_form_evaluate(form, name, u, result)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    type(c_ptr), value :: u
+    type(c_ptr), value :: result
+    integer(c_int) :: hx_form_evaluate
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name, u, result) bind(c, name="hx_form_evaluate")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        type(c_ptr), value :: u
+        type(c_ptr), value :: result
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_evaluate = in_c(form, to_c(name, name_c), u, result)
+  end function
+
+  function hx_form_check_finite(form, name, u)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    type(c_ptr), value :: u
+    integer(c_int) :: hx_form_check_finite
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name, u) bind(c, name="hx_form_check_finite")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        type(c_ptr), value :: u
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_check_finite = in_c(form, to_c(name, name_c), u)
   end function
 
   function hx_mesh_read(context, path, mesh)

@@ -46,6 +46,15 @@ HX_GRADIENT_COLLOCATED = 2
 HX_PRECONDITIONER_NONE = 0
 HX_PRECONDITIONER_JACOBI = 1
 HX_PRECONDITIONER_MULTIGRID = 2
+HX_FORM_UNKNOWN = 0
+HX_FORM_TEST = 1
+HX_FORM_PARAM = 2
+HX_FORM_NODAL_FIELD = 3
+HX_FORM_POINT_FIELD = 4
+HX_FORM_ELEMENT_FIELD = 5
+HX_FORM_GLOBAL_RESULT = 6
+HX_FORM_NODAL_RESULT = 7
+HX_FORM_POINT_RESULT = 8
 HX_SPACING_LOBATTO = 0
 HX_SPACING_UNIFORM = 1
 HX_NODE_COORDINATES = 0
@@ -159,6 +168,27 @@ class hx_convect_arrays(ct.Structure):
         ("velocity", ct.c_void_p * 3),
         ("cofactor", ct.c_void_p * 3 * 3),
         ("inverse_determinant", ct.c_void_p),
+    )
+
+
+class hx_form_options(ct.Structure):
+    _fields_ = (
+        ("precision", ct.c_int),
+        ("count", ct.c_int),
+        ("names", ct.c_char_p),
+        ("spaces", ct.c_void_p),
+    )
+
+
+class hx_form_item(ct.Structure):
+    _fields_ = (
+        ("name", ct.c_char_p),
+        ("kind", ct.c_int),
+        ("rank", ct.c_int),
+        ("extents", ct.c_int * 2),
+        ("start", ct.c_int64),
+        ("length", ct.c_int64),
+        ("space", ct.c_void_p),
     )
 
 
@@ -337,6 +367,18 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_restriction_randomize": (ct.c_int, ct.c_void_p, ct.c_uint64, ct.c_void_p,),
     "hx_vector_digest": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_int64, ct.c_void_p,),
     "hx_vector_randomize": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_int64, ct.c_uint64,),
+    "hx_form_create_sized": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.POINTER(hx_form_options), ct.c_size_t, ct.c_void_p,),
+    "hx_form_items": (ct.c_int, ct.c_void_p,),
+    "hx_form_get_item_sized": (ct.c_int, ct.c_void_p, ct.c_int, ct.POINTER(hx_form_item), ct.c_size_t,),
+    "hx_form_length": (ct.c_int64, ct.c_void_p, ct.c_char_p,),
+    "hx_form_set": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_int, ct.c_void_p,),
+    "hx_form_bind": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
+    "hx_form_start": (ct.c_int, ct.c_void_p, ct.c_void_p,),
+    "hx_form_residual": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
+    "hx_form_evaluate": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p, ct.c_void_p,),
+    "hx_form_check_finite": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
+    "hx_form_linearize": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
+    "hx_operator_set_state": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_mesh_read": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
     "hx_mesh_box_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_box_options), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_kershaw": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_double, ct.c_void_p,),
@@ -408,6 +450,8 @@ SIZED = {
     "hx_cg_solve": [0, 4],
     "hx_vector_compare": [2],
     "hx_convect": [0],
+    "hx_form_create": [2],
+    "hx_form_get_item": [2],
     "hx_mesh_box": [1],
     "hx_mesh_get_info": [1],
     "hx_space_create": [1],

@@ -203,6 +203,7 @@ static void copy_factors(hx_operator *op, const hx_vector *factors) {
   const hx_factor_layout *layout = &op->layout;
   const int64_t points = op->terms[0]->points, elements = op->terms[0]->elements;
   const void *given = hx_input(factors);
+  op->terms[0]->version++;
   for (int p = 0; p < layout->kept && elements; p++)
     HX_RUN(op->arena.device, op->precision, reorder,
            &(hx_reorder_job){.rank = 2,

@@ -47,7 +47,8 @@ struct hx_term {
   hx_precision precision;
   hx_field_list side[2];
   int64_t elements;
-  int points; // of an element
+  int points;      // of an element
+  int64_t version; // counts the changes of D
 
   // D. A shared one has the rows and columns of one component, and serves each alike. It has one field a
   // side.
