@@ -16,6 +16,7 @@
 #include "hexact/operator.h"
 #include "hexact/output.h"
 #include "hexact/restriction.h"
+#include "hexact/solver.h"
 #include "hexact/space.h"
 #include "hexact/steps.h"
 #include "hexact/sum.h"

@@ -56,6 +56,9 @@ module hexact
   integer(c_int), parameter :: HX_FORM_GLOBAL_RESULT = 6
   integer(c_int), parameter :: HX_FORM_NODAL_RESULT = 7
   integer(c_int), parameter :: HX_FORM_POINT_RESULT = 8
+  integer(c_int), parameter :: HX_CG_OR_GMRES = 0
+  integer(c_int), parameter :: HX_CG = 1
+  integer(c_int), parameter :: HX_GMRES = 2
   integer(c_int), parameter :: HX_SPACING_LOBATTO = 0
   integer(c_int), parameter :: HX_SPACING_UNIFORM = 1
   integer(c_int), parameter :: HX_NODE_COORDINATES = 0
@@ -228,6 +231,13 @@ module hexact
     type(c_ptr) :: mask = c_null_ptr
   end type
 
+  type, bind(c) :: hx_named_fields
+    integer(c_int) :: count = 0
+    type(c_ptr) :: names = c_null_ptr
+    type(c_ptr) :: values = c_null_ptr
+    type(c_ptr) :: spaces = c_null_ptr
+  end type
+
   type, bind(c) :: hx_restriction_options
     integer(c_int64_t) :: elements = 0
     integer(c_int64_t) :: element_nodes = 0
@@ -251,6 +261,50 @@ module hexact
     type(c_ptr) :: global_elements = c_null_ptr
     integer(c_int64_t) :: neighbours = 0
     integer(c_int64_t) :: sent_values = 0
+  end type
+
+  type, bind(c) :: hx_solver_options
+    integer(c_int) :: method = 0
+    integer(c_int) :: preconditioner = 0
+    real(c_double) :: rtol = 0
+    real(c_double) :: atol = 0
+    integer(c_int64_t) :: max_iterations = 0
+    integer(c_int) :: restart = 0
+    logical(c_bool) :: true_residual = .false.
+    logical(c_bool) :: keep_constants = .false.
+    type(c_funptr) :: monitor = c_null_funptr
+    type(c_ptr) :: user = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_solver_result
+    integer(c_int) :: method = 0
+    integer(c_int64_t) :: iterations = 0
+    real(c_double) :: rhs_norm = 0
+    real(c_double) :: first_residual = 0
+    real(c_double) :: last_residual = 0
+    real(c_double) :: true_residual = 0
+    real(c_double) :: removed_source = 0
+  end type
+
+  type, bind(c) :: hx_newton_options
+    integer(c_int) :: method = 0
+    integer(c_int) :: preconditioner = 0
+    real(c_double) :: rtol = 0
+    real(c_double) :: atol = 0
+    integer(c_int64_t) :: max_iterations = 0
+    integer(c_int) :: restart = 0
+    integer(c_int) :: max_steps = 0
+    type(c_funptr) :: monitor = c_null_funptr
+    type(c_ptr) :: user = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_newton_result
+    integer(c_int) :: method = 0
+    integer(c_int) :: steps = 0
+    integer(c_int64_t) :: iterations = 0
+    real(c_double) :: rhs_norm = 0
+    real(c_double) :: first_residual = 0
+    real(c_double) :: last_residual = 0
   end type
 
   type, bind(c) :: hx_geometry_options
@@ -692,6 +746,14 @@ module hexact
       type(c_ptr), intent(inout) :: vector
       integer(c_int) :: hx_vector_borrow
     end function
+    function hx_vector_view(vector, start, length, view) bind(c)
+      import
+      type(c_ptr), value :: vector
+      integer(c_int64_t), value :: start
+      integer(c_int64_t), value :: length
+      type(c_ptr), intent(inout) :: view
+      integer(c_int) :: hx_vector_view
+    end function
     function hx_vector_rebind(vector, memory, data) bind(c)
       import
       type(c_ptr), value :: vector
@@ -749,6 +811,14 @@ module hexact
       type(c_ptr), value :: b
       type(c_ptr), value :: out
       integer(c_int) :: hx_vector_multiply
+    end function
+    function hx_vector_combine(count, coefficients, in, out) bind(c)
+      import
+      integer(c_int), value :: count
+      real(c_double), intent(in) :: coefficients(*)
+      type(c_ptr), intent(in) :: in(*)
+      type(c_ptr), value :: out
+      integer(c_int) :: hx_vector_combine
     end function
   end interface
 
@@ -1396,6 +1466,25 @@ contains
     hx_space_write_vtu = in_c(space, to_c(path, path_c), to_c(name, name_c), u)
   end function
 
+  function hx_space_write_fields(space, path, fields)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: path
+    type(hx_named_fields), intent(in) :: fields
+    integer(c_int) :: hx_space_write_fields
+    character(kind=c_char), allocatable, target :: path_c(:)
+    interface
+      function in_c(space, path, fields, size) bind(c, name="hx_space_write_fields_sized")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: path
+        type(hx_named_fields), intent(in) :: fields
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_space_write_fields = in_c(space, to_c(path, path_c), fields, c_sizeof(fields))
+  end function
+
   function hx_restriction_create(context, options, restriction)
     type(c_ptr), value :: context
     type(hx_restriction_options), intent(in) :: options
@@ -1428,6 +1517,65 @@ contains
       end function
     end interface
     hx_restriction_get_share = in_c(restriction, share, c_sizeof(share))
+  end function
+
+  function hx_solver_create(op, options, solver)
+    type(c_ptr), value :: op
+    type(hx_solver_options), intent(in) :: options
+    type(c_ptr), intent(inout) :: solver
+    integer(c_int) :: hx_solver_create
+    interface
+      function in_c(op, options, size, solver) bind(c, name="hx_solver_create_sized")
+        import
+        type(c_ptr), value :: op
+        type(hx_solver_options), intent(in) :: options
+        integer(c_size_t), value :: size
+        type(c_ptr), intent(inout) :: solver
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_solver_create = in_c(op, options, c_sizeof(options), solver)
+  end function
+
+  function hx_solver_solve(solver, b, x, result)
+    type(c_ptr), value :: solver
+    type(c_ptr), value :: b
+    type(c_ptr), value :: x
+    type(hx_solver_result), intent(inout) :: result
+    integer(c_int) :: hx_solver_solve
+    interface
+      function in_c(solver, b, x, result, size) bind(c, name="hx_solver_solve_sized")
+        import
+        type(c_ptr), value :: solver
+        type(c_ptr), value :: b
+        type(c_ptr), value :: x
+        type(hx_solver_result), intent(inout) :: result
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_solver_solve = in_c(solver, b, x, result, c_sizeof(result))
+  end function
+
+  function hx_form_solve(form, options, u, result)
+    type(c_ptr), value :: form
+    type(hx_newton_options), intent(in) :: options
+    type(c_ptr), value :: u
+    type(hx_newton_result), intent(inout) :: result
+    integer(c_int) :: hx_form_solve
+    interface
+      function in_c(form, options, options_size, u, result, result_size) bind(c, name="hx_form_solve_sized")
+        import
+        type(c_ptr), value :: form
+        type(hx_newton_options), intent(in) :: options
+        integer(c_size_t), value :: options_size
+        type(c_ptr), value :: u
+        type(hx_newton_result), intent(inout) :: result
+        integer(c_size_t), value :: result_size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_solve = in_c(form, options, c_sizeof(options), u, result, c_sizeof(result))
   end function
 
   function hx_space_from_arrays(restriction, basis, geometry, space)

@@ -78,6 +78,7 @@ typedef struct hx_mesh hx_mesh;
 typedef struct hx_space hx_space;
 typedef struct hx_operator hx_operator;
 typedef struct hx_csr hx_csr;
+typedef struct hx_solver hx_solver;
 typedef struct hx_form hx_form;
 
 // Adds or drops one reference to any handle above. Both ignore NULL.

@@ -21,6 +21,22 @@ HX_API hx_status hx_space_sample(hx_space *space, int points, const hx_vector *u
 // the file to open is "x.pvtu".
 HX_API hx_status hx_space_write_vtu(hx_space *space, const char *path, const char *name, const hx_vector *u);
 
+// Functions with distinct names, each in either precision.
+typedef struct {
+  int count;
+  const char *const *names; // [count]
+  hx_vector *const *values; // [count]
+  hx_space *const *spaces;  // [count], on the same elements; default, for the list or an entry: the call's
+} hx_named_fields;
+
+// The same for several functions in one file, whose cells have the highest of their degrees.
+HX_API hx_status hx_space_write_fields_sized(hx_space *space, const char *path, const hx_named_fields *fields,
+                                             size_t size);
+static inline hx_status hx_space_write_fields(hx_space *space, const char *path,
+                                              const hx_named_fields *fields) {
+  return hx_space_write_fields_sized(space, path, fields, sizeof *fields);
+}
+
 HX_END_DECLARATIONS
 
 #endif

@@ -19,6 +19,10 @@ HX_API hx_status hx_vector_create(hx_context *context, hx_precision precision, i
 HX_API hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t length,
                                   hx_memory memory, void *data /* [length] */, hx_vector **vector);
 
+// Entries start .. start + length - 1 of a vector, such as one component or one unknown, with no copy. The
+// view keeps the vector alive, and stays on the array that the vector has now.
+HX_API hx_status hx_vector_view(hx_vector *vector, int64_t start, int64_t length, hx_vector **view);
+
 // Points a borrowed vector at another array of the same length.
 HX_API hx_status hx_vector_rebind(hx_vector *vector, hx_memory memory, void *data);
 
@@ -36,6 +40,11 @@ HX_API hx_status hx_vector_copy(const hx_vector *in, hx_vector *out);
 
 // out_i = a_i b_i. out may be a or b.
 HX_API hx_status hx_vector_multiply(const hx_vector *a, const hx_vector *b, hx_vector *out);
+
+// out = c_0 in_0, and then out = fma(c_j, in_j, out) for each j in order. A coefficient is rounded once to
+// the vectors' precision. out may be any of the inputs.
+HX_API hx_status hx_vector_combine(int count, const double *coefficients /* [count], host */,
+                                   hx_vector *const in[], hx_vector *out);
 
 HX_END_DECLARATIONS
 

@@ -1,36 +1,36 @@
 #include "solve/krylov.h"
 
-static int ring_length(const hx_krylov *s) { return s->solver->options.ring; }
+static int ring_length(const hx_krylov *s) { return s->system->options.ring; }
 static int64_t slot(const hx_krylov *s, int64_t k) { return k % (ring_length(s) + 1); }
 static bool sums_are_on_host(const hx_krylov *s) { return s->sums == s->host_sums; }
 
-static bool stores_z(const hx_solver *solver) {
-  return solver->multigrid || solver->options.precondition || solver->gain;
+static bool stores_z(const hx_system *system) {
+  return system->multigrid || system->options.precondition || system->gain;
 }
 
 hx_work hx_krylov_direction(const hx_krylov *s, int64_t k) {
-  return hx_work_set(s->solver, s->ring, k % ring_length(s));
+  return hx_work_set(s->system, s->ring, k % ring_length(s));
 }
 
-bool hx_krylov_open(hx_krylov *s, hx_solver *solver) {
-  const int ring = solver->options.ring;
-  hx_device *device = solver->shape.device;
-  s->solver = solver;
-  s->z = s->r = hx_solver_work(solver, 1);
-  s->ap = hx_solver_work(solver, 1);
-  s->ring = hx_solver_work(solver, ring);
-  s->alphas = hx_call_allocate(solver->call, ring, sizeof *s->alphas);
-  s->host_sums = hx_call_allocate(solver->call, ring + 1, sizeof *s->sums);
+bool hx_krylov_open(hx_krylov *s, hx_system *system) {
+  const int ring = system->options.ring;
+  hx_device *device = system->shape.device;
+  s->system = system;
+  s->z = s->r = hx_system_work(system, 1);
+  s->ap = hx_system_work(system, 1);
+  s->ring = hx_system_work(system, ring);
+  s->alphas = hx_call_allocate(system->call, ring, sizeof *s->alphas);
+  s->host_sums = hx_call_allocate(system->call, ring + 1, sizeof *s->sums);
   s->device_sums = hx_device_clone(device, s->host_sums, ring + 1, sizeof *s->sums);
   s->accumulators = hx_device_allocate(device, 2, sizeof *s->accumulators);
-  s->sums = hx_solver_is_distributed(solver) ? s->host_sums : s->device_sums;
-  return hx_agree(solver->call);
+  s->sums = hx_system_is_distributed(system) ? s->host_sums : s->device_sums;
+  return hx_agree(system->call);
 }
 
 void hx_krylov_close(hx_krylov *s) {
-  if (!s->solver) return;
-  hx_device_release(s->solver->shape.device, s->accumulators);
-  hx_device_release(s->solver->shape.device, s->device_sums);
+  if (!s->system) return;
+  hx_device_release(s->system->shape.device, s->accumulators);
+  hx_device_release(s->system->shape.device, s->device_sums);
 }
 
 // ---- Scalars
@@ -42,18 +42,18 @@ static hx_tally tally(const hx_krylov *s, int n, double *value) {
 // Finishes the first `count` tallies.
 static void reduce(hx_krylov *s, int count, double *const values[]) {
   if (!sums_are_on_host(s)) return;
-  const hx_consensus all = hx_sum_together(s->solver->call, count, s->accumulators);
+  const hx_consensus all = hx_sum_together(s->system->call, count, s->accumulators);
   for (int n = 0; n < count; n++) *values[n] = hx_sum_value(&all.sums[n]);
 }
 
 static const double *dot(hx_krylov *s, hx_work a, hx_work b, double *value) {
-  hx_run_dot(&s->solver->shape, a.arrays, b.arrays, s->solver->weights, tally(s, 0, value));
+  hx_run_dot(&s->system->shape, a.arrays, b.arrays, s->system->weights, tally(s, 0, value));
   reduce(s, 1, &value);
   return value;
 }
 
 static double *rz_in(const hx_krylov *s, hx_krylov_sums *sums) {
-  return s->solver->jacobi || stores_z(s->solver) ? &sums->rz : &sums->rr;
+  return s->system->jacobi || stores_z(s->system) ? &sums->rz : &sums->rr;
 }
 
 const double *hx_krylov_rz(const hx_krylov *s, int64_t k) { return rz_in(s, &s->sums[slot(s, k)]); }
@@ -66,12 +66,12 @@ hx_scalar hx_krylov_quotient(const hx_krylov *s, const double *numerator, const 
 // ---- The steps
 
 double hx_krylov_restart(hx_krylov *s) {
-  if (stores_z(s->solver) && s->z.arrays == s->r.arrays) {
-    const hx_work z = hx_solver_work(s->solver, 1);
-    if (hx_agree(s->solver->call)) s->z = z;
+  if (stores_z(s->system) && s->z.arrays == s->r.arrays) {
+    const hx_work z = hx_system_work(s->system, 1);
+    if (hx_agree(s->system->call)) s->z = z;
   }
   s->accepted = s->taken = 0;
-  hx_solver_map(s->solver, HX_MAP_COPY, NULL, NULL, hx_krylov_direction(s, 0).arrays);
+  hx_system_map(s->system, HX_MAP_COPY, NULL, NULL, hx_krylov_direction(s, 0).arrays);
   dot(s, s->r, s->r, &s->sums[0].rr);
   hx_krylov_wait(s);
   return s->host_sums[0].rr;
@@ -79,9 +79,9 @@ double hx_krylov_restart(hx_krylov *s) {
 
 // After the first iteration, Jacobi's r.z has come with r.
 const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
-  if (stores_z(s->solver) || (s->solver->jacobi && k == 0)) {
-    const hx_work z = s->solver->jacobi ? s->ap : s->z;
-    hx_solver_precondition(s->solver, norm, s->r, z);
+  if (stores_z(s->system) || (s->system->jacobi && k == 0)) {
+    const hx_work z = s->system->jacobi ? s->ap : s->z;
+    hx_system_precondition(s->system, norm, s->r, z);
     dot(s, s->r, z, &s->sums[slot(s, k)].rz);
   }
   return hx_krylov_rz(s, k);
@@ -89,7 +89,7 @@ const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
 
 hx_work hx_krylov_new_direction(hx_krylov *s, int64_t k, hx_scalar beta) {
   const hx_work p = hx_krylov_direction(s, k), before = hx_krylov_direction(s, k ? k - 1 : 0);
-  hx_run_direction(&s->solver->shape, beta, before.arrays, s->z.arrays, s->solver->jacobi, p.arrays);
+  hx_run_direction(&s->system->shape, beta, before.arrays, s->z.arrays, s->system->jacobi, p.arrays);
   return p;
 }
 
@@ -98,17 +98,17 @@ void hx_krylov_overlap(hx_krylov *s, int64_t k) {
 }
 
 const double *hx_krylov_apply(hx_krylov *s, int64_t k, hx_work p) {
-  hx_solver_apply(s->solver, true, p, s->ap);
+  hx_system_apply(s->system, true, p, s->ap);
   return dot(s, p, s->ap, &s->sums[slot(s, k)].pap);
 }
 
 void hx_krylov_update(hx_krylov *s, int64_t k, hx_scalar alpha) {
-  const hx_solver *solver = s->solver;
+  const hx_system *system = s->system;
   hx_krylov_sums *next = &s->sums[slot(s, k + 1)];
   s->alphas[k % ring_length(s)] = alpha;
-  hx_run_residual(&solver->shape, alpha, s->ap.arrays, s->r.arrays, solver->jacobi, solver->weights,
+  hx_run_residual(&system->shape, alpha, s->ap.arrays, s->r.arrays, system->jacobi, system->weights,
                   tally(s, 0, &next->rr), tally(s, 1, &next->rz));
-  reduce(s, solver->jacobi ? 2 : 1, (double *[]){&next->rr, &next->rz});
+  reduce(s, system->jacobi ? 2 : 1, (double *[]){&next->rr, &next->rz});
 }
 
 // ---- The host's side
@@ -117,14 +117,14 @@ void hx_krylov_update(hx_krylov *s, int64_t k, hx_scalar alpha) {
 // allowed where no callback would see it.
 bool hx_krylov_runs_ahead(const hx_krylov *s, int64_t k) {
   enum { SHORT_WORK = 1 << 22 };
-  const hx_list_shape *shape = &s->solver->shape;
-  return k % ring_length(s) != 0 && shape->device->backend->memory == HX_DEVICE && s->solver->options.op &&
-         !stores_z(s->solver) && !sums_are_on_host(s) && shape->length <= SHORT_WORK / shape->count;
+  const hx_list_shape *shape = &s->system->shape;
+  return k % ring_length(s) != 0 && shape->device->backend->memory == HX_DEVICE && s->system->options.op &&
+         !stores_z(s->system) && !sums_are_on_host(s) && shape->length <= SHORT_WORK / shape->count;
 }
 
 void hx_krylov_wait(hx_krylov *s) {
   if (!sums_are_on_host(s))
-    hx_device_copy(s->solver->shape.device, HX_TO_HOST, s->host_sums, s->device_sums,
+    hx_device_copy(s->system->shape.device, HX_TO_HOST, s->host_sums, s->device_sums,
                    (size_t)(ring_length(s) + 1) * sizeof *s->sums);
 }
 
@@ -139,7 +139,7 @@ void hx_krylov_accept(hx_krylov *s) {
 }
 
 void hx_krylov_flush(hx_krylov *s) {
-  hx_run_solution(&s->solver->shape, (int)(s->accepted - s->taken), &s->alphas[s->taken % ring_length(s)],
-                  hx_krylov_direction(s, s->taken).arrays, s->solver->x);
+  hx_run_solution(&s->system->shape, (int)(s->accepted - s->taken), &s->alphas[s->taken % ring_length(s)],
+                  hx_krylov_direction(s, s->taken).arrays, s->system->x);
   s->taken = s->accepted;
 }

@@ -6,7 +6,7 @@
 #ifndef HX_SOLVE_KRYLOV_H
 #define HX_SOLVE_KRYLOV_H
 
-#include "solve/solver.h"
+#include "solve/system.h"
 
 // The dots of iteration k.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } hx_krylov_sums;
 
 typedef struct {
-  hx_solver *solver;
+  hx_system *system;
   hx_work r, ap, z, ring; // z is r unless it is stored: Jacobi's is formed on the fly
 
   // Rings one longer than that of the directions. The steps work on `sums`, which is one of the other two.
@@ -25,7 +25,7 @@ typedef struct {
   int64_t accepted, taken; // iterations: that count, and that x has
 } hx_krylov;
 
-bool hx_krylov_open(hx_krylov *s, hx_solver *solver); // collective
+bool hx_krylov_open(hx_krylov *s, hx_system *system); // collective
 void hx_krylov_close(hx_krylov *s);
 
 hx_work hx_krylov_direction(const hx_krylov *s, int64_t k);

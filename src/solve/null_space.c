@@ -121,25 +121,25 @@ static bool measure(hx_null_space *null, regions *in, int32_t count) {
 }
 
 // Of the caller's operator.
-static hx_null_space *adopt(const hx_solver *solver) {
-  hx_null_space *null = hx_object_create(solver->call->context, sizeof *null, destroy);
+static hx_null_space *adopt(const hx_system *system) {
+  hx_null_space *null = hx_object_create(system->call->context, sizeof *null, destroy);
   if (!null) return NULL;
-  const hx_vector *volumes = solver->options.node_volumes;
-  const hx_list_shape *shape = &solver->shape;
+  const hx_vector *volumes = system->options.node_volumes;
+  const hx_list_shape *shape = &system->shape;
   null->pieces.stride = volumes->length;
   null->pieces.components =
-      hx_common_count(solver->call, volumes->length ? (int)(shape->length / volumes->length) : 0);
+      hx_common_count(system->call, volumes->length ? (int)(shape->length / volumes->length) : 0);
   allocate_vectors(null, shape->precision, volumes->length, volumes->length);
   null->shape.ghosts = shape->ghosts;
-  null->weights = solver->weights;
+  null->weights = system->weights;
   HX_RUN(shape->device, shape->precision, map,
          &(hx_map_job){HX_MAP_COPY, volumes->length, 1, .out = null->ones});
   HX_RUN(shape->device, shape->precision, map,
          &(hx_map_job){HX_MAP_COPY, volumes->length, .a = hx_input(volumes), .out = null->volumes});
   if (measure(null, &null->whole, 1) && !(*null->whole.volume > 0))
-    hx_fail(solver->call->report, HX_ERROR_ARGUMENT, "the sum of node_volumes is %g, not positive",
+    hx_fail(system->call->report, HX_ERROR_ARGUMENT, "the sum of node_volumes is %g, not positive",
             *null->whole.volume);
-  return hx_object_finish_together(solver->call, null);
+  return hx_object_finish_together(system->call, null);
 }
 
 // v = M 1, over the terms' spaces. One that brings no new node is another view of the same elements.
@@ -198,14 +198,14 @@ static bool is_plain_diffusion(const hx_operator *op) {
   return op->space && !term.has_mass && !hx_restriction_is_oriented(term.restriction);
 }
 
-void hx_null_space_find(hx_solver *solver) {
-  const hx_cg_options *o = &solver->options;
+void hx_null_space_find(hx_system *system) {
+  const hx_cg_options *o = &system->options;
   if (o->keep_constants || (!o->node_volumes && !o->op)) return;
-  hx_null_space *null = o->node_volumes ? adopt(solver) : hx_null_space_of(solver->call, o->op);
+  hx_null_space *null = o->node_volumes ? adopt(system) : hx_null_space_of(system->call, o->op);
   if (!null || !null->whole.count) return;
   if (!o->node_volumes) hx_retain(null);
-  solver->null_space = null;
-  if (o->node_volumes || is_plain_diffusion(o->op)) solver->projection = HX_PROJECT_COMPONENTS;
+  system->null_space = null;
+  if (o->node_volumes || is_plain_diffusion(o->op)) system->projection = HX_PROJECT_COMPONENTS;
 }
 
 // ---- Which constants to project
@@ -214,8 +214,8 @@ static hx_projection widest(const hx_null_space *null) {
   return null->each.count ? HX_PROJECT_PIECES : HX_PROJECT_COMPONENTS;
 }
 
-bool hx_null_space_is_partial(const hx_solver *solver) {
-  return solver->null_space && solver->projection != widest(solver->null_space);
+bool hx_null_space_is_partial(const hx_system *system) {
+  return system->null_space && system->projection != widest(system->null_space);
 }
 
 // The piece of the least element, among those that have a source and must not.
@@ -225,25 +225,25 @@ typedef struct {
   double source;
 } stray;
 
-static void refuse(const hx_solver *solver, stray piece) {
+static void refuse(const hx_system *system, stray piece) {
   const double *x = piece.landmark->position;
-  hx_fail(solver->call->report, HX_ERROR_ARGUMENT,
+  hx_fail(system->call->report, HX_ERROR_ARGUMENT,
           "there is no solution: the mesh is in %" PRId32 " pieces, and nothing holds the one with element "
           "%" PRId64
           " (counted from 0), near (%g, %g, %g), where the source of component %d has a mean of %g. "
           "Give that piece a Dirichlet node or a mass, or join it to the rest",
-          solver->null_space->pieces.count, piece.landmark->element, x[0], x[1], x[2], piece.component,
-          ldexp(piece.source, -solver->exponent));
+          system->null_space->pieces.count, piece.landmark->element, x[0], x[1], x[2], piece.component,
+          ldexp(piece.source, -system->exponent));
 }
 
 // No step changes 1.r, so |r|^2 stays above the sum of (1.r)^2 / 1.1.
-bool hx_null_space_widen(hx_solver *solver, hx_list r, double fraction) {
-  if (!hx_null_space_is_partial(solver)) return false;
-  const hx_null_space *null = solver->null_space;
+bool hx_null_space_widen(hx_system *system, hx_list r, double fraction) {
+  if (!hx_null_space_is_partial(system)) return false;
+  const hx_null_space *null = system->null_space;
   const regions *in = finest(null);
   hx_sum stuck = {0}, all = {0};
   stray first = {0};
-  for (int n = 0; n < solver->shape.count; n++)
+  for (int n = 0; n < system->shape.count; n++)
     for (int c = 0; c < null->pieces.components; c++) {
       void *u = component_of(null, r[n], c);
       dot(null, in, null->ones, u, in->dots);
@@ -254,28 +254,28 @@ bool hx_null_space_widen(hx_solver *solver, hx_list r, double fraction) {
         const double square = in->dots[i] / in->ones_squared[i] * in->dots[i];
         hx_sum_add(&stuck, 1, &square);
         const hx_landmark *mark = &null->pieces.landmarks[i];
-        if (!null->is_free[c] && square > hx_solver_epsilon(solver) * in->squares[i] &&
+        if (!null->is_free[c] && square > hx_system_epsilon(system) * in->squares[i] &&
             (!first.landmark || mark->element < first.landmark->element))
           first = (stray){mark, n * null->pieces.components + c, in->dots[i] / in->volume[i]};
       }
     }
-  if (!hx_ok(solver->call->report) || !(sqrt(hx_sum_value(&stuck)) >= fraction * sqrt(hx_sum_value(&all))))
+  if (!hx_ok(system->call->report) || !(sqrt(hx_sum_value(&stuck)) >= fraction * sqrt(hx_sum_value(&all))))
     return false;
-  if (first.landmark) refuse(solver, first);
-  else solver->projection = widest(null);
-  return hx_agree(solver->call);
+  if (first.landmark) refuse(system, first);
+  else system->projection = widest(null);
+  return hx_agree(system->call);
 }
 
 // ---- Projections
 
 // u -= (probe.u / 1.v) along, in each loose region. The order of the pieces depends on the ranks, and must
 // not matter.
-static hx_removal project(hx_solver *solver, hx_list list, void *probe, void *along) {
-  const hx_null_space *null = solver->null_space;
-  const regions *in = solver->projection == HX_PROJECT_PIECES ? &null->each : &null->whole;
+static hx_removal project(hx_system *system, hx_list list, void *probe, void *along) {
+  const hx_null_space *null = system->null_space;
+  const regions *in = system->projection == HX_PROJECT_PIECES ? &null->each : &null->whole;
   double largest = 0;
   hx_sum taken = {0};
-  for (int n = 0; n < solver->shape.count; n++)
+  for (int n = 0; n < system->shape.count; n++)
     for (int c = 0; c < null->pieces.components; c++) {
       if (in == &null->whole && !null->is_free[c]) continue;
       void *u = component_of(null, list[n], c);
@@ -293,12 +293,12 @@ static hx_removal project(hx_solver *solver, hx_list list, void *probe, void *al
   return (hx_removal){largest, sqrt(hx_sum_value(&taken))};
 }
 
-hx_removal hx_make_compatible(hx_solver *solver, hx_list b) {
-  const hx_null_space *null = solver->null_space;
-  return solver->projection ? project(solver, b, null->ones, null->volumes) : (hx_removal){0};
+hx_removal hx_make_compatible(hx_system *system, hx_list b) {
+  const hx_null_space *null = system->null_space;
+  return system->projection ? project(system, b, null->ones, null->volumes) : (hx_removal){0};
 }
 
-void hx_remove_mean(hx_solver *solver, hx_list x) {
-  const hx_null_space *null = solver->null_space;
-  if (solver->projection) project(solver, x, null->volumes, null->ones);
+void hx_remove_mean(hx_system *system, hx_list x) {
+  const hx_null_space *null = system->null_space;
+  if (system->projection) project(system, x, null->volumes, null->ones);
 }

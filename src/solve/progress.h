@@ -34,7 +34,7 @@ static inline bool hx_progress_reviews(const hx_progress *p, int64_t count) {
   return p->target > 0 && count >= 8 && (count & (count - 1)) == 0;
 }
 
-// Takes in iteration k, and returns whether it may count. If not, the solver has an outcome.
+// Takes in iteration k, and returns whether it may count. If not, the system has an outcome.
 bool hx_progress_admit(hx_progress *p, int64_t k);
 
 // Collective. After `count` iterations: false, with an outcome, if the solve must stop or has converged

@@ -9,10 +9,10 @@
 #include "solve/krylov.h"
 
 // Whether a residual may fall from about the norm `first` to `last`.
-bool hx_units_suit_norms(const hx_solver *solver, double first, double last);
+bool hx_units_suit_norms(const hx_system *system, double first, double last);
 
 // Whether iterations like this one may follow, until the residual is `fall` times what it was.
-bool hx_units_suit_sums(const hx_solver *solver, hx_krylov_sums sums, double fall);
+bool hx_units_suit_sums(const hx_system *system, hx_krylov_sums sums, double fall);
 
 // The rest are collective, and overwrite the vectors of the iteration.
 

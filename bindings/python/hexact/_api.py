@@ -55,6 +55,9 @@ HX_FORM_ELEMENT_FIELD = 5
 HX_FORM_GLOBAL_RESULT = 6
 HX_FORM_NODAL_RESULT = 7
 HX_FORM_POINT_RESULT = 8
+HX_CG_OR_GMRES = 0
+HX_CG = 1
+HX_GMRES = 2
 HX_SPACING_LOBATTO = 0
 HX_SPACING_UNIFORM = 1
 HX_NODE_COORDINATES = 0
@@ -267,6 +270,15 @@ class hx_operator_options(ct.Structure):
     )
 
 
+class hx_named_fields(ct.Structure):
+    _fields_ = (
+        ("count", ct.c_int),
+        ("names", ct.c_char_p),
+        ("values", ct.c_void_p),
+        ("spaces", ct.c_void_p),
+    )
+
+
 class hx_restriction_options(ct.Structure):
     _fields_ = (
         ("elements", ct.c_int64),
@@ -293,6 +305,58 @@ class hx_share(ct.Structure):
         ("global_elements", ct.c_void_p),
         ("neighbours", ct.c_int64),
         ("sent_values", ct.c_int64),
+    )
+
+
+class hx_solver_options(ct.Structure):
+    _fields_ = (
+        ("method", ct.c_int),
+        ("preconditioner", ct.c_int),
+        ("rtol", ct.c_double),
+        ("atol", ct.c_double),
+        ("max_iterations", ct.c_int64),
+        ("restart", ct.c_int),
+        ("true_residual", ct.c_bool),
+        ("keep_constants", ct.c_bool),
+        ("monitor", hx_cg_monitor),
+        ("user", ct.c_void_p),
+    )
+
+
+class hx_solver_result(ct.Structure):
+    _fields_ = (
+        ("method", ct.c_int),
+        ("iterations", ct.c_int64),
+        ("rhs_norm", ct.c_double),
+        ("first_residual", ct.c_double),
+        ("last_residual", ct.c_double),
+        ("true_residual", ct.c_double),
+        ("removed_source", ct.c_double),
+    )
+
+
+class hx_newton_options(ct.Structure):
+    _fields_ = (
+        ("method", ct.c_int),
+        ("preconditioner", ct.c_int),
+        ("rtol", ct.c_double),
+        ("atol", ct.c_double),
+        ("max_iterations", ct.c_int64),
+        ("restart", ct.c_int),
+        ("max_steps", ct.c_int),
+        ("monitor", hx_cg_monitor),
+        ("user", ct.c_void_p),
+    )
+
+
+class hx_newton_result(ct.Structure):
+    _fields_ = (
+        ("method", ct.c_int),
+        ("steps", ct.c_int),
+        ("iterations", ct.c_int64),
+        ("rhs_norm", ct.c_double),
+        ("first_residual", ct.c_double),
+        ("last_residual", ct.c_double),
     )
 
 
@@ -399,6 +463,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_operator_diagonal": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_space_sample": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_space_write_vtu": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_char_p, ct.c_void_p,),
+    "hx_space_write_fields_sized": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.POINTER(hx_named_fields), ct.c_size_t,),
     "hx_restriction_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_restriction_options), ct.c_size_t, ct.c_void_p,),
     "hx_restriction_gather": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_scatter": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
@@ -410,6 +475,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_restriction_elements": (ct.c_int64, ct.c_void_p,),
     "hx_restriction_element_nodes": (ct.c_int64, ct.c_void_p,),
     "hx_restriction_offsets": (ct.c_void_p, ct.c_void_p,),
+    "hx_solver_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_solver_options), ct.c_size_t, ct.c_void_p,),
+    "hx_solver_solve_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_solver_result), ct.c_size_t,),
+    "hx_form_solve_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_newton_options), ct.c_size_t, ct.c_void_p, ct.POINTER(hx_newton_result), ct.c_size_t,),
     "hx_space_from_arrays_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_geometry_options), ct.c_size_t, ct.c_void_p,),
     "hx_space_restriction": (ct.c_void_p, ct.c_void_p,),
     "hx_space_basis": (ct.c_void_p, ct.c_void_p,),
@@ -426,6 +494,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_step_solution": (ct.c_int, ct.c_int, ct.c_int, hx_scalars, ct.c_void_p, ct.c_void_p,),
     "hx_vector_create": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_int64, ct.c_void_p,),
     "hx_vector_borrow": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_int64, ct.c_int, ct.c_void_p, ct.c_void_p,),
+    "hx_vector_view": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_int64, ct.c_void_p,),
     "hx_vector_rebind": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
     "hx_vector_length": (ct.c_int64, ct.c_void_p,),
     "hx_vector_precision": (ct.c_int, ct.c_void_p,),
@@ -436,6 +505,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_vector_fill": (ct.c_int, ct.c_void_p, ct.c_double,),
     "hx_vector_copy": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_vector_multiply": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
+    "hx_vector_combine": (ct.c_int, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
 }
 
 # The arguments that NAME_sized takes each with its size after it.
@@ -458,7 +528,11 @@ SIZED = {
     "hx_operator_helmholtz": [1],
     "hx_operator_convection": [1],
     "hx_operator_create": [1],
+    "hx_space_write_fields": [2],
     "hx_restriction_create": [1],
     "hx_restriction_get_share": [1],
+    "hx_solver_create": [1],
+    "hx_solver_solve": [3],
+    "hx_form_solve": [1, 3],
     "hx_space_from_arrays": [2],
 }

@@ -1,7 +1,7 @@
 // The linear system that a solver works on: its vectors, its operator and its preconditioner, whether they
 // are the library's or the caller's.
-#ifndef HX_SOLVE_SOLVER_H
-#define HX_SOLVE_SOLVER_H
+#ifndef HX_SOLVE_SYSTEM_H
+#define HX_SOLVE_SYSTEM_H
 
 #include "core/ranks/collectives.h"
 #include "core/vector/lists.h"
@@ -47,56 +47,56 @@ typedef struct {
 
   hx_vector **owned; // every work vector
   int64_t owned_count;
-} hx_solver;
+} hx_system;
 
-// Checks the arguments and sets up the system. Either way, hx_solver_close ends it.
-bool hx_solver_open(hx_solver *solver, hx_call *call, const hx_cg_options *options, size_t size, int count,
+// Checks the arguments and sets up the system. Either way, hx_system_close ends it.
+bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, size_t size, int count,
                     hx_vector *const b[], hx_vector *const x[]);
-void hx_solver_close(hx_solver *solver);
+void hx_system_close(hx_system *system);
 
-static inline bool hx_solver_is_distributed(const hx_solver *solver) {
-  return solver->call->context->transport;
+static inline bool hx_system_is_distributed(const hx_system *system) {
+  return system->call->context->transport;
 }
 
-static inline double hx_solver_epsilon(const hx_solver *solver) {
-  return solver->shape.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
+static inline double hx_system_epsilon(const hx_system *system) {
+  return system->shape.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
 }
 
 // A rank that has failed goes on through the motions until all know of it, so that none waits for ever.
-static inline bool hx_solver_running(const hx_solver *solver) {
-  const hx_call *call = solver->call;
-  return hx_solver_is_distributed(solver) ? !call->all_failed && !call->all_stopped
-                                          : hx_ok(call->report) && hx_ok(&solver->outcome);
+static inline bool hx_system_running(const hx_system *system) {
+  const hx_call *call = system->call;
+  return hx_system_is_distributed(system) ? !call->all_failed && !call->all_stopped
+                                          : hx_ok(call->report) && hx_ok(&system->outcome);
 }
 
 // Collective. Sets aside an outcome of the iteration's own, so that work can go on. False for any other.
-bool hx_solver_resume(hx_solver *solver);
+bool hx_system_resume(hx_system *system);
 
-// `sets` work vectors of +0 for each array, as [set][array]. They live until the solver is closed.
-hx_work hx_solver_work(hx_solver *solver, int sets);
+// `sets` work vectors of +0 for each array, as [set][array]. They live until the system is closed.
+hx_work hx_system_work(hx_system *system, int sets);
 
-static inline hx_work hx_work_set(const hx_solver *solver, hx_work work, int64_t set) {
-  return (hx_work){work.vectors + set * solver->shape.count, work.arrays + set * solver->shape.count};
+static inline hx_work hx_work_set(const hx_system *system, hx_work work, int64_t set) {
+  return (hx_work){work.vectors + set * system->shape.count, work.arrays + set * system->shape.count};
 }
 
 // A pointwise map on each array; a and b may be NULL, which is +0. HX_MAP_SELECT uses the Dirichlet mask.
-void hx_solver_map(const hx_solver *solver, hx_map_kind kind, hx_list a, hx_list b, hx_list out);
+void hx_system_map(const hx_system *system, hx_map_kind kind, hx_list a, hx_list b, hx_list out);
 
-void hx_solver_scale(const hx_solver *solver, int exponent, hx_list in, hx_list out); // out = 2^exponent in
-double hx_solver_dot(const hx_solver *solver, hx_list a, hx_list b);                  // collective; it waits
+void hx_system_scale(const hx_system *system, int exponent, hx_list in, hx_list out); // out = 2^exponent in
+double hx_system_dot(const hx_system *system, hx_list a, hx_list b);                  // collective; it waits
 
 // out = the boundary values of x, and +0 elsewhere; or the other entries of a vector. Both work in place.
-void hx_solver_boundary(const hx_solver *solver, hx_list x, hx_list out);
-void hx_solver_interior(const hx_solver *solver, hx_list in, hx_list out);
+void hx_system_boundary(const hx_system *system, hx_list x, hx_list out);
+void hx_system_interior(const hx_system *system, hx_list in, hx_list out);
 
-void hx_solver_apply(hx_solver *solver, bool masked, hx_work in, hx_work out); // out = A in
+void hx_system_apply(hx_system *system, bool masked, hx_work in, hx_work out); // out = A in
 
 // r = b - A y, and +0 where masked. y is x, or only its boundary values.
-void hx_solver_residual(hx_solver *solver, bool boundary_only, hx_work scratch, hx_work r);
+void hx_system_residual(hx_system *system, bool boundary_only, hx_work scratch, hx_work r);
 
 // out = M^-1 in. `norm` is about that of the input.
-void hx_solver_precondition(hx_solver *solver, double norm, hx_work in, hx_work out);
+void hx_system_precondition(hx_system *system, double norm, hx_work in, hx_work out);
 
-void hx_solver_monitor(hx_solver *solver, int64_t iteration, double residual);
+void hx_system_monitor(hx_system *system, int64_t iteration, double residual);
 
 #endif

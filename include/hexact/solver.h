@@ -1,0 +1,87 @@
+// Solvers for a square operator, and Newton's method for a form. docs/solver.md has the details.
+//
+//     hx_solver_create(op, &(hx_solver_options){.method = HX_GMRES, .rtol = 1e-10}, &solver);
+//     hx_solver_solve(solver, b, x, &result);
+//
+// A solver keeps its preconditioner and its work vectors, and follows its operator to new factors or a new
+// state. It starts from the given x and stops when |r| <= max(atol, rtol |b|). Masks, singular problems and
+// units are as in cg.h.
+#ifndef HEXACT_SOLVER_H
+#define HEXACT_SOLVER_H
+
+#include "cg.h"
+
+HX_BEGIN_DECLARATIONS
+
+typedef enum {
+  HX_CG_OR_GMRES = 0, // CG if seeded vectors find the operator symmetric, unless it then proves indefinite
+  HX_CG,
+  HX_GMRES // restarted, and preconditioned on the right, so that |r| is that of b - A x
+} hx_method;
+
+typedef struct {
+  hx_method method;
+  hx_preconditioner preconditioner; // Jacobi takes a zero diagonal as 1
+  double rtol, atol;                // if both are zero, rtol is 1e-8, or 1e-4 in float
+  int64_t max_iterations;           // default: until it converges or stalls
+  int restart;                      // GMRES's iterations in a cycle; default: 30, doubled where that is slow
+  bool true_residual, keep_constants; // as in cg.h
+  hx_cg_monitor *monitor;
+  void *user; // for the monitor; kept
+} hx_solver_options;
+
+typedef struct {
+  hx_method method; // that ended the solve
+  int64_t iterations;
+  double rhs_norm, first_residual, last_residual, true_residual, removed_source; // as in cg.h
+} hx_solver_result;
+
+HX_API hx_status hx_solver_create_sized(hx_operator *op, const hx_solver_options *options, size_t size,
+                                        hx_solver **solver);
+static inline hx_status hx_solver_create(hx_operator *op, const hx_solver_options *options,
+                                         hx_solver **solver) {
+  return hx_solver_create_sized(op, options, sizeof *options, solver);
+}
+
+// result may be NULL. After HX_NOT_CONVERGED, HX_INDEFINITE, HX_NOT_FINITE or the monitor's status, x and
+// result hold the last sound iterate.
+HX_API hx_status hx_solver_solve_sized(hx_solver *solver, const hx_vector *b, hx_vector *x,
+                                       hx_solver_result *result, size_t size);
+static inline hx_status hx_solver_solve(hx_solver *solver, const hx_vector *b, hx_vector *x,
+                                        hx_solver_result *result) {
+  return hx_solver_solve_sized(solver, b, x, result, sizeof *result);
+}
+
+typedef struct {
+  hx_method method;                 // of the linear solves
+  hx_preconditioner preconditioner; // none or Jacobi
+  double rtol, atol;                // of the form's residual, with the defaults above
+  int64_t max_iterations;           // of each linear solve
+  int restart;
+  int max_steps;          // of Newton's method; default 50
+  hx_cg_monitor *monitor; // called before the first step and after each
+  void *user;
+} hx_newton_options;
+
+typedef struct {
+  hx_method method;   // of the last linear solve
+  int steps;          // of Newton's method
+  int64_t iterations; // of all the linear solves
+  double rhs_norm;    // |R| of a u that holds only its fixed values; or else, if that is no use, of the guess
+  double first_residual, last_residual; // |R|
+} hx_newton_result;
+
+// Solves R(u) = 0 by Newton's method with a line search, from the given u: see hx_form_start. It stops when
+// the fixed entries have their values and |R| <= max(atol, rtol rhs_norm), or when only rounding is left of
+// R. A linear problem takes one step. result may be NULL. If it does not converge, u and result hold the last
+// sound step.
+HX_API hx_status hx_form_solve_sized(hx_form *form, const hx_newton_options *options, size_t options_size,
+                                     hx_vector *u, hx_newton_result *result, size_t result_size);
+static inline hx_status hx_form_solve(hx_form *form, const hx_newton_options *options, hx_vector *u,
+                                      hx_newton_result *result) {
+  return hx_form_solve_sized(form, options, sizeof *options, u, result, sizeof *result);
+}
+
+HX_END_DECLARATIONS
+
+#endif
