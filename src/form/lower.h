@@ -14,7 +14,8 @@ typedef enum {
   HX_READ_ELEMENT_FIELD,    // item, component
   HX_READ_PARAM,            // item, component
   HX_READ_POSITION,         // component i
-  HX_READ_JACOBIAN,         // component r dimension + i: dx_i/dr
+  HX_READ_JACOBIAN,         // component r dimension + i: dx_i/dr, in the frame of the modes
+  HX_READ_ELEMENT_JACOBIAN, // the same in the element's own frame, which a face's need not be
   HX_READ_WEIGHT,           // of the reference cell or face; 1 on the face of a line
   HX_READ_REFERENCE_NORMAL, // component r: the outward unit normal of the reference element's side
   HX_READ_INSIDE,           // 1 if the element is in script->insides[item], else 0
