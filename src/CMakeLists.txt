@@ -6,6 +6,7 @@ target_link_libraries(hexact PRIVATE hexact_internal ${CMAKE_DL_LIBS})
 
 add_subdirectory(host)
 add_subdirectory(core)
+add_subdirectory(form)
 add_subdirectory(cpu/ref)
 add_subdirectory(cpu/simd)
 add_subdirectory(mesh)

@@ -10,11 +10,14 @@ SOURCE = Path(__file__).resolve().parents[1] / "src"
 CORE = [
     "point",
     "host",
-    *(f"core/{room}" for room in "runtime ranks vector element operator assembly form".split()),
+    "core/runtime",
+    "form",
+    *(f"core/{room}" for room in "ranks vector element operator assembly form".split()),
 ]
 USES = {
     **{room: CORE[:number] for number, room in enumerate(CORE)},
-    **dict.fromkeys(["cpu/ref", "cpu/simd", "omp_target", "native", "mpi"], CORE[:3]),
+    **dict.fromkeys(["cpu/ref", "cpu/simd", "omp_target", "native"], CORE[:4]),
+    "mpi": CORE[:3],
     **dict.fromkeys(["core/verify", "solve"], CORE),
     "mesh": CORE[: CORE.index("core/operator")],
 }

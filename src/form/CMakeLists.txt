@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+target_sources(hexact PRIVATE ${sources})

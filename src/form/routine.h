@@ -1,0 +1,36 @@
+// A program made ready on a device. Its inputs and outputs are planes of a few arrays. Which plane of which
+// array is fixed here, while each run gives the arrays' addresses and strides:
+//
+//     hx_routine routine = hx_routine_make(device, program, inputs, outputs);
+//     hx_program_job job = {.elements = count, .points = points};
+//     job.arrays[0] = (hx_plane_array){u, points, rows * points, 1}; // [element][row][point]
+//     job.arrays[1] = (hx_plane_array){params, 1, 0, 0};             // [param]
+//     ...
+//     hx_routine_run(device, &routine, &job);
+//
+// The first run may compile it. Later ones allocate nothing and do not wait for the device.
+#ifndef HX_FORM_ROUTINE_H
+#define HX_FORM_ROUTINE_H
+
+#include "core/runtime/device.h"
+#include "form/program.h"
+
+typedef struct {
+  int array, plane; // array < HX_MAX_ARRAYS
+} hx_plane_place;
+
+typedef struct {
+  hx_precision precision;
+  hx_code code;
+} hx_routine;
+
+// With a place for each of the program's inputs and outputs. It keeps none of its arguments. After a failure,
+// when program may be NULL, the routine is all zeros.
+hx_routine hx_routine_make(hx_device *device, const hx_program *program, const hx_plane_place *inputs,
+                           const hx_plane_place *outputs);
+void hx_routine_release(hx_device *device, hx_routine *routine); // leaves it all zeros, and ignores such
+
+// Fills in job->code. Arrays that the routine does not use may hold anything.
+void hx_routine_run(hx_device *device, const hx_routine *routine, hx_program_job *job);
+
+#endif
