@@ -278,6 +278,7 @@ module hexact
 
   type, bind(c) :: hx_solver_result
     integer(c_int) :: method = 0
+    integer(c_int) :: cycles = 0
     integer(c_int64_t) :: iterations = 0
     real(c_double) :: rhs_norm = 0
     real(c_double) :: first_residual = 0

@@ -23,7 +23,7 @@ HX_API hx_status hx_space_write_vtu(hx_space *space, const char *path, const cha
 
 // Functions with distinct names, each in either precision.
 typedef struct {
-  int count;
+  int count;                // 1 to 4,096
   const char *const *names; // [count]
   hx_vector *const *values; // [count]
   hx_space *const *spaces;  // [count], on the same elements; default, for the list or an entry: the call's

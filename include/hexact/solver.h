@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
   hx_method method; // that ended the solve
+  int cycles;       // of GMRES
   int64_t iterations;
   double rhs_norm, first_residual, last_residual, true_residual, removed_source; // as in cg.h
 } hx_solver_result;

@@ -13,12 +13,18 @@
 
 typedef struct {
   const char *name;
-  int dimension, width, components, ranks; // width is the points a direction
-  int64_t cells, points;
+  int components;
   hx_precision precision;
-  const double *coordinates; // [dimension][point]
-  const void *values;        // [component][point]
-  const char *stem;          // of the pieces' names, with no folder
+  void *values; // [component][point]
+} array;
+
+typedef struct {
+  int dimension, width, ranks; // width is the points a direction
+  int64_t cells, points;
+  double *coordinates; // [dimension][point]
+  int count;
+  array *arrays;    // [count]
+  const char *stem; // of the pieces' names, with no folder
   int stem_length;
 } grid;
 
@@ -90,12 +96,25 @@ static void declare(FILE *file, const char *type, const char *name, int componen
   fputs("/>\n", file);
 }
 
-static const char *value_type(const grid *g) { return g->precision == HX_F64 ? "Float64" : "Float32"; }
+static void declare_values(FILE *file, const array *a, int64_t offset) {
+  declare(file, a->precision == HX_F64 ? "Float64" : "Float32", a->name, a->components, offset);
+}
+
+static int64_t bytes_of(const grid *g, const array *a) {
+  return g->points * a->components * (int64_t)hx_real_size(a->precision);
+}
+
+static void write_values(FILE *file, const grid *g, const array *a) {
+  fwrite(&(int64_t){bytes_of(g, a)}, 8, 1, file);
+  for (int64_t i = 0; i < g->points; i++)
+    for (int c = 0; c < a->components; c++)
+      fwrite(hx_at(a->values, a->precision, c * g->points + i), hx_real_size(a->precision), 1, file);
+}
 
 static void write_index(FILE *file, const grid *g) {
   open_document(file, "PUnstructuredGrid");
   fputs("<PPointData>\n", file);
-  declare(file, value_type(g), g->name, g->components, -1);
+  for (int n = 0; n < g->count; n++) declare_values(file, &g->arrays[n], -1);
   fputs("</PPointData>\n<PPoints>\n", file);
   declare(file, "Float64", "Points", 3, -1);
   fputs("</PPoints>\n", file);
@@ -108,16 +127,16 @@ static void write_index(FILE *file, const grid *g) {
 }
 
 static void write_piece(FILE *file, const grid *g) {
-  enum { VALUES, POINTS, CONNECTIVITY, OFFSETS, TYPES, ARRAYS };
-  const int64_t size = (int64_t)hx_real_size(g->precision), each = hx_power(g->width, g->dimension);
-  const int64_t bytes[ARRAYS] = {g->points * g->components * size, g->points * 3 * 8, g->points * 8,
-                                 g->cells * 8, g->cells};
+  enum { POINTS, CONNECTIVITY, OFFSETS, TYPES, ARRAYS }; // which follow the values
+  const int64_t each = hx_power(g->width, g->dimension);
+  const int64_t bytes[ARRAYS] = {g->points * 3 * 8, g->points * 8, g->cells * 8, g->cells};
   int64_t at[ARRAYS] = {0}; // each array follows its length
-  for (int n = 1; n < ARRAYS; n++) at[n] = at[n - 1] + 8 + bytes[n - 1];
   open_document(file, "UnstructuredGrid");
   fprintf(file, "<Piece NumberOfPoints=\"%" PRId64 "\" NumberOfCells=\"%" PRId64 "\">\n<PointData>\n",
           g->points, g->cells);
-  declare(file, value_type(g), g->name, g->components, at[VALUES]);
+  for (int n = 0; n < g->count; at[POINTS] += 8 + bytes_of(g, &g->arrays[n++]))
+    declare_values(file, &g->arrays[n], at[POINTS]);
+  for (int n = 1; n < ARRAYS; n++) at[n] = at[n - 1] + 8 + bytes[n - 1];
   fputs("</PointData>\n<Points>\n", file);
   declare(file, "Float64", "Points", 3, at[POINTS]);
   fputs("</Points>\n<Cells>\n", file);
@@ -126,10 +145,7 @@ static void write_piece(FILE *file, const grid *g) {
   declare(file, "UInt8", "types", 1, at[TYPES]);
   fputs("</Cells>\n</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_", file);
 
-  fwrite(&bytes[VALUES], 8, 1, file);
-  for (int64_t i = 0; i < g->points; i++)
-    for (int c = 0; c < g->components; c++)
-      fwrite(hx_at(g->values, g->precision, c * g->points + i), size, 1, file);
+  for (int n = 0; n < g->count; n++) write_values(file, g, &g->arrays[n]);
   fwrite(&bytes[POINTS], 8, 1, file);
   for (int64_t i = 0; i < g->points; i++) {
     double x[3] = {0};
@@ -184,47 +200,110 @@ static void write_files(hx_call *call, grid g, const char *path) {
   publish(call->report, &index);
 }
 
-static bool check_names(hx_report *report, int ranks, const char *path, const char *name) {
+// ---- The fields
+
+enum { MOST_FIELDS = 4096 };
+
+static hx_space *space_of(hx_space *space, const hx_named_fields *fields, int n) {
+  return fields->spaces && fields->spaces[n] ? fields->spaces[n] : space;
+}
+
+static bool check_path(hx_report *report, int ranks, const char *path) {
   const char *ending = path ? strrchr(path, '.') : NULL;
   return HX_GIVEN(report, path) &&
          HX_REQUIRE(report, ending && strcmp(ending, ".vtu") == 0,
                     "path is \"%s\", which does not end in .vtu", path) &&
          HX_REQUIRE(report, strlen(path) < PATH_MAX, "path is too long") &&
          HX_REQUIRE(report, ranks == 1 || is_text(file_name(path)),
-                    "the file's name is not UTF-8, or holds a control character") &&
-         HX_REQUIRE(report, name && *name && is_text(name),
-                    "name is missing, is not UTF-8, or holds a control character");
+                    "the file's name is not UTF-8, or holds a control character");
+}
+
+static bool check_name(hx_report *report, const hx_named_fields *fields, int n) {
+  const char *name = fields->names[n];
+  if (!HX_REQUIRE(report, name && *name && is_text(name),
+                  "a name is missing, is not UTF-8, or holds a control character"))
+    return false;
+  for (int k = 0; k < n; k++)
+    if (!HX_REQUIRE(report, strcmp(fields->names[k], name) != 0, "two fields are named \"%s\"", name))
+      return false;
+  return true;
+}
+
+static bool has_same_elements(const hx_space *a, const hx_space *b) {
+  const int64_t elements = a->restriction->elements;
+  const int64_t count = a->basis->dimension * elements * hx_basis_element_nodes(a->shape);
+  return a == b || (a->object.context == b->object.context && a->basis->dimension == b->basis->dimension &&
+                    elements == b->restriction->elements && a->shape->nodes == b->shape->nodes &&
+                    (!count || memcmp(a->coordinates, b->coordinates, (size_t)count * sizeof(double)) == 0));
+}
+
+// Collective. Sets the field's array, but for its values. A rank with no nodes cannot tell the components.
+static bool describe(hx_call *call, hx_space *space, const hx_named_fields *fields, int n, grid *g) {
+  const hx_space *own = space_of(space, fields, n);
+  if (!check_name(call->report, fields, n) ||
+      !HX_REQUIRE(call->report, has_same_elements(space, own), "the space of \"%s\" has other elements",
+                  fields->names[n]))
+    return false;
+  const int components = hx_restriction_components(own->restriction, fields->values[n], fields->names[n]);
+  const bool holds = own->restriction->length > 0;
+  const int common = hx_common_count(call, holds ? components : 0);
+  if (!components || !hx_ok(call->report)) return false;
+  g->arrays[n] = (array){fields->names[n], holds || !common ? components : common,
+                         .precision = fields->values[n]->precision};
+  if (own->basis->nodes > g->width) g->width = own->basis->nodes;
+  return true;
+}
+
+static void sample(hx_space *space, const hx_vector *u, grid *g, array *a) {
+  hx_context *context = space->object.context;
+  hx_vector *coordinates = hx_vector_make(context, HX_F64, g->dimension * g->points);
+  hx_vector *values = hx_vector_make(context, a->precision, a->components * g->points);
+  if (coordinates && values) {
+    hx_space_run_sample(space, g->width, a->components, u, coordinates, values);
+    if (!g->coordinates) g->coordinates = hx_vector_fetch(coordinates);
+    a->values = hx_vector_fetch(values);
+  }
+  hx_release(values);
+  hx_release(coordinates);
+}
+
+static void write_fields(hx_call *call, hx_space *space, const char *path, const hx_named_fields *fields) {
+  grid g = {.dimension = space->basis->dimension,
+            .width = space->shape->nodes,
+            .ranks = hx_ranks(call->context),
+            .cells = space->restriction->elements,
+            .count = fields->count,
+            .arrays = hx_call_allocate(call, fields->count, sizeof(array))};
+  if (!g.arrays || !check_path(call->report, g.ranks, path) ||
+      !HX_REQUIRE(call->report, hx_common_count(call, g.count) == g.count, "count differs among the ranks") ||
+      !hx_agree(call))
+    return;
+  for (int n = 0; n < g.count; n++)
+    if (!describe(call, space, fields, n, &g)) return;
+  g.points = g.cells * hx_power(g.width, g.dimension);
+  for (int n = 0; n < g.count; n++) sample(space_of(space, fields, n), fields->values[n], &g, &g.arrays[n]);
+  write_files(call, g, path);
+  for (int n = 0; n < g.count; n++) hx_free(g.arrays[n].values);
+  hx_free(g.coordinates);
 }
 
 hx_status hx_space_write_vtu(hx_space *space, const char *path, const char *name, const hx_vector *u) {
   hx_call call;
-  if (!(hx_begin_together(&call, hx_either(space, u), __func__) && HX_GIVEN(call.report, space)))
-    return hx_end(&call);
-  const int own = check_names(call.report, hx_ranks(call.context), path, name)
-                      ? hx_restriction_components(space->restriction, u, "u")
-                      : 0;
-  const bool holds = space->restriction->length > 0;
-  const int common = hx_common_count(&call, holds ? own : 0);
-  if (!own || !hx_ok(call.report)) return hx_end(&call);
-  grid g = {name,
-            space->basis->dimension,
-            space->basis->nodes > space->shape->nodes ? space->basis->nodes : space->shape->nodes,
-            holds || !common ? own : common,
-            hx_ranks(call.context),
-            space->restriction->elements,
-            .precision = u->precision};
-  g.points = g.cells * hx_power(g.width, g.dimension);
-  hx_vector *coordinates = hx_vector_make(call.context, HX_F64, g.dimension * g.points);
-  hx_vector *values = hx_vector_make(call.context, u->precision, g.components * g.points);
-  if (coordinates && values) {
-    hx_space_run_sample(space, g.width, own, u, coordinates, values);
-    g.coordinates = hx_vector_fetch(coordinates);
-    g.values = hx_vector_fetch(values);
-    write_files(&call, g, path);
-  }
-  hx_free((void *)g.values);
-  hx_free((void *)g.coordinates);
-  hx_release(values);
-  hx_release(coordinates);
+  if (hx_begin_together(&call, hx_either(space, u), __func__) && HX_GIVEN(call.report, space) &&
+      hx_check_given(call.context, u, "u"))
+    write_fields(&call, space, path, &(hx_named_fields){1, &name, .values = (hx_vector *[]){(hx_vector *)u}});
+  return hx_end(&call);
+}
+
+hx_status hx_space_write_fields_sized(hx_space *space, const char *path, const hx_named_fields *fields,
+                                      size_t size) {
+  hx_call call;
+  hx_named_fields f;
+  if (hx_begin_together(&call, space, __func__) && HX_GIVEN(call.report, fields) &&
+      hx_read_options(call.report, &f, sizeof f, fields, size) &&
+      HX_REQUIRE(call.report, f.count >= 1 && f.count <= MOST_FIELDS, "count is %d, not 1 to %d", f.count,
+                 MOST_FIELDS) &&
+      HX_REQUIRE(call.report, f.names && f.values, "%s is NULL", f.names ? "values" : "names"))
+    write_fields(&call, space, path, &f);
   return hx_end(&call);
 }

@@ -88,7 +88,7 @@ typedef enum {
   HX_MAP_COPY,     // a
   HX_MAP_MULTIPLY, // a b
   HX_MAP_SUBTRACT, // a - b
-  HX_MAP_INVERT,   // 1 / a, and +0 where a is zero
+  HX_MAP_INVERT,   // 1 / a, and b where a is zero
   HX_MAP_ROOT,     // sqrt a
   HX_MAP_SELECT    // a where masked, else b
 } hx_map_kind;

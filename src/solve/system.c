@@ -2,10 +2,11 @@
 #include "solve/null_space.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { DEFAULT_RING = 4, MAX_RING = 256 };
 
-static bool check_options(hx_context *context, const hx_cg_options *o) {
+bool hx_check_cg_options(hx_context *context, const hx_cg_options *o) {
   hx_report *report = &context->report;
   return HX_REQUIRE(report, !o->op != !o->apply, "give either op or apply") &&
          HX_REQUIRE(report, !o->op || o->op->object.context == context, "op belongs to another context") &&
@@ -23,13 +24,24 @@ static bool check_options(hx_context *context, const hx_cg_options *o) {
                     MAX_RING);
 }
 
-static hx_vector *own_vector(hx_system *system) {
-  hx_vector **owned =
-      hx_reallocate(system->call->report, system->owned, system->owned_count + 1, sizeof(hx_vector *));
-  if (!owned) return NULL;
-  system->owned = owned;
-  return owned[system->owned_count++] =
-             hx_vector_make(system->call->context, system->shape.precision, system->shape.length);
+void hx_pool_release(hx_pool *pool) {
+  for (int64_t i = 0; i < pool->count; i++) hx_release(pool->vectors[i]);
+  hx_free(pool->vectors);
+}
+
+static hx_vector *take_vector(hx_system *system) {
+  hx_pool *pool = system->pool;
+  if (system->taken == pool->count) {
+    hx_vector **vectors =
+        hx_reallocate(system->call->report, pool->vectors, pool->count + 1, sizeof(hx_vector *));
+    if (!vectors) return NULL;
+    pool->vectors = vectors;
+    vectors[pool->count] =
+        hx_vector_make(system->call->context, system->shape.precision, system->shape.length);
+    if (!vectors[pool->count]) return NULL;
+    pool->count++;
+  }
+  return pool->vectors[system->taken++];
 }
 
 hx_work hx_system_work(hx_system *system, int sets) {
@@ -37,35 +49,68 @@ hx_work hx_system_work(hx_system *system, int sets) {
   const hx_work work = {hx_call_allocate(system->call, count, sizeof(hx_vector *)),
                         hx_call_allocate(system->call, count, sizeof(void *))};
   for (int64_t i = 0; work.vectors && work.arrays && i < count; i++) {
-    work.vectors[i] = own_vector(system);
+    work.vectors[i] = take_vector(system);
     work.arrays[i] = hx_vector_data(work.vectors[i]);
   }
   return work;
 }
 
+void hx_invert_diagonal(hx_operator *op, double at_zero, void *inverse) {
+  hx_operator_run_diagonal(op, inverse);
+  HX_RUN(op->arena.device, op->precision, map,
+         &(hx_map_job){HX_MAP_INVERT, op->rows, .constant = at_zero, .a = inverse, .out = inverse});
+}
+
 // All arrays have the same operator, so they share one inverse diagonal.
 static void build_jacobi(hx_system *system) {
   const hx_list_shape *shape = &system->shape;
-  void *inverse = hx_vector_data(own_vector(system));
+  void *inverse = hx_vector_data(take_vector(system));
   void **list = hx_call_allocate(system->call, shape->count, sizeof *list);
   for (int c = 0; list && c < shape->count; c++) list[c] = inverse;
   system->jacobi = list;
-  if (!hx_agree(system->call)) return;
-  hx_operator_run_diagonal(system->options.op, inverse);
-  HX_RUN(shape->device, shape->precision, map,
-         &(hx_map_job){HX_MAP_INVERT, shape->length, .a = inverse, .out = inverse});
+  if (hx_agree(system->call) && system->options.op) hx_invert_diagonal(system->options.op, 0, inverse);
 }
 
-// Copies of other ranks' nodes count in no sum.
-static bool leave_out_ghosts(hx_system *system) {
+static hx_list_field layout_of(const hx_field *field) {
+  const hx_sharing *sharing = field->restriction->sharing;
+  const int64_t length = hx_field_length(field);
+  return (hx_list_field){field->start, length, .column = sharing ? sharing->nodes : length,
+                         .ghosts = hx_restriction_ghosts(field->restriction)};
+}
+
+// Copies of other ranks' nodes count in no sum. Returns how many entries of an array do count.
+static int64_t leave_out_ghosts(hx_system *system) {
   const hx_cg_options *o = &system->options;
-  const hx_sharing *sharing = o->op ? hx_operator_field(o->op)->restriction->sharing : NULL;
-  if (!sharing) return true;
-  system->shape.column = sharing->nodes;
-  system->shape.ghosts = sharing->nodes - sharing->owned;
-  system->shape.spare = hx_device_allocate(system->shape.device, 2, sizeof(hx_binned));
-  return !o->weights ||
-         hx_check_vector(system->call->context, o->weights, "weights", o->op->precision, sharing->nodes);
+  hx_list_shape *shape = &system->shape;
+  const hx_field_list *fields = o->op ? hx_operator_fields(o->op, HX_IN) : NULL;
+  if (!fields || !fields->field->restriction->sharing) return shape->length;
+  shape->spare = hx_device_allocate(shape->device, 2, sizeof(hx_binned));
+  hx_list_field *layouts = hx_call_allocate(system->call, fields->count, sizeof *layouts);
+  if (!layouts) return 0;
+  int64_t counted = shape->length;
+  for (int f = 0; f < fields->count; f++) {
+    layouts[f] = layout_of(&fields->field[f]);
+    counted -= fields->field[f].components * layouts[f].ghosts;
+  }
+  if (fields->count > 1) {
+    shape->field_count = fields->count;
+    shape->fields = layouts;
+  } else {
+    shape->column = layouts->column;
+    shape->ghosts = layouts->ghosts;
+    if (o->weights)
+      hx_check_vector(system->call->context, o->weights, "weights", shape->precision, shape->column);
+  }
+  return counted;
+}
+
+// Both have the length of one component.
+static bool check_single_field(const hx_system *system) {
+  const hx_cg_options *o = &system->options;
+  return HX_REQUIRE(system->call->report,
+                    !o->op || hx_operator_fields(o->op, HX_IN)->count == 1 ||
+                        (!o->weights && !o->node_volumes),
+                    "weights and node_volumes are for an operator on one field");
 }
 
 static bool check_volumes(const hx_system *system) {
@@ -81,22 +126,22 @@ static bool check_volumes(const hx_system *system) {
                     "node_volumes is for an operator with no mask");
 }
 
-bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, size_t size, int count,
+bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
                     hx_vector *const b[], hx_vector *const x[]) {
-  *system = (hx_system){.call = call};
+  *system = (hx_system){.call = call, .options = *options, .pool = pool};
   call->outcome = &system->outcome;
   hx_cg_options *o = &system->options;
   hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
-  if (!hx_read_options(call->report, o, sizeof *o, options, size) || !check_options(call->context, o) ||
+  if (!hx_check_cg_options(call->context, o) || !check_single_field(system) ||
       !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &system->shape) ||
       (o->op && !(hx_check_square(o->op) &&
-                  hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))) ||
-      !leave_out_ghosts(system) || !check_volumes(system) || !hx_reach_lists(call->context, 2, lists))
+                  hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))))
+    return false;
+  const int64_t counted = leave_out_ghosts(system);
+  if (!hx_ok(call->report) || !check_volumes(system) || !hx_reach_lists(call->context, 2, lists))
     return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
-  const hx_list_shape *shape = &system->shape;
-  system->unknowns =
-      (double)hx_count_together(call, (uint64_t)(hx_columns(shape) * (shape->column - shape->ghosts)));
+  system->unknowns = (double)hx_count_together(call, (uint64_t)(count * counted));
   system->b = lists[0].arrays;
   system->x = lists[1].arrays;
   system->weights = hx_input(o->weights);
@@ -110,8 +155,6 @@ bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *optio
 
 void hx_system_close(hx_system *system) {
   hx_unstage(system->call);
-  for (int64_t i = 0; i < system->owned_count; i++) hx_release(system->owned[i]);
-  hx_free(system->owned);
   hx_release(system->null_space);
   hx_device_release(system->call->context->device, system->shape.spare);
   hx_device_release(system->call->context->device, system->sum);
@@ -159,6 +202,18 @@ double hx_system_dot(const hx_system *system, hx_list a, hx_list b) {
   hx_run_dot(&system->shape, a, b, system->weights, (hx_tally){.sum = system->sum});
   const hx_consensus all = hx_sum_together(system->call, 1, system->sum);
   return hx_sum_value(all.sums);
+}
+
+double hx_system_norm(const hx_system *system, hx_list u, hx_list scratch) {
+  const double square = hx_system_dot(system, u, u);
+  if (square > 0x1p-900 && square < 0x1p900) return sqrt(square);
+  const int shift = square < 1 ? 600 : -600;
+  hx_system_scale(system, shift, u, scratch);
+  return ldexp(sqrt(hx_system_dot(system, scratch, scratch)), -shift);
+}
+
+void hx_system_add(const hx_system *system, double factor, hx_list x, hx_list y) {
+  hx_run_solution(&system->shape, 1, &(hx_scalar){.constant = factor}, x, y);
 }
 
 void hx_system_boundary(const hx_system *system, hx_list x, hx_list out) {

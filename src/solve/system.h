@@ -21,6 +21,14 @@ typedef struct {
   void **arrays;
 } hx_work;
 
+// Work vectors of one length, which a solver object lends to one system after another.
+typedef struct {
+  hx_vector **vectors;
+  int64_t count;
+} hx_pool;
+
+void hx_pool_release(hx_pool *pool);
+
 typedef struct {
   hx_call *call;
   hx_cg_options options;
@@ -45,14 +53,19 @@ typedef struct {
   hx_report outcome;
   hx_report failure; // this rank's, kept while a callback's own calls use the context's report
 
-  hx_vector **owned; // every work vector
-  int64_t owned_count;
+  hx_pool *pool;
+  int64_t taken; // of its vectors
 } hx_system;
 
-// Checks the arguments and sets up the system. Either way, hx_system_close ends it.
-bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, size_t size, int count,
+bool hx_check_cg_options(hx_context *context, const hx_cg_options *options);
+
+// Collective. Checks the arguments and sets up the system. Either way, hx_system_close ends it.
+bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
                     hx_vector *const b[], hx_vector *const x[]);
 void hx_system_close(hx_system *system);
+
+// Collective. inverse = 1 / the operator's diagonal, and `at_zero` where that is zero.
+void hx_invert_diagonal(hx_operator *op, double at_zero, void *inverse);
 
 static inline bool hx_system_is_distributed(const hx_system *system) {
   return system->call->context->transport;
@@ -60,6 +73,11 @@ static inline bool hx_system_is_distributed(const hx_system *system) {
 
 static inline double hx_system_epsilon(const hx_system *system) {
   return system->shape.precision == HX_F64 ? DBL_EPSILON : (double)FLT_EPSILON;
+}
+
+// A residual above this fraction of the data is never put down to rounding.
+static inline double hx_system_rounding_limit(const hx_system *system) {
+  return system->shape.precision == HX_F64 ? 0x1p-20 : 0x1p-5;
 }
 
 // A rank that has failed goes on through the motions until all know of it, so that none waits for ever.
@@ -72,7 +90,7 @@ static inline bool hx_system_running(const hx_system *system) {
 // Collective. Sets aside an outcome of the iteration's own, so that work can go on. False for any other.
 bool hx_system_resume(hx_system *system);
 
-// `sets` work vectors of +0 for each array, as [set][array]. They live until the system is closed.
+// `sets` work vectors for each array, as [set][array], until the system is closed. Only new ones are +0.
 hx_work hx_system_work(hx_system *system, int sets);
 
 static inline hx_work hx_work_set(const hx_system *system, hx_work work, int64_t set) {
@@ -84,6 +102,11 @@ void hx_system_map(const hx_system *system, hx_map_kind kind, hx_list a, hx_list
 
 void hx_system_scale(const hx_system *system, int exponent, hx_list in, hx_list out); // out = 2^exponent in
 double hx_system_dot(const hx_system *system, hx_list a, hx_list b);                  // collective; it waits
+
+// Collective. |u|, even where its square is out of range; `scratch` is then overwritten.
+double hx_system_norm(const hx_system *system, hx_list u, hx_list scratch);
+
+void hx_system_add(const hx_system *system, double factor, hx_list x, hx_list y); // y = fma(factor, x, y)
 
 // out = the boundary values of x, and +0 elsewhere; or the other entries of a vector. Both work in place.
 void hx_system_boundary(const hx_system *system, hx_list x, hx_list out);

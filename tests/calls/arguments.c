@@ -104,6 +104,12 @@ hx_operator *parted(void) {
               hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1e-300}, &here.parted));
 }
 
+hx_solver *solver(void) {
+  hx_operator *op = helmholtz();
+  const hx_solver_options options = {HX_GMRES, HX_PRECONDITIONER_JACOBI, .rtol = 0.3, .restart = 5};
+  return ONCE(here.solver, hx_solver_create(op, &options, &here.solver));
+}
+
 hx_csr *csr(void) {
   hx_operator *op = helmholtz();
   return ONCE(here.csr, hx_csr_create(op, &here.csr));

@@ -18,6 +18,7 @@ typedef struct {
     bool marks[MEMORY_VALUES];
     uint64_t digest;
     hx_cg_result solved;
+    hx_solver_result solved_by_object;
     hx_difference difference;
     hx_mesh_info info;
     hx_sum sum;
@@ -47,6 +48,7 @@ typedef struct {
   hx_space *space;
   hx_operator *op, *own, *singular, *parted;
   hx_csr *csr;
+  hx_solver *solver;
 } world;
 
 extern _Thread_local world here;
@@ -112,5 +114,6 @@ hx_operator *own_operator(void); // with one plane of factors
 hx_operator *singular(void);     // on a line that is long enough for multigrid to aggregate
 hx_operator *parted(void);       // on two lines of 2 nodes, and so small that a solve changes its units
 hx_csr *csr(void);
+hx_solver *solver(void); // GMRES, with short cycles
 
 #endif

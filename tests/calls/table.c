@@ -39,6 +39,9 @@ static outcome contexts_and_vectors(int *index) {
   CALL(hx_vector_fill, only(output(9, 0)), 0.1);
   CALL(hx_vector_copy, input(9, ANY), output(9, ANY | ALIASED));
   CALL(hx_vector_multiply, input(9, ANY), input(9, ANY), output(9, ANY | ALIASED));
+  CALL(hx_vector_view, only(output(9, 0)), OR(int64_t, 2, -1, 7, INT64_MAX), SIZE(3), made());
+  CALL(hx_vector_combine, OR(int, 2, 0, -1), given(table), LIST(input(9, ANY), input(9, ANY)),
+       output(9, ANY | ALIASED));
   CALL(hx_vector_compare, input(9, ANY & ~FOREIGN), output(9, ANY & ~FOREIGN), given(&m->difference));
   CALL(hx_vector_digest, only(input(12, SHORT)), SIZE(2), SIZE(3), given(&m->digest));
   CALL(hx_vector_randomize, only(output(12, SHORT)), SIZE(2), SIZE(3), 1);
@@ -128,6 +131,10 @@ static outcome meshes_and_spaces(int *index) {
        output(3 * 8 * ELEMENTS, MISSING | SHORT | FOREIGN | ALIASED), output(8 * ELEMENTS, ANY | ALIASED));
   CALL(hx_space_write_vtu, given(space()), OR(const char *, here.output_path, NULL, "u.txt"),
        OR(const char *, "u", NULL, "", "\n", "\xff"), input(NODES, ANY & ~FLOAT));
+  CALL(hx_space_write_fields, only(space()), OR(const char *, here.output_path, NULL, "u.txt"),
+       given(&(hx_named_fields){OR(int, 2, 0, INT_MAX),
+                                given((const char *[]){"u", OR(const char *, "v", NULL, "u", "\n")}),
+                                .values = LIST(input(NODES, ANY & ~FLOAT), input(2 * NODES, ANY & ~FLOAT))}));
   return (outcome){0};
 }
 
@@ -257,6 +264,14 @@ static outcome solves(int *index) {
                         .true_residual = true,
                         .node_volumes = input(LENGTH, ANY & ~MISSING)},
        2, INPUTS, OUTPUTS, &m->solved);
+  CALL(hx_solver_create, only(helmholtz()),
+       &(hx_solver_options){ENUM(hx_method, HX_CG_OR_GMRES),
+                            ENUM(hx_preconditioner, HX_PRECONDITIONER_JACOBI),
+                            OR(double, 0, -1, not_a_number), OR(double, 0, -1, not_a_number),
+                            OR(int64_t, 0, -1), .restart = UP_TO(0, 4096)},
+       made());
+  CALL(hx_solver_solve, given(solver()), input(NODES, ANY), output(NODES, ANY | ALIASED),
+       &m->solved_by_object);
   return (outcome){0};
 }
 

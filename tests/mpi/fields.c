@@ -192,13 +192,36 @@ TEST(it_has_the_serial_bits) {
   }
 }
 
+// A few iterations are enough, since each depends on every dot.
+TEST(its_solvers_have_the_serial_bits) {
+  const stokes twin[2] = {make_stokes(context, true), make_stokes(spread, true)};
+  for (hx_method method = HX_CG_OR_GMRES; method <= HX_GMRES; method++) {
+    uint64_t digests[2][FIELDS];
+    hx_solver_result results[2];
+    for (int n = 0; n < 2; n++) {
+      const stokes *s = &twin[n];
+      double *x = random_fields(s, 7);
+      hx_solver *solver = NULL;
+      ok(hx_solver_create(s->op, &(hx_solver_options){method, .max_iterations = 7, .restart = 3}, &solver));
+      assert_true(hx_solver_solve(keep(solver), whole_of(s, random_fields(s, 1)), whole_of(s, x),
+                                  &results[n]) >= HX_NOT_CONVERGED);
+      for (int f = 0; f < FIELDS; f++)
+        ok(hx_restriction_digest(hx_space_restriction(s->spaces[f]), field_of(s, x, f), &digests[n][f]));
+    }
+    assert_true(results[0].iterations > 0);
+    assert_memory_equal(&results[0], &results[1], sizeof *results);
+    assert_memory_equal(digests[0], digests[1], sizeof *digests);
+  }
+}
+
 int main(int argc, char **argv) {
   if (argc != 2) return 1;
   MPI_Init(NULL, NULL);
   on_ranks(hx_context_create_mpi(argv[1], MPI_COMM_WORLD, &spread));
-  const struct CMUnitTest tests[] = {
-      ENTRY(it_is_the_sum_of_its_blocks), ENTRY(its_csr_matrix_acts_as_it_does),
-      ENTRY(its_element_matrices_act_as_it_does), ENTRY(it_has_the_serial_bits)};
+  const struct CMUnitTest tests[] = {ENTRY(it_is_the_sum_of_its_blocks),
+                                     ENTRY(its_csr_matrix_acts_as_it_does),
+                                     ENTRY(its_element_matrices_act_as_it_does),
+                                     ENTRY(it_has_the_serial_bits), ENTRY(its_solvers_have_the_serial_bits)};
   const int failures = cmocka_run_group_tests(tests, NULL, NULL);
   hx_release(spread);
   MPI_Finalize();

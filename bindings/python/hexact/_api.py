@@ -326,6 +326,7 @@ class hx_solver_options(ct.Structure):
 class hx_solver_result(ct.Structure):
     _fields_ = (
         ("method", ct.c_int),
+        ("cycles", ct.c_int),
         ("iterations", ct.c_int64),
         ("rhs_norm", ct.c_double),
         ("first_residual", ct.c_double),

@@ -8,12 +8,21 @@ int64_t hx_columns(const hx_list_shape *shape) { return shape->count * columns_p
 
 void *hx_column(const hx_list_shape *shape, hx_list list, int64_t k) {
   const int64_t each = columns_per_array(shape);
-  return list ? hx_at(list[k / each], shape->precision, k % each * shape->column) : NULL;
+  return list ? hx_at(list[k / each], shape->precision, shape->start + k % each * shape->column) : NULL;
 }
 
 int hx_group(const hx_list_shape *shape, int64_t k) {
   const int64_t left = hx_columns(shape) - k;
   return left < HX_MAX_COLUMNS ? (int)left : HX_MAX_COLUMNS;
+}
+
+static hx_list_shape shape_of_field(const hx_list_shape *shape, int f) {
+  hx_list_shape part = *shape;
+  part.start = shape->fields[f].start;
+  part.length = shape->fields[f].length;
+  part.column = shape->fields[f].column;
+  part.ghosts = shape->fields[f].ghosts;
+  return part;
 }
 
 void hx_run_product(const hx_list_shape *shape, hx_list a, hx_list b, void *out) {
@@ -27,7 +36,7 @@ void hx_run_product(const hx_list_shape *shape, hx_list a, hx_list b, void *out)
   }
 }
 
-void hx_run_dot(const hx_list_shape *shape, hx_list a, hx_list b, const void *weights, hx_tally dot) {
+static void dot_columns(const hx_list_shape *shape, hx_list a, hx_list b, const void *weights, hx_tally dot) {
   for (int64_t k = 0; k < hx_columns(shape); k += HX_MAX_COLUMNS, dot.resume = true) {
     hx_dot_job job = {hx_group(shape, k), shape->column - shape->ghosts, .weights = weights, .dot = dot};
     for (int c = 0; c < job.count; c++) {
@@ -35,6 +44,14 @@ void hx_run_dot(const hx_list_shape *shape, hx_list a, hx_list b, const void *we
       job.b[c] = hx_column(shape, b, k + c);
     }
     HX_RUN(shape->device, shape->precision, dot, &job);
+  }
+}
+
+void hx_run_dot(const hx_list_shape *shape, hx_list a, hx_list b, const void *weights, hx_tally dot) {
+  if (!shape->field_count) dot_columns(shape, a, b, weights, dot);
+  for (int f = 0; f < shape->field_count; f++, dot.resume = true) {
+    const hx_list_shape field = shape_of_field(shape, f);
+    dot_columns(&field, a, b, NULL, dot);
   }
 }
 
@@ -66,8 +83,8 @@ static void update_ghosts(const hx_list_shape *shape, hx_residual_job job) {
   HX_RUN(shape->device, shape->precision, residual, &job);
 }
 
-void hx_run_residual(const hx_list_shape *shape, hx_scalar alpha, hx_list ap, hx_list r, hx_list scale,
-                     const void *weights, hx_tally rr, hx_tally rz) {
+static void update_columns(const hx_list_shape *shape, hx_scalar alpha, hx_list ap, hx_list r, hx_list scale,
+                           const void *weights, hx_tally rr, hx_tally rz) {
   for (int64_t k = 0; k < hx_columns(shape); k += HX_MAX_COLUMNS, rr.resume = rz.resume = true) {
     hx_residual_job job = {
         hx_group(shape, k), shape->column - shape->ghosts, alpha, .weights = weights, .rr = rr, .rz = rz};
@@ -78,6 +95,15 @@ void hx_run_residual(const hx_list_shape *shape, hx_scalar alpha, hx_list ap, hx
     }
     HX_RUN(shape->device, shape->precision, residual, &job);
     if (shape->ghosts) update_ghosts(shape, job);
+  }
+}
+
+void hx_run_residual(const hx_list_shape *shape, hx_scalar alpha, hx_list ap, hx_list r, hx_list scale,
+                     const void *weights, hx_tally rr, hx_tally rz) {
+  if (!shape->field_count) update_columns(shape, alpha, ap, r, scale, weights, rr, rz);
+  for (int f = 0; f < shape->field_count; f++, rr.resume = rz.resume = true) {
+    const hx_list_shape field = shape_of_field(shape, f);
+    update_columns(&field, alpha, ap, r, scale, NULL, rr, rz);
   }
 }
 

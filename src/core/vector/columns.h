@@ -4,6 +4,11 @@
 
 #include "core/runtime/device.h"
 
+// One of several fields that lie end to end in each array, with columns and ghosts of its own.
+typedef struct {
+  int64_t start, length, column, ghosts;
+} hx_list_field;
+
 // The shape that the lists of one step share.
 typedef struct {
   hx_device *device;
@@ -13,6 +18,11 @@ typedef struct {
   int64_t column;   // the length of one component, where that matters; else length
   int64_t ghosts;   // that end each column, and count in no sum
   hx_binned *spare; // [2] on the device, for the sums that a step forms of those all the same
+
+  // If there are any, sums go by these, and have no weights.
+  int field_count;
+  const hx_list_field *fields;
+  int64_t start; // of the first column
 } hx_list_shape;
 
 typedef void *const *hx_list;

@@ -84,10 +84,34 @@ hx_status hx_vector_borrow(hx_context *context, hx_precision precision, int64_t 
   return hx_end(&call);
 }
 
+static void destroy_view(void *object) { hx_release(((hx_vector *)object)->whole); }
+
+hx_status hx_vector_view(hx_vector *vector, int64_t start, int64_t length, hx_vector **view) {
+  hx_call call;
+  if (hx_begin(&call, vector, __func__) && HX_GIVEN(call.report, view) &&
+      HX_REQUIRE(call.report, start >= 0 && length >= 0 && length <= vector->length - start,
+                 "start is %" PRId64 " and length is %" PRId64 ", but the vector has %" PRId64 " entries",
+                 start, length, vector->length)) {
+    hx_vector *made = hx_object_create(call.context, sizeof *made, destroy_view);
+    if (made) {
+      *made = (hx_vector){made->object,
+                          vector->precision,
+                          vector->memory,
+                          .length = length,
+                          .data = hx_at(vector->data, vector->precision, start),
+                          .whole = vector->whole ? vector->whole : vector};
+      hx_retain(made->whole);
+      *view = made;
+    }
+  }
+  return hx_end(&call);
+}
+
 hx_status hx_vector_rebind(hx_vector *vector, hx_memory memory, void *data) {
   hx_call call;
   if (hx_begin(&call, vector, __func__) &&
       HX_REQUIRE(call.report, !vector->owned, "the vector owns its memory; only a borrowed one can move") &&
+      HX_REQUIRE(call.report, !vector->whole, "the vector is a view; only a borrowed one can move") &&
       check_array(call.context, vector->precision, vector->length, memory, data)) {
     vector->memory = memory;
     vector->data = data;

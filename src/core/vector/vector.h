@@ -12,6 +12,7 @@ struct hx_vector {
   bool owned;
   int64_t length;
   void *data;
+  hx_vector *whole; // a reference, if this is a view
 };
 
 static inline size_t hx_vector_bytes(const hx_vector *vector) {

@@ -1,0 +1,13 @@
+// Whether an operator is symmetric, by its action on seeded vectors.
+#ifndef HX_SOLVE_SYMMETRY_H
+#define HX_SOLVE_SYMMETRY_H
+
+#include "solve/system.h"
+
+// A new vector for the operator, or NULL. Its entries, in [-1/2, 1/2), depend on no numbering or partition.
+hx_vector *hx_seeded_vector(const hx_operator *op, uint64_t seed);
+
+// Collective. Whether y.A x = x.A y to rounding, for two seeded vectors. It zeroes their masked entries.
+bool hx_is_symmetric(hx_system *system, hx_vector *seeded[2], hx_work scratch);
+
+#endif
