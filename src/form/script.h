@@ -8,9 +8,9 @@
 
 enum {
   HX_MAX_TEXT = 1 << 20,     // bytes
-  HX_MAX_NESTING = 200,      // brackets, prefix operators and calls inside each other
+  HX_MAX_NESTING = 200,      // brackets inside each other, and defs that call each other
   HX_MAX_ENTRIES = 1024,     // of one value
-  HX_MAX_ACTIONS = 1024,     // statements that are not definitions
+  HX_MAX_ACTIONS = 4096,     // statements that are not definitions
   HX_MAX_UNROLLED = 1 << 21, // scalar steps, once every def is substituted
 };
 
@@ -45,14 +45,14 @@ typedef struct {
   const hx_group_word *words;
 } hx_group_words;
 
-typedef enum { HX_AS_GROUPED, HX_AS_CELLS, HX_AS_FACES } hx_place_kind; // on G, on cells G, on faces G
+typedef enum { HX_AS_GROUPED, HX_AS_CELLS, HX_AS_FACES } hx_script_place_kind; // on, on cells, on faces
 
 // Where a statement acts, or what `inside` asks about. With no groups it is every cell.
 typedef struct {
-  hx_place_kind kind;
+  hx_script_place_kind kind;
   hx_group_words on, from;
   int statement; // the first that has it
-} hx_place;
+} hx_script_place;
 
 typedef enum {
   HX_STATEMENT_DECLARATION, // unknown, test, field, param
@@ -91,8 +91,8 @@ typedef struct {
   int item_count, statement_count, place_count, inside_count;
   hx_declaration *items;
   hx_statement *statements;
-  hx_place *places;
-  hx_place *insides; // the distinct arguments of `inside`, all HX_AS_CELLS
+  hx_script_place *places;
+  hx_script_place *insides; // the distinct arguments of `inside`, all HX_AS_CELLS
   struct hx_syntax *syntax;
 } hx_script;
 
