@@ -12,9 +12,6 @@ hx_precision hx_form_precision(const hx_form *form);
 // with the unknowns. Not collective.
 bool hx_form_check_solvable(hx_form *form, const hx_vector *u);
 
-// Whether the Jacobian is the same at every u.
-bool hx_form_is_linear(const hx_form *form);
-
 // Sets the fixed entries of u to their values.
 void hx_form_run_fix(hx_form *form, void *u);
 
@@ -25,6 +22,9 @@ hx_operator *hx_form_make_jacobian(hx_form *form, const void *u);
 
 // Moves it to u. That adds 1 to the `version` of each of its terms.
 void hx_jacobian_move(hx_operator *jacobian, const void *u);
+
+// Whether it is the same at every u.
+bool hx_jacobian_is_constant(const hx_operator *jacobian);
 
 // If the residual or the Jacobian at u makes a NaN or Inf, it fails `outcome` on every rank as HX_NOT_FINITE,
 // with the statement and the element.

@@ -1,53 +1,19 @@
 // At the points, a batch is [element][row of D][point].
 #include "core/operator/compose.h"
-#include "core/element/compose.h"
-
-// A collocated gradient is taken among the points, so it shares the value's interpolation each way:
-//
-//     collocated    B' (v + ((Dx' vx + Dy' vy) + Dz' vz))        direct    (G' gradient) + B' v
-static void evaluate_tensor(hx_scratch s, const hx_field *field, hx_basis_job value) {
-  const hx_tensor *t = &value.tensor;
-  const bool has_value = field->modes & 1, has_gradient = field->modes > 1;
-  void *modes = value.transpose ? (void *)value.in : value.out;
-  void *derivatives = hx_at(modes, s.precision, has_value * value.point_strides.direction);
-  hx_basis_job gradient = value;
-  gradient.gradient = true;
-  if (has_value && t->collocated) {
-    gradient.tensor = (hx_tensor){t->dimension, t->points, t->points, true, .derivative = t->derivative};
-    gradient.node_strides = value.point_strides;
-    gradient.add = value.transpose;
-    gradient.in = gradient.out = modes;
-  }
-  if (value.transpose) gradient.in = derivatives;
-  else gradient.out = derivatives;
-  value.add = value.transpose && has_gradient && !t->collocated;
-
-  if (has_value && !value.transpose) hx_run_basis(s, &value);
-  if (has_gradient) hx_run_basis(s, &gradient);
-  if (has_value && value.transpose) hx_run_basis(s, &value);
-}
 
 // modes = B nodes, or nodes = B' modes, for each field of a side.
 static void evaluate(hx_scratch s, hx_term *term, hx_field_list *side, bool transpose, int64_t elements,
                      void *const nodes[], void *modes) {
   for (int f = 0; f < side->count; f++) {
     hx_field *field = &side->field[f];
-    const int64_t size = hx_field_nodes(field), points = term->points;
-    void *own_modes = hx_at(modes, s.precision, field->row * points);
-    hx_basis_job job = {.transpose = transpose,
-                        .components = hx_distinct_components(term, field),
-                        .elements = elements,
-                        .node_strides = {.element = size, .component = elements * size},
-                        .point_strides = {side->rows * points, hx_field_modes(field) * points, points},
-                        .in = transpose ? own_modes : nodes[f],
-                        .out = transpose ? nodes[f] : own_modes};
-    if (!hx_field_is_tensor(field)) {
-      const void *table = field->basis ? hx_field_tables(field, s.precision, !transpose) : NULL;
-      hx_apply_dense_table(s, table, (int)size, hx_field_modes(field) * term->points, &job);
-    } else if (hx_basis_tensor(field->basis, s.precision)) {
-      job.tensor = field->basis->tensor[s.precision];
-      evaluate_tensor(s, field, job);
-    }
+    hx_field_evaluate(
+        s, field,
+        (hx_field_batch){.transpose = transpose,
+                         .elements = elements,
+                         .components = hx_distinct_components(term, field),
+                         .rows = side->rows,
+                         .nodes = nodes[f],
+                         .modes = hx_at(modes, s.precision, (int64_t)field->row * term->points)});
   }
 }
 

@@ -6,7 +6,7 @@ static void destroy(void *object) {
   for (hx_field_list *side = term->side; side <= term->side + HX_OUT; side++) {
     hx_device_release(device, side->order);
     for (hx_field *field = side->field; field < side->field + side->count; field++) {
-      for (int n = 0; n < 2; n++) hx_device_release(device, field->tables[n]);
+      hx_field_release_tables(device, field);
       hx_release(field->basis);
       hx_release(field->restriction);
     }
@@ -27,7 +27,7 @@ static void lay_out(const hx_term *term, hx_field_list *side) {
   for (hx_field *field = side->field; field < side->field + side->count; field++) {
     hx_retain(field->restriction);
     hx_retain(field->basis);
-    if (hx_field_is_tensor(field) && field->modes > 1) field->modes |= (2U << field->basis->dimension) - 2;
+    hx_field_add_modes(field, field->modes);
     field->start = side->length;
     field->row = side->rows;
     side->components += field->components;
@@ -89,13 +89,6 @@ void hx_term_finish(hx_term *term, int planes) {
   if (planes >= 0)
     term->factors =
         hx_device_allocate(device, planes * term->elements * term->points, hx_real_size(term->precision));
-}
-
-const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node) {
-  if (!field->tables[by_node])
-    field->tables[by_node] = hx_mode_tables(field->restriction->object.context->device, precision,
-                                            field->basis, field->modes, hx_field_nodes(field), by_node);
-  return field->tables[by_node];
 }
 
 hx_component hx_component_of(hx_term *term, int side, int number) {

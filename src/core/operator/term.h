@@ -9,22 +9,10 @@
 #ifndef HX_CORE_OPERATOR_TERM_H
 #define HX_CORE_OPERATOR_TERM_H
 
-#include "core/element/space.h"
+#include "core/operator/field.h"
 
 enum { HX_IN, HX_OUT };
 enum { HX_MAX_FIELDS = 8 };
-
-typedef struct {
-  hx_restriction *restriction;
-  hx_basis *basis; // NULL is the identity
-  int components;
-  unsigned modes; // bit m stands for the basis's mode m
-
-  // Set by hx_term_make, which also gives a tensor basis all of its derivatives if it has one.
-  int64_t start;   // in the vector
-  int row;         // its first row or column of D
-  void *tables[2]; // those of hx_mode_tables, by by_node; each is made on first use
-} hx_field;
 
 typedef struct {
   int count;
@@ -75,25 +63,6 @@ void hx_term_declare_pattern(hx_term *term, int pattern);
 void hx_term_finish(hx_term *term, int planes);
 
 // ---- Fields
-
-static inline int hx_field_modes(const hx_field *field) { return __builtin_popcount(field->modes); }
-static inline int hx_field_nodes(const hx_field *field) { return (int)field->restriction->element_nodes; }
-static inline bool hx_field_is_tensor(const hx_field *field) { return field->basis && !field->basis->dense; }
-
-static inline int hx_field_points(const hx_field *field) {
-  return field->basis ? hx_basis_element_points(field->basis) : hx_field_nodes(field);
-}
-
-static inline int64_t hx_field_length(const hx_field *field) {
-  return field->restriction->length * (field->components / field->restriction->components);
-}
-
-// The number that the basis's mode has among the field's, or -1.
-static inline int hx_mode_number(const hx_field *field, int mode) {
-  return field->modes >> mode & 1 ? __builtin_popcount(field->modes & ((1U << mode) - 1)) : -1;
-}
-
-const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node);
 
 // The components of a field that D tells apart.
 static inline int hx_distinct_components(const hx_term *term, const hx_field *field) {

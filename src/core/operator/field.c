@@ -1,0 +1,60 @@
+#include "core/operator/field.h"
+#include "core/element/compose.h"
+
+const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node) {
+  if (!field->tables[by_node])
+    field->tables[by_node] = hx_mode_tables(field->restriction->object.context->device, precision,
+                                            field->basis, field->modes, hx_field_nodes(field), by_node);
+  return field->tables[by_node];
+}
+
+void hx_field_release_tables(hx_device *device, hx_field *field) {
+  for (int by_node = 0; by_node < 2; by_node++) hx_device_release(device, field->tables[by_node]);
+}
+
+// A collocated gradient is taken among the points, so it shares the value's interpolation each way:
+//
+//     collocated    B' (v + ((Dx' vx + Dy' vy) + Dz' vz))        direct    (G' gradient) + B' v
+static void evaluate_tensor(hx_scratch s, const hx_field *field, hx_basis_job value) {
+  const hx_tensor *t = &value.tensor;
+  const bool has_value = field->modes & 1, has_gradient = field->modes > 1;
+  void *modes = value.transpose ? (void *)value.in : value.out;
+  void *derivatives = hx_at(modes, s.precision, has_value * value.point_strides.direction);
+  hx_basis_job gradient = value;
+  gradient.gradient = true;
+  if (has_value && t->collocated) {
+    gradient.tensor = (hx_tensor){t->dimension, t->points, t->points, true, .derivative = t->derivative};
+    gradient.node_strides = value.point_strides;
+    gradient.add = value.transpose;
+    gradient.in = gradient.out = modes;
+  }
+  if (value.transpose) gradient.in = derivatives;
+  else gradient.out = derivatives;
+  value.add = value.transpose && has_gradient && !t->collocated;
+
+  if (has_value && !value.transpose) hx_run_basis(s, &value);
+  if (has_gradient) hx_run_basis(s, &gradient);
+  if (has_value && value.transpose) hx_run_basis(s, &value);
+}
+
+void hx_field_evaluate(hx_scratch s, hx_field *field, hx_field_batch b) {
+  const int64_t size = hx_field_nodes(field), points = hx_field_points(field);
+  hx_basis_job job = {.transpose = b.transpose,
+                      .components = b.components,
+                      .elements = b.elements,
+                      .node_strides = {.element = size, .component = b.elements * size},
+                      .point_strides = {b.rows * points, hx_field_modes(field) * points, points},
+                      .in = b.transpose ? b.modes : b.nodes,
+                      .out = b.transpose ? b.nodes : b.modes};
+  if (!field->modes) {
+    if (b.transpose)
+      HX_RUN(s.device, s.precision, map,
+             &(hx_map_job){HX_MAP_COPY, b.components * b.elements * size, .out = b.nodes});
+  } else if (!hx_field_is_tensor(field)) {
+    const void *table = field->basis ? hx_field_tables(field, s.precision, !b.transpose) : NULL;
+    hx_apply_dense_table(s, table, (int)size, hx_field_modes(field) * (int)points, &job);
+  } else if (hx_basis_tensor(field->basis, s.precision)) {
+    job.tensor = field->basis->tensor[s.precision];
+    evaluate_tensor(s, field, job);
+  }
+}
