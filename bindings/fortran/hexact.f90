@@ -56,9 +56,6 @@ module hexact
   integer(c_int), parameter :: HX_FORM_GLOBAL_RESULT = 6
   integer(c_int), parameter :: HX_FORM_NODAL_RESULT = 7
   integer(c_int), parameter :: HX_FORM_POINT_RESULT = 8
-  integer(c_int), parameter :: HX_CG_OR_GMRES = 0
-  integer(c_int), parameter :: HX_CG = 1
-  integer(c_int), parameter :: HX_GMRES = 2
   integer(c_int), parameter :: HX_SPACING_LOBATTO = 0
   integer(c_int), parameter :: HX_SPACING_UNIFORM = 1
   integer(c_int), parameter :: HX_NODE_COORDINATES = 0
@@ -66,6 +63,9 @@ module hexact
   integer(c_int), parameter :: HX_MEASURE = 2
   integer(c_int), parameter :: HX_COFACTORS = 3
   integer(c_int), parameter :: HX_INVERSE_DETERMINANT = 4
+  integer(c_int), parameter :: HX_CG_OR_GMRES = 0
+  integer(c_int), parameter :: HX_CG = 1
+  integer(c_int), parameter :: HX_GMRES = 2
 
   type, bind(c) :: hx_lagrange_options
     integer(c_int) :: dimension = 0
@@ -168,6 +168,12 @@ module hexact
     integer(c_int64_t) :: start = 0
     integer(c_int64_t) :: length = 0
     type(c_ptr) :: space = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_geometry_options
+    integer(c_int) :: order = 0
+    integer(c_int) :: spacing = 0
+    type(c_ptr) :: coordinates = c_null_ptr
   end type
 
   type, bind(c) :: hx_box_options
@@ -306,12 +312,6 @@ module hexact
     real(c_double) :: rhs_norm = 0
     real(c_double) :: first_residual = 0
     real(c_double) :: last_residual = 0
-  end type
-
-  type, bind(c) :: hx_geometry_options
-    integer(c_int) :: order = 0
-    integer(c_int) :: spacing = 0
-    type(c_ptr) :: coordinates = c_null_ptr
   end type
 
   type, bind(c) :: hx_sum
@@ -512,6 +512,33 @@ module hexact
       type(c_ptr), value :: u
       integer(c_int) :: hx_operator_set_state
     end function
+    function hx_space_restriction(space) bind(c)
+      import
+      type(c_ptr), value :: space
+      type(c_ptr) :: hx_space_restriction
+    end function
+    function hx_space_basis(space) bind(c)
+      import
+      type(c_ptr), value :: space
+      type(c_ptr) :: hx_space_basis
+    end function
+    function hx_space_nodes(space) bind(c)
+      import
+      type(c_ptr), value :: space
+      integer(c_int64_t) :: hx_space_nodes
+    end function
+    function hx_space_points(space) bind(c)
+      import
+      type(c_ptr), value :: space
+      integer(c_int64_t) :: hx_space_points
+    end function
+    function hx_space_geometry(space, quantity, out) bind(c)
+      import
+      type(c_ptr), value :: space
+      integer(c_int), value :: quantity
+      type(c_ptr), value :: out
+      integer(c_int) :: hx_space_geometry
+    end function
     function hx_mesh_kershaw(context, cells, epsilon, mesh) bind(c)
       import
       type(c_ptr), value :: context
@@ -638,33 +665,6 @@ module hexact
       import
       type(c_ptr), value :: restriction
       type(c_ptr) :: hx_restriction_offsets
-    end function
-    function hx_space_restriction(space) bind(c)
-      import
-      type(c_ptr), value :: space
-      type(c_ptr) :: hx_space_restriction
-    end function
-    function hx_space_basis(space) bind(c)
-      import
-      type(c_ptr), value :: space
-      type(c_ptr) :: hx_space_basis
-    end function
-    function hx_space_nodes(space) bind(c)
-      import
-      type(c_ptr), value :: space
-      integer(c_int64_t) :: hx_space_nodes
-    end function
-    function hx_space_points(space) bind(c)
-      import
-      type(c_ptr), value :: space
-      integer(c_int64_t) :: hx_space_points
-    end function
-    function hx_space_geometry(space, quantity, out) bind(c)
-      import
-      type(c_ptr), value :: space
-      integer(c_int), value :: quantity
-      type(c_ptr), value :: out
-      integer(c_int) :: hx_space_geometry
     end function
     function hx_sum_add(sum, count, terms) bind(c)
       import
@@ -1304,6 +1304,66 @@ contains
     hx_form_check_finite = in_c(form, to_c(name, name_c), u)
   end function
 
+  function hx_space_from_arrays(restriction, basis, geometry, space)
+    type(c_ptr), value :: restriction
+    type(c_ptr), value :: basis
+    type(hx_geometry_options), intent(in) :: geometry
+    type(c_ptr), intent(inout) :: space
+    integer(c_int) :: hx_space_from_arrays
+    interface
+      function in_c(restriction, basis, geometry, size, space) bind(c, name="hx_space_from_arrays_sized")
+        import
+        type(c_ptr), value :: restriction
+        type(c_ptr), value :: basis
+        type(hx_geometry_options), intent(in) :: geometry
+        integer(c_size_t), value :: size
+        type(c_ptr), intent(inout) :: space
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_space_from_arrays = in_c(restriction, basis, geometry, c_sizeof(geometry), space)
+  end function
+
+  function hx_space_add_group(space, name, count, elements, sides)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: name
+    integer(c_int64_t), value :: count
+    type(int32_t), intent(in) :: elements(*)
+    type(int32_t), intent(in) :: sides(*)
+    integer(c_int) :: hx_space_add_group
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(space, name, count, elements, sides) bind(c, name="hx_space_add_group")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: name
+        integer(c_int64_t), value :: count
+        type(int32_t), intent(in) :: elements(*)
+        type(int32_t), intent(in) :: sides(*)
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_space_add_group = in_c(space, to_c(name, name_c), count, elements, sides)
+  end function
+
+  function hx_space_mark(space, group, marks)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: group
+    logical(c_bool), intent(inout) :: marks(*)
+    integer(c_int) :: hx_space_mark
+    character(kind=c_char), allocatable, target :: group_c(:)
+    interface
+      function in_c(space, group, marks) bind(c, name="hx_space_mark")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: group
+        logical(c_bool), intent(inout) :: marks(*)
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_space_mark = in_c(space, to_c(group, group_c), marks)
+  end function
+
   function hx_mesh_read(context, path, mesh)
     type(c_ptr), value :: context
     character(*), intent(in), optional :: path
@@ -1372,24 +1432,6 @@ contains
       end function
     end interface
     hx_space_create = in_c(mesh, options, c_sizeof(options), space)
-  end function
-
-  function hx_space_mark(space, group, marks)
-    type(c_ptr), value :: space
-    character(*), intent(in), optional :: group
-    logical(c_bool), intent(inout) :: marks(*)
-    integer(c_int) :: hx_space_mark
-    character(kind=c_char), allocatable, target :: group_c(:)
-    interface
-      function in_c(space, group, marks) bind(c, name="hx_space_mark")
-        import
-        type(c_ptr), value :: space
-        type(c_ptr), value :: group
-        logical(c_bool), intent(inout) :: marks(*)
-        integer(c_int) :: in_c
-      end function
-    end interface
-    hx_space_mark = in_c(space, to_c(group, group_c), marks)
   end function
 
   function hx_operator_helmholtz(space, options, op)
@@ -1577,25 +1619,5 @@ contains
       end function
     end interface
     hx_form_solve = in_c(form, options, c_sizeof(options), u, result, c_sizeof(result))
-  end function
-
-  function hx_space_from_arrays(restriction, basis, geometry, space)
-    type(c_ptr), value :: restriction
-    type(c_ptr), value :: basis
-    type(hx_geometry_options), intent(in) :: geometry
-    type(c_ptr), intent(inout) :: space
-    integer(c_int) :: hx_space_from_arrays
-    interface
-      function in_c(restriction, basis, geometry, size, space) bind(c, name="hx_space_from_arrays_sized")
-        import
-        type(c_ptr), value :: restriction
-        type(c_ptr), value :: basis
-        type(hx_geometry_options), intent(in) :: geometry
-        integer(c_size_t), value :: size
-        type(c_ptr), intent(inout) :: space
-        integer(c_int) :: in_c
-      end function
-    end interface
-    hx_space_from_arrays = in_c(restriction, basis, geometry, c_sizeof(geometry), space)
   end function
 end module

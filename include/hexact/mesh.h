@@ -7,6 +7,7 @@
 #define HEXACT_MESH_H
 
 #include "basis.h"
+#include "space.h"
 
 HX_BEGIN_DECLARATIONS
 
@@ -59,10 +60,6 @@ HX_API hx_status hx_space_create_sized(hx_mesh *mesh, const hx_space_options *op
 static inline hx_status hx_space_create(hx_mesh *mesh, const hx_space_options *options, hx_space **space) {
   return hx_space_create_sized(mesh, options, sizeof *options, space);
 }
-
-// Sets marks[node] for the nodes of a physical group, given by name or number, and leaves the other marks.
-// NULL is the boundary: every face that has one element. The space must come from hx_space_create.
-HX_API hx_status hx_space_mark(const hx_space *space, const char *group, bool *marks /* [node], host */);
 
 HX_END_DECLARATIONS
 

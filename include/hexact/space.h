@@ -34,6 +34,17 @@ HX_API hx_basis *hx_space_basis(const hx_space *space);
 HX_API int64_t hx_space_nodes(const hx_space *space);  // the restriction's length
 HX_API int64_t hx_space_points(const hx_space *space); // elements * Q^d
 
+// Adds elements of this rank, counted from 0, to the group of that name, which it starts if need be. With
+// sides it adds their faces instead: side 2 a + end is at that end of reference axis a, so 0 is r = -1 and 1
+// is r = 1.
+HX_API hx_status hx_space_add_group(hx_space *space, const char *name, int64_t count,
+                                    const int32_t *elements /* [count], host */,
+                                    const int32_t *sides /* [count], host, or NULL */);
+
+// Sets marks[node] for the nodes of a group, given by name or number, and leaves the other marks. NULL is the
+// boundary: every face that has one element.
+HX_API hx_status hx_space_mark(const hx_space *space, const char *group, bool *marks /* [node], host */);
+
 typedef enum {
   HX_NODE_COORDINATES,   // [dimension][node], each from the first element that holds the node
   HX_POINT_COORDINATES,  // [dimension][element][point]

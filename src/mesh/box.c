@@ -147,7 +147,7 @@ static void describe_sides(hx_report *report, box_mesh *box) {
   int64_t facets = 0;
   for (int side = 0; side < 2 * dimension; side++) facets += facets_on(box, side);
   mesh->group_count = (int64_t)2 * dimension;
-  mesh->groups = hx_allocate(report, mesh->group_count, sizeof(hx_group));
+  mesh->groups = hx_allocate(report, mesh->group_count, sizeof(hx_group_run));
   mesh->group_patches = hx_allocate(report, facets, sizeof(hx_patch));
   mesh->boundary = hx_allocate(report, facets, sizeof(hx_patch));
   mesh->seams = hx_allocate(report, facets / 2, sizeof(hx_seam));
@@ -156,14 +156,17 @@ static void describe_sides(hx_report *report, box_mesh *box) {
   hx_patch *patches = mesh->group_patches;
   for (int side = 0; side < 2 * dimension; side++) {
     const int64_t count = list_side(box, side, patches);
-    mesh->groups[side] = (hx_group){dimension - 1, side + 1, names[side], patches, count};
+    mesh->groups[side] = (hx_group_run){.dimension = dimension - 1,
+                                        .number = side + 1,
+                                        .name = names[side],
+                                        .patches = patches,
+                                        .count = count};
     for (int64_t i = 0; i < count; i++)
       if (!box->periodic[side / 2]) mesh->boundary[mesh->boundary_count++] = patches[i];
       else if (side % 2 && facets_on(box, side - 1))
         mesh->seams[mesh->seam_count++] = (hx_seam){{patches[i - count], patches[i]}};
     patches += count;
   }
-  hx_mesh_index_groups(report, mesh);
 }
 
 // The dimension of the box, or 0 if the options are refused.

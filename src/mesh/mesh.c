@@ -11,7 +11,6 @@ void hx_mesh_destroy(void *object) {
   hx_free(mesh->groups);
   hx_free(mesh->group_patches);
   hx_free(mesh->group_names);
-  hx_free(mesh->words);
   hx_free(mesh->share.elements);
   hx_free(mesh->share.global_elements);
   hx_free(mesh->share.places);

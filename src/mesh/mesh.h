@@ -2,19 +2,11 @@
 #ifndef HX_MESH_MESH_H
 #define HX_MESH_MESH_H
 
+#include "core/element/group.h"
 #include "core/ranks/sharing.h"
 #include "hexact/mesh.h"
 #include "hexact/space.h"
 #include "mesh/patch.h"
-
-// A run of the patches of a physical group. The runs of a group are consecutive.
-typedef struct {
-  int dimension;
-  int64_t number;
-  const char *name; // or NULL
-  const hx_patch *patches;
-  int64_t count;
-} hx_group;
 
 // Two patches whose nodes are one, node for node.
 typedef struct {
@@ -51,19 +43,14 @@ struct hx_mesh {
 
   hx_patch *boundary; // the facets that have one element and no seam
   hx_seam *seams;
-  hx_group *groups;
+  hx_group_run *groups;
   int64_t boundary_count, seam_count, group_count;
   hx_patch *group_patches; // what the groups point into
   char *group_names;
-  struct hx_word *words; // that the groups answer to, sorted
-  int64_t word_count;
 };
 
 // The destructor of the part above.
 void hx_mesh_destroy(void *object);
-
-// Fills the words, once the groups are complete.
-void hx_mesh_index_groups(hx_report *report, hx_mesh *mesh);
 
 // Refuses a space that would pass the limit of a restriction or this process's memory. The count of elements
 // is a double so that any request can be stated.

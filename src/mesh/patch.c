@@ -1,17 +1,5 @@
 #include "mesh/patch.h"
 
-hx_patch hx_patch_spanning(int64_t element, int origin, int axes) {
-  hx_patch patch = {.element = (int32_t)element, .origin = (uint8_t)origin};
-  for (int bit = 1, used = 0; bit < 8; bit *= 2)
-    if (axes & bit) patch.axis[used++] = (uint8_t)bit;
-  return patch;
-}
-
-hx_patch hx_patch_facet(int dimension, int64_t element, int facet) {
-  const int normal = 1 << facet / 2;
-  return hx_patch_spanning(element, facet % 2 * normal, ((1 << dimension) - 1) ^ normal);
-}
-
 bool hx_facet_is_mirrored(int dimension, hx_patch facet) {
   facet.axis[dimension - 1] = (uint8_t)(((1 << dimension) - 1) ^ hx_patch_axes(facet));
   int flips = __builtin_popcount(facet.origin);

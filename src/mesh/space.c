@@ -47,6 +47,16 @@ static int64_t *copy_tags(const hx_mesh *mesh, int64_t elements) {
   return tags;
 }
 
+static hx_groups lend_groups(const hx_mesh *mesh) {
+  hx_group_run *runs = hx_allocate(&mesh->object.context->report, mesh->group_count, sizeof *runs);
+  if (!runs) return (hx_groups){0};
+  for (int64_t g = 0; g < mesh->group_count; g++) runs[g] = mesh->groups[g];
+  return (hx_groups){.runs = runs,
+                     .count = mesh->group_count,
+                     .boundary = {.patches = mesh->boundary, .count = mesh->boundary_count},
+                     .places = mesh->share.places};
+}
+
 static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
   hx_context *context = mesh->object.context;
   const hx_mesh_info *info = &mesh->info;
@@ -63,6 +73,7 @@ static hx_space *make_space(hx_mesh *mesh, const hx_space_options *options) {
   if (space) {
     hx_retain(mesh);
     space->mesh = mesh;
+    space->groups = lend_groups(mesh);
     if (mesh->tags) space->tags = copy_tags(mesh, restriction->elements);
   }
   hx_release(restriction);

@@ -127,7 +127,12 @@ typedef struct {
   const void *diffusion_at, *mass_at, *velocity_at[3]; // [element][point]
 } hx_physics;
 
-typedef enum { HX_WANT_FACTORS, HX_WANT_COFACTORS, HX_WANT_INVERSE_DETERMINANT } hx_geometry_kind;
+typedef enum {
+  HX_WANT_FACTORS,
+  HX_WANT_COFACTORS,
+  HX_WANT_INVERSE_DETERMINANT,
+  HX_WANT_JACOBIAN
+} hx_geometry_kind;
 
 // out[plane][element][point], from either multilinear or jacobian.
 typedef struct {

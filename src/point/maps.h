@@ -57,7 +57,9 @@ HX_INLINE void hx_geometry_at(const hx_geometry_job *job, int d, int64_t i) {
     const real determinant = hx_cofactors(d, jacobian, cofactor);
     if (job->kind == HX_WANT_INVERSE_DETERMINANT) hx_store(job->out, i, 1 / determinant);
     else
-      for (int n = 0; n < d * d; n++) hx_store(job->out, n * job->out_stride + i, cofactor[n / d][n % d]);
+      for (int n = 0; n < d * d; n++)
+        hx_store(job->out, n * job->out_stride + i,
+                 job->kind == HX_WANT_JACOBIAN ? jacobian[n / d][n % d] : cofactor[n / d][n % d]);
     return;
   }
   real factor[HX_MAX_PLANES] = {0};

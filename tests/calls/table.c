@@ -124,6 +124,9 @@ static outcome meshes_and_spaces(int *index) {
        given(&(hx_geometry_options){UP_TO(2, HX_MAX_NODES - 1), ENUM(hx_spacing, HX_SPACING_UNIFORM),
                                     given(m->inputs)}),
        made());
+  CALL(hx_space_add_group, only(space()), OR(const char *, "mine", NULL, ""), OR(int64_t, 2, -1, INT64_MAX),
+       OR(const int32_t *, offsets, NULL, negative_offsets + 1),
+       OR(const int32_t *, offsets + 2, negative_offsets + 1));
   CALL(hx_space_mark, only(space()), OR(const char *, "xmin", "", "7"), given(m->marks));
   CALL(hx_space_geometry, given(space()), ENUM(hx_quantity, HX_COFACTORS), output(9 * POINTS, ANY & ~FLOAT));
   CALL(hx_space_geometry, space(), HX_NODE_COORDINATES, output(3 * NODES, SHORT));

@@ -55,9 +55,6 @@ HX_FORM_ELEMENT_FIELD = 5
 HX_FORM_GLOBAL_RESULT = 6
 HX_FORM_NODAL_RESULT = 7
 HX_FORM_POINT_RESULT = 8
-HX_CG_OR_GMRES = 0
-HX_CG = 1
-HX_GMRES = 2
 HX_SPACING_LOBATTO = 0
 HX_SPACING_UNIFORM = 1
 HX_NODE_COORDINATES = 0
@@ -65,6 +62,9 @@ HX_POINT_COORDINATES = 1
 HX_MEASURE = 2
 HX_COFACTORS = 3
 HX_INVERSE_DETERMINANT = 4
+HX_CG_OR_GMRES = 0
+HX_CG = 1
+HX_GMRES = 2
 
 hx_cg_callback = ct.CFUNCTYPE(ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p)
 hx_cg_monitor = ct.CFUNCTYPE(ct.c_int, ct.c_void_p, ct.c_int64, ct.c_double)
@@ -192,6 +192,14 @@ class hx_form_item(ct.Structure):
         ("start", ct.c_int64),
         ("length", ct.c_int64),
         ("space", ct.c_void_p),
+    )
+
+
+class hx_geometry_options(ct.Structure):
+    _fields_ = (
+        ("order", ct.c_int),
+        ("spacing", ct.c_int),
+        ("coordinates", ct.c_void_p),
     )
 
 
@@ -361,14 +369,6 @@ class hx_newton_result(ct.Structure):
     )
 
 
-class hx_geometry_options(ct.Structure):
-    _fields_ = (
-        ("order", ct.c_int),
-        ("spacing", ct.c_int),
-        ("coordinates", ct.c_void_p),
-    )
-
-
 class hx_sum(ct.Structure):
     _fields_ = (
         ("words", ct.c_int64 * 8),
@@ -444,12 +444,19 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_form_check_finite": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
     "hx_form_linearize": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_operator_set_state": (ct.c_int, ct.c_void_p, ct.c_void_p,),
+    "hx_space_from_arrays_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_geometry_options), ct.c_size_t, ct.c_void_p,),
+    "hx_space_restriction": (ct.c_void_p, ct.c_void_p,),
+    "hx_space_basis": (ct.c_void_p, ct.c_void_p,),
+    "hx_space_nodes": (ct.c_int64, ct.c_void_p,),
+    "hx_space_points": (ct.c_int64, ct.c_void_p,),
+    "hx_space_add_group": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_int64, ct.c_void_p, ct.c_void_p,),
+    "hx_space_mark": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
+    "hx_space_geometry": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
     "hx_mesh_read": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
     "hx_mesh_box_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_box_options), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_kershaw": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_double, ct.c_void_p,),
     "hx_mesh_get_info_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_info), ct.c_size_t,),
     "hx_space_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_space_options), ct.c_size_t, ct.c_void_p,),
-    "hx_space_mark": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
     "hx_operator_helmholtz_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_helmholtz_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_convection_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_convection_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_operator_options), ct.c_size_t, ct.c_void_p,),
@@ -479,12 +486,6 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_solver_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_solver_options), ct.c_size_t, ct.c_void_p,),
     "hx_solver_solve_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_solver_result), ct.c_size_t,),
     "hx_form_solve_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_newton_options), ct.c_size_t, ct.c_void_p, ct.POINTER(hx_newton_result), ct.c_size_t,),
-    "hx_space_from_arrays_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_geometry_options), ct.c_size_t, ct.c_void_p,),
-    "hx_space_restriction": (ct.c_void_p, ct.c_void_p,),
-    "hx_space_basis": (ct.c_void_p, ct.c_void_p,),
-    "hx_space_nodes": (ct.c_int64, ct.c_void_p,),
-    "hx_space_points": (ct.c_int64, ct.c_void_p,),
-    "hx_space_geometry": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
     "hx_sum_add": (ct.c_int, ct.POINTER(hx_sum), ct.c_int64, ct.c_void_p,),
     "hx_sum_merge": (ct.c_int, ct.POINTER(hx_sum), ct.POINTER(hx_sum),),
     "hx_sum_value": (ct.c_double, ct.POINTER(hx_sum),),
@@ -523,6 +524,7 @@ SIZED = {
     "hx_convect": [0],
     "hx_form_create": [2],
     "hx_form_get_item": [2],
+    "hx_space_from_arrays": [2],
     "hx_mesh_box": [1],
     "hx_mesh_get_info": [1],
     "hx_space_create": [1],
@@ -535,5 +537,4 @@ SIZED = {
     "hx_solver_create": [1],
     "hx_solver_solve": [3],
     "hx_form_solve": [1, 3],
-    "hx_space_from_arrays": [2],
 }

@@ -4,12 +4,20 @@
 
 // ---- Tensor bases
 
+// The table of an axis, from that of a pair of modes.
+static hx_axis along(hx_scratch s, const hx_matrices_job *job, int axis, hx_axis pair) {
+  if (!job->is_face || axis < job->dimension - 1) return pair;
+  pair.table = hx_at(pair.table, s.precision, (int64_t)job->points * job->rows * job->columns);
+  pair.points = 1;
+  return pair;
+}
+
 // out = the sum over pairs of modes of their transposed pair tables times their plane of factors. Pairs that
 // have the same table along x, the last one, are added before that contraction. With `merged`, G B counts as
 // B G.
 static void sweep_pairs(hx_scratch s, const hx_matrices_job *job, const hx_axis tables[HX_PAIRS], bool merged,
                         void *out) {
-  const int d = job->dimension, Q = job->points, width = tables->nodes;
+  const int d = job->dimension, Q = along(s, job, 0, *tables).points, width = tables->nodes;
   const int table_of[HX_PAIRS] = {0, 1, merged ? 1 : 2, 3};
   void *sum = hx_take(&s, job->elements * Q * hx_power(width, d - 1));
   hx_sweep along_x = {d, .transpose = true, .elements = job->elements, .in = sum, .out = out};
@@ -20,13 +28,14 @@ static void sweep_pairs(hx_scratch s, const hx_matrices_job *job, const hx_axis 
     for (int m = 0; m <= d; m++)
       for (int n = 0; n <= d; n++) {
         if (job->planes[m][n] < 0 || table_of[hx_pair_along(0, m, n)] != table) continue;
-        for (int axis = 1; axis < d; axis++) across.axis[axis] = tables[hx_pair_along(axis, m, n)];
+        for (int axis = 1; axis < d; axis++)
+          across.axis[axis] = along(s, job, axis, tables[hx_pair_along(axis, m, n)]);
         across.in = hx_at(job->factors, s.precision, job->planes[m][n] * job->factor_stride);
         hx_compose_sweep(s, &across);
         across.add = true;
       }
     if (!across.add) continue;
-    along_x.axis[0] = tables[table];
+    along_x.axis[0] = along(s, job, 0, tables[table]);
     hx_compose_sweep(s, &along_x);
     along_x.add = true;
   }
@@ -37,9 +46,9 @@ void hx_compose_diagonals(hx_scratch s, const hx_matrices_job *job, bool b_is_id
   const int Q = job->points, P = job->rows;
   hx_axis tables[HX_PAIRS];
   for (int pair = 0; pair < HX_PAIRS; pair++)
-    tables[pair] = (hx_axis){hx_at(job->pairs, s.precision, pair * Q * P * P), Q, P, .point_stride = P * P,
-                             .node_stride = P + 1};
-  if (b_is_identity) tables[0].table = NULL;
+    tables[pair] = (hx_axis){hx_at(job->pairs, s.precision, pair * (Q + job->is_face) * P * P), Q, P,
+                             .point_stride = P * P, .node_stride = P + 1};
+  if (b_is_identity && !job->is_face) tables[0].table = NULL;
   sweep_pairs(s, job, tables, true, out);
 }
 
@@ -48,7 +57,8 @@ static void multiply_tensors(hx_scratch s, const hx_matrices_job *job) {
   const int d = job->dimension, Q = job->points, width = job->rows * job->columns;
   hx_axis tables[HX_PAIRS];
   for (int pair = 0; pair < HX_PAIRS; pair++)
-    tables[pair] = (hx_axis){hx_at(job->pairs, s.precision, pair * Q * width), Q, .nodes = width};
+    tables[pair] =
+        (hx_axis){hx_at(job->pairs, s.precision, pair * (Q + job->is_face) * width), Q, .nodes = width};
   void *swept = hx_take(&s, job->elements * hx_power(width, d));
   sweep_pairs(s, job, tables, false, swept);
   hx_reorder_job reorder = {.rank = 2 * d + 1, .in = swept, .out = job->out};
@@ -129,5 +139,6 @@ void hx_compose_matrices(hx_scratch s, const hx_matrices_job *job) {
 }
 
 void hx_run_matrices(hx_scratch s, const hx_matrices_job *job) {
-  if (job->elements && !HX_FUSED(s.device, s.precision, fused_matrices, job)) hx_compose_matrices(s, job);
+  if (job->elements && (job->is_face || !HX_FUSED(s.device, s.precision, fused_matrices, job)))
+    hx_compose_matrices(s, job);
 }

@@ -191,14 +191,16 @@ static void find_sums(planner *p, const bool *masked_rows, int64_t first_row) {
                     hx_device_clone(device, slots, used, sizeof *slots)};
 }
 
+static const hx_sharing *layout_of(const hx_field *field) {
+  return field->restriction->sharing ? field->restriction->sharing->layout : NULL;
+}
+
 static bool check_terms(hx_report *report, const hx_operator *op) {
   for (int n = 1; n < op->count; n++)
     for (int side = HX_IN; side <= HX_OUT; side++) {
       const hx_field_list *own = &op->terms[n]->side[side], *first = &op->terms[0]->side[side];
       for (int f = 0; f < first->count; f++)
-        if (!HX_REQUIRE(report,
-                        f < own->count &&
-                            own->field[f].restriction->sharing == first->field[f].restriction->sharing,
+        if (!HX_REQUIRE(report, f < own->count && layout_of(&own->field[f]) == layout_of(&first->field[f]),
                         "across ranks, the terms of an assembled sum need the same restrictions"))
           return false;
     }

@@ -16,7 +16,7 @@ static void write_direct_tables(hx_precision precision, const hx_basis *basis, i
 }
 
 static void *make_pairs(hx_scratch s, const hx_matrices_job *job) {
-  const int Q = job->points, count = HX_PAIRS * Q * job->rows * job->columns;
+  const int Q = job->points + job->is_face, count = HX_PAIRS * Q * job->rows * job->columns;
   void *host = hx_allocate(s.device->report, count, hx_real_size(s.precision));
   for (int n = 0; host && n < count; n++) {
     const int j = n % job->columns, i = n / job->columns % job->rows, line = n / job->columns / job->rows;
@@ -34,7 +34,9 @@ static void describe_tensors(hx_scratch s, hx_block block, const hx_basis *tenso
   const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
   hx_term *term = block.term;
   hx_pair_tables *tables = &term->pair_tables[out - term->side[HX_OUT].field][in - term->side[HX_IN].field];
-  const int Q = job->points = tensor->points;
+  const int Q = tensor->points + tensor->is_face; // in a table
+  job->points = tensor->points;
+  job->is_face = tensor->is_face;
   job->dimension = tensor->dimension;
   job->rows = out->basis ? out->basis->nodes : Q;
   job->columns = in->basis ? in->basis->nodes : Q;

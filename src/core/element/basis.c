@@ -42,6 +42,7 @@ static void destroy(void *object) {
   for (int precision = HX_F64; precision <= HX_F32; precision++) {
     release_tensor(device, &basis->tensor[precision]);
     hx_device_release(device, basis->element_weights[precision]);
+    hx_device_release(device, basis->end_tables[precision]);
     for (int n = 0; n < 2; n++) hx_device_release(device, basis->dense_tables[precision][n]);
   }
   hx_free(basis->storage);
@@ -126,6 +127,18 @@ hx_basis *hx_basis_make_interpolant(hx_context *context, hx_basis_tables tables)
   return hx_basis_make(context, &tables);
 }
 
+bool hx_basis_check_positions(const hx_basis *basis) {
+  return HX_REQUIRE(&basis->object.context->report, basis->tables.node_positions,
+                    "the basis has no node_positions");
+}
+
+hx_basis *hx_basis_redirect(const hx_basis *basis, int points, const double *positions) {
+  return hx_basis_make_interpolant(basis->object.context,
+                                   (hx_basis_tables){basis->dimension, basis->nodes, points,
+                                                     .point_positions = positions,
+                                                     .node_positions = basis->tables.node_positions});
+}
+
 hx_basis *hx_basis_make_lagrange(hx_context *context, const hx_lagrange_options *options) {
   hx_report *report = &context->report;
   const bool lobatto = options->quadrature == HX_LOBATTO;
@@ -174,6 +187,23 @@ const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision) {
   if (hx_ok(device->report)) return tensor;
   release_tensor(device, tensor);
   return NULL;
+}
+
+// A product of two floats is exact in double, so rounding it gives the float product.
+const void *hx_basis_element_weights(hx_basis *basis, hx_precision precision) {
+  if (basis->element_weights[precision]) return basis->element_weights[precision];
+  hx_device *device = basis->object.context->device;
+  const int size = hx_basis_element_points(basis);
+  void *host = hx_allocate(device->report, size, hx_real_size(precision));
+  for (int point = 0; host && point < size; point++) {
+    double weight = 1;
+    for (int axis = 0, rest = point; axis < basis->dimension - basis->is_face; axis++, rest /= basis->points)
+      weight = hx_round(precision, weight * hx_round(precision, basis->tables.weights[rest % basis->points]));
+    hx_host_set(host, precision, point, weight);
+  }
+  basis->element_weights[precision] = hx_device_clone(device, host, size, hx_real_size(precision));
+  hx_free(host);
+  return basis->element_weights[precision];
 }
 
 hx_status hx_basis_lagrange_sized(hx_context *context, const hx_lagrange_options *options, size_t size,

@@ -130,24 +130,6 @@ hx_status hx_basis_gradient_sized(hx_basis *basis, const hx_basis_apply_options 
   return hx_end(&call);
 }
 
-// One element's (wx wy) wz on the device, made on first use. A product of two floats is exact in double, so
-// rounding it gives the float product.
-static const void *element_weights(hx_basis *basis, hx_precision precision) {
-  if (basis->element_weights[precision]) return basis->element_weights[precision];
-  hx_device *device = basis->object.context->device;
-  const int size = hx_basis_element_points(basis);
-  void *host = hx_allocate(device->report, size, hx_real_size(precision));
-  for (int point = 0; host && point < size; point++) {
-    double weight = 1;
-    for (int axis = 0, rest = point; axis < basis->dimension; axis++, rest /= basis->points)
-      weight = hx_round(precision, weight * hx_round(precision, basis->tables.weights[rest % basis->points]));
-    hx_host_set(host, precision, point, weight);
-  }
-  basis->element_weights[precision] = hx_device_clone(device, host, size, hx_real_size(precision));
-  hx_free(host);
-  return basis->element_weights[precision];
-}
-
 hx_status hx_basis_weights_sized(hx_basis *basis, const hx_basis_apply_options *options, size_t size,
                                  hx_vector *out) {
   hx_call call;
@@ -168,7 +150,7 @@ hx_status hx_basis_weights_sized(hx_basis *basis, const hx_basis_apply_options *
                            .columns = 1,
                            .inner = (int)points.size,
                            .add = hx_adds(own.action),
-                           .in = element_weights(basis, out->precision)};
+                           .in = hx_basis_element_weights(basis, out->precision)};
     void *array = output_array(out, &points, job.add);
     for (int c = 0; c < own.components && own.elements; c++) {
       job.out = hx_at(array, out->precision, c * points.stride[1]);

@@ -37,6 +37,7 @@ hx_status hx_basis_dense_sized(hx_context *context, const hx_dense_tables *table
 
 double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool derivative, int q, int i) {
   if (!basis) return !derivative && q == i;
+  if (q == basis->points) return hx_round(precision, basis->end[derivative][i]);
   const double *table = derivative ? basis->tables.derivative : basis->tables.interpolation;
   return table ? hx_round(precision, table[q * basis->nodes + i]) : 0;
 }

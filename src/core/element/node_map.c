@@ -77,6 +77,12 @@ static int64_t mark_held(const hx_restriction *r, const int32_t *count, bool *he
       held[entry] = true;
       left--;
     }
+  for (int c = 0; r->sharing && c < r->components; c++) // another rank's elements may hold a joint alone
+    for (int64_t row = 0; row < r->sharing->exchange.map.rows; row++) {
+      bool *entry = &held[r->sharing->joints[row] + c * r->component_stride];
+      left -= !*entry;
+      *entry = true;
+    }
   return left;
 }
 

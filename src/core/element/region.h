@@ -12,36 +12,7 @@
 #ifndef HX_CORE_ELEMENT_REGION_H
 #define HX_CORE_ELEMENT_REGION_H
 
-#include "core/element/space.h"
-
-// ---- Places, as a text names them. Each function here is collective, and a refusal names the cause.
-
-typedef struct {
-  const char *word; // a name, or a number's digits; NULL is the boundary
-  bool is_number;
-} hx_group_name;
-
-typedef struct {
-  int count;
-  const hx_group_name *names;
-} hx_union;
-
-typedef enum { HX_ON_ANY, HX_ON_CELLS, HX_ON_FACES } hx_place_kind;
-
-// All zeros is every cell.
-typedef struct {
-  hx_place_kind kind;
-  hx_union on, from;
-} hx_place;
-
-// The dimension of its groups, or -1 after a refusal. This one is not collective.
-int hx_place_dimension(hx_space *space, const hx_place *place);
-
-// Sets marks[node] at the place, of any dimension, for the nodes of a space `of` with the same elements.
-void hx_place_mark_nodes(hx_space *space, const hx_place *place, const hx_space *of, bool *marks);
-
-// Sets marks[element] for a union of groups of cells.
-void hx_union_mark_cells(hx_space *space, hx_union groups, bool *marks);
+#include "core/element/place.h"
 
 // ---- Regions. They are objects, for hx_release.
 
@@ -57,8 +28,12 @@ typedef struct {
   uint8_t *sides;       // [member], of faces: 2 axis + end
   bool has_inner_faces; // on any rank, whose side no `from` has picked; each counts from its lower element
 
+  hx_space *members;              // a space whose elements they are, for their geometry
   struct hx_region_field *fields; // for each space that has asked
-  struct hx_region_shape *shape;  // made on first use
+
+  // On the device, each made on first use.
+  const int32_t *offsets[2];               // [at_points], into the data of all elements
+  void *normals[2], *element_jacobians[2]; // by precision
 } hx_region;
 
 // Collective. NULL after a failure.

@@ -17,6 +17,7 @@ static void destroy(void *object) {
   hx_device_release(device, restriction->orientation.tridiagonal);
   hx_sharing_release(restriction->sharing, device);
   hx_free(restriction->offsets);
+  hx_release(restriction->whole);
 }
 
 static bool check_options(hx_report *report, const hx_restriction_options *o) {
@@ -61,14 +62,13 @@ static bool read_offsets(hx_restriction *restriction, const hx_restriction_optio
                     "length is %" PRId64 ", past the limit of 2^31 - 1 nodes", restriction->length);
 }
 
-hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options) {
-  if (!check_options(&context->report, options)) return NULL;
-  hx_restriction *restriction = hx_object_create(context, sizeof *restriction, destroy);
-  if (!restriction) return NULL;
+// Gives a new restriction its offsets and maps, and ends its construction.
+static hx_restriction *finish(hx_restriction *restriction, const hx_restriction_options *options) {
+  hx_context *context = restriction->object.context;
   restriction->elements = options->elements;
   restriction->element_nodes = options->element_nodes;
   restriction->orientation.nodes = (int)options->element_nodes;
-  if (read_offsets(restriction, options)) {
+  if (hx_ok(&context->report) && read_offsets(restriction, options)) {
     restriction->device_offsets = context->device->backend->memory == HX_HOST
                                       ? restriction->offsets
                                       : hx_device_clone(context->device, restriction->offsets,
@@ -83,6 +83,31 @@ hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_op
           hx_device_clone(context->device, options->tridiagonal, 3 * entries, sizeof(int8_t));
   }
   return hx_object_finish(restriction);
+}
+
+hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options) {
+  hx_restriction *restriction = check_options(&context->report, options)
+                                    ? hx_object_create(context, sizeof *restriction, destroy)
+                                    : NULL;
+  return restriction ? finish(restriction, options) : NULL;
+}
+
+hx_restriction *hx_restriction_make_part(hx_restriction *whole, const hx_numbering *part) {
+  hx_context *context = whole->object.context;
+  const hx_restriction_options options = {.elements = part->elements,
+                                          .element_nodes = whole->element_nodes,
+                                          .offsets = part->offsets,
+                                          .length = whole->length,
+                                          .component_stride =
+                                              whole->components > 1 ? whole->component_stride : 0,
+                                          .components = whole->components};
+  hx_restriction *restriction = check_options(&context->report, &options)
+                                    ? hx_object_create(context, sizeof *restriction, destroy)
+                                    : NULL;
+  if (!restriction) return NULL;
+  hx_retain(restriction->whole = whole);
+  if (whole->sharing) restriction->sharing = hx_sharing_make_part(context->call, whole->sharing, *part);
+  return finish(restriction, &options);
 }
 
 hx_status hx_restriction_create_sized(hx_context *context, const hx_restriction_options *options, size_t size,

@@ -13,12 +13,13 @@ struct hx_restriction {
   int32_t *offsets; // [element][node], host, based at 0
   const int32_t *device_offsets;
   hx_node_map all;
-  hx_node_map gaps;           // entries of the vector that no element holds: rows with no slots
+  hx_node_map gaps;           // entries of the vector that no rank's element holds: rows with no slots
   hx_node_map surface;        // that all its operators share, once one has asked
   int surface_width;          // the nodes a direction that it was sought for, or 0
   bool repeats;               // whether some element holds a node twice
   hx_orientation orientation; // on the device
   hx_sharing *sharing;        // NULL without global numbers
+  hx_restriction *whole;      // of a part: the one whose vector it reads
 };
 
 static inline int64_t hx_restriction_entries(const hx_restriction *restriction) {
@@ -52,6 +53,9 @@ hx_restriction *hx_restriction_make_shared(hx_call *call, const hx_numbering *nu
 
 // The same from the options' own global numbers.
 hx_restriction *hx_restriction_make_global(hx_call *call, const hx_restriction_options *options);
+
+// Other elements on the nodes of `whole`, with its layout and its owners. It is collective.
+hx_restriction *hx_restriction_make_part(hx_restriction *whole, const hx_numbering *part);
 
 // Numbers the nodes of given[element][node] as they first occur. It sets all but global_elements, until the
 // call ends.

@@ -1,5 +1,6 @@
 #include "core/element/space.h"
 #include "core/element/compose.h"
+#include "core/element/face.h"
 #include "core/element/tables.h"
 #include "core/vector/vector.h"
 
@@ -11,7 +12,9 @@ static void destroy(void *object) {
   for (int precision = HX_F64; precision <= HX_F32; precision++) {
     hx_device_release(space->object.context->device, space->nodal[precision]);
     hx_device_release(space->object.context->device, space->convect[precision]);
+    hx_device_release(space->object.context->device, space->positions[precision]);
   }
+  hx_groups_release(&space->groups);
   hx_free(space->coordinates);
   hx_free(space->tags);
   hx_release(space->shape);
@@ -39,6 +42,7 @@ hx_space *hx_space_adopt(hx_restriction *restriction, hx_basis *basis, int order
       (hx_basis_tables){basis->dimension, order + 1, basis->points,
                         .collocated_derivative = basis->tables.collocated_derivative,
                         .point_positions = basis->tables.point_positions, .node_positions = nodes});
+  if (space->shape && basis->is_face) hx_basis_become_face(space->shape);
   return hx_object_finish(space);
 }
 

@@ -3,6 +3,7 @@
 #define HX_CORE_ELEMENT_SPACE_H
 
 #include "core/element/basis.h"
+#include "core/element/group.h"
 #include "core/element/restriction.h"
 #include "hexact/space.h"
 
@@ -11,6 +12,7 @@ struct hx_space {
   hx_restriction *restriction;
   hx_basis *basis;
   hx_mesh *mesh; // a reference, set by the mesh layer; NULL for the caller's own arrays
+  hx_groups groups;
 
   hx_basis *shape;     // from the geometry's nodes to the points
   hx_spacing spacing;  // of those nodes
@@ -20,6 +22,7 @@ struct hx_space {
 
   // By precision, each made on first use.
   void *nodal[2];        // order 1: multilinear coefficients; else coordinates less each element's first node
+  void *positions[2];    // the coordinates, on the device
   void *convect[2];      // higher orders: what hx_space_convect reads; see convection.c
   bool is_invertible[2]; // once hx_space_check_invertible has found so
 };
@@ -29,10 +32,16 @@ struct hx_space {
 hx_space *hx_space_adopt(hx_restriction *restriction, hx_basis *basis, int order, hx_spacing spacing,
                          double *coordinates);
 
-static inline bool hx_space_is_multilinear(const hx_space *space) { return space->shape->nodes == 2; }
+static inline bool hx_space_is_multilinear(const hx_space *space) {
+  return space->shape->nodes == 2 && !space->shape->is_face;
+}
 
 // space->nodal[precision].
 const void *hx_space_nodal(hx_space *space, hx_precision precision);
+
+// For a batch, out[i][element][point] = x_i, and out[r][i][element][point] = dx_i/dr.
+void hx_space_positions(hx_scratch s, hx_space *space, hx_batch batch, void *out);
+void hx_space_jacobian(hx_scratch s, hx_space *space, hx_batch batch, void *out);
 
 // Writes out[plane][element][point] for all elements. physics is read only for HX_WANT_FACTORS.
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,

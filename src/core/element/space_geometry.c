@@ -1,5 +1,6 @@
 // The geometry of a space, as kernels read it.
 #include "core/element/compose.h"
+#include "core/element/face.h"
 #include "core/element/space.h"
 
 #include <inttypes.h>
@@ -57,13 +58,31 @@ static int size_of(const hx_space *space) {
   return nodes > points ? nodes : points;
 }
 
+// The values or the derivatives of nodal[i][element][node] at the points of a batch.
+static void run_shape(hx_scratch s, hx_space *space, hx_batch b, bool gradient, const void *nodal,
+                      void *out) {
+  const hx_tensor *shape = hx_basis_tensor(space->shape, s.precision);
+  if (!shape) return;
+  const int d = shape->dimension;
+  const int64_t nodes = hx_basis_element_nodes(space->shape), points = hx_basis_element_points(space->shape);
+  const hx_basis_job job = {.tensor = *shape,
+                            .gradient = gradient,
+                            .components = d,
+                            .elements = b.count,
+                            .node_strides = {nodes, space->restriction->elements * nodes},
+                            .point_strides = {points, b.count * points, d * b.count * points},
+                            .in = hx_at(nodal, s.precision, b.first * nodes),
+                            .out = out};
+  if (space->shape->is_face) hx_run_face_basis(s, space->shape, gradient ? (2U << d) - 2 : 1, &job);
+  else hx_run_basis(s, &job);
+}
+
 // Runs a job on a batch. The caller has set what is wanted, and where it goes.
 static void evaluate_batch(hx_scratch s, hx_space *space, hx_batch b, hx_geometry_job job) {
   const hx_precision precision = s.precision;
   const void *nodal = hx_space_nodal(space, precision);
-  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision),
-                  *shape = hx_basis_tensor(space->shape, precision);
-  if (!tensor || !shape) return;
+  const hx_tensor *tensor = hx_basis_tensor(space->basis, precision);
+  if (!tensor) return;
   const int d = job.dimension = tensor->dimension;
   job.points = tensor->points;
   job.elements = b.count;
@@ -72,14 +91,28 @@ static void evaluate_batch(hx_scratch s, hx_space *space, hx_batch b, hx_geometr
   if (hx_space_is_multilinear(space)) {
     job.multilinear = hx_at(nodal, precision, b.first * hx_multilinear_size(d));
   } else {
-    hx_basis_job jacobian = hx_packed_basis_job(shape, d, b.count);
-    jacobian.gradient = true;
-    jacobian.node_strides.component = space->restriction->elements * jacobian.node_strides.element;
-    jacobian.in = hx_at(nodal, precision, b.first * jacobian.node_strides.element);
-    job.jacobian = jacobian.out = hx_take(&s, b.count * hx_basis_element_points(space->basis) * d * d);
-    hx_run_basis(s, &jacobian);
+    void *jacobian = hx_take(&s, b.count * hx_basis_element_points(space->basis) * d * d);
+    run_shape(s, space, b, true, nodal, jacobian);
+    job.jacobian = jacobian;
   }
   HX_RUN(s.device, precision, geometry, &job);
+}
+
+void hx_space_positions(hx_scratch s, hx_space *space, hx_batch batch, void *out) {
+  void **positions = &space->positions[s.precision];
+  if (!*positions)
+    *positions = hx_device_clone_reals(s.device, s.precision, space->coordinates,
+                                       space->basis->dimension * space->restriction->elements *
+                                           hx_basis_element_nodes(space->shape));
+  run_shape(s, space, batch, false, *positions, out);
+}
+
+void hx_space_jacobian(hx_scratch s, hx_space *space, hx_batch batch, void *out) {
+  const int64_t length = batch.count * hx_basis_element_points(space->basis);
+  if (hx_space_is_multilinear(space))
+    evaluate_batch(s, space, batch,
+                   (hx_geometry_job){.kind = HX_WANT_JACOBIAN, .out_stride = length, .out = out});
+  else run_shape(s, space, batch, true, hx_space_nodal(space, s.precision), out);
 }
 
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,

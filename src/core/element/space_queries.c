@@ -73,22 +73,9 @@ static void write_coordinates(const hx_space *space, hx_basis *shape, const int3
   hx_vector_put(out, host);
 }
 
-static bool check_positions(const hx_space *space) {
-  return HX_REQUIRE(&space->object.context->report, space->basis->tables.node_positions,
-                    "the basis has no node_positions");
-}
-
-// From the nodes of a basis to other points.
-static hx_basis *redirect(const hx_basis *basis, int points, const double *positions) {
-  return hx_basis_make_interpolant(basis->object.context,
-                                   (hx_basis_tables){basis->dimension, basis->nodes, points,
-                                                     .point_positions = positions,
-                                                     .node_positions = basis->tables.node_positions});
-}
-
 static void write_node_coordinates(const hx_space *space, hx_vector *out) {
-  if (!check_positions(space)) return;
-  hx_basis *shape = redirect(space->shape, space->basis->nodes, space->basis->tables.node_positions);
+  if (!hx_basis_check_positions(space->basis)) return;
+  hx_basis *shape = hx_basis_redirect(space->shape, space->basis->nodes, space->basis->tables.node_positions);
   write_coordinates(space, shape, space->restriction->offsets, out);
   hx_release(shape);
 }
@@ -120,11 +107,11 @@ hx_status hx_space_geometry(hx_space *space, hx_quantity quantity, hx_vector *ou
 
 void hx_space_run_sample(hx_space *space, int points, int components, const hx_vector *u,
                          hx_vector *coordinates, hx_vector *values) {
-  if (!check_positions(space)) return;
+  if (!hx_basis_check_positions(space->basis)) return;
   double positions[HX_MAX_POINTS];
   hx_uniform(points, positions);
-  hx_basis *shape = redirect(space->shape, points, positions),
-           *basis = redirect(space->basis, points, positions);
+  hx_basis *shape = hx_basis_redirect(space->shape, points, positions),
+           *basis = hx_basis_redirect(space->basis, points, positions);
   if (basis) {
     hx_space_interpolate(space, basis, components, space->restriction->component_stride, u,
                          hx_output(values));

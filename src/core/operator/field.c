@@ -1,5 +1,6 @@
 #include "core/operator/field.h"
 #include "core/element/compose.h"
+#include "core/element/face.h"
 
 const void *hx_field_tables(hx_field *field, hx_precision precision, bool by_node) {
   if (!field->tables[by_node])
@@ -55,6 +56,7 @@ void hx_field_evaluate(hx_scratch s, hx_field *field, hx_field_batch b) {
     hx_apply_dense_table(s, table, (int)size, hx_field_modes(field) * (int)points, &job);
   } else if (hx_basis_tensor(field->basis, s.precision)) {
     job.tensor = field->basis->tensor[s.precision];
-    evaluate_tensor(s, field, job);
+    if (field->basis->is_face) hx_run_face_basis(s, field->basis, field->modes, &job);
+    else evaluate_tensor(s, field, job);
   }
 }

@@ -150,7 +150,6 @@ static bool order_sums(builder *b, hx_mail arrived) {
 static bool renumber(builder *b) {
   const hx_numbering *n = b->numbering;
   hx_sharing *s = b->sharing;
-  hx_device *device = b->call->context->device;
   int32_t *number = b->renumbered = hx_call_allocate(b->call, n->nodes, sizeof *number);
   if (!number) return false;
   for (int64_t node = 0; node < n->nodes; node++) s->owned += !b->is_ghost[node];
@@ -159,8 +158,6 @@ static bool renumber(builder *b) {
   for (int64_t slot = 0; slot < n->elements * n->element_nodes; slot++)
     n->offsets[slot] = number[n->offsets[slot]];
   for (int64_t row = 0; row < s->exchange.map.rows; row++) s->joints[row] = number[s->joints[row]];
-  s->exchange.map.nodes = hx_device_clone(device, s->joints, s->exchange.map.rows, sizeof *s->joints);
-  s->device_exports = hx_device_clone(device, s->exports, s->exchange.own, sizeof *s->exports);
   return true;
 }
 
@@ -195,9 +192,13 @@ static void find_homes(builder *b) {
   hx_free(each.counts);
 }
 
-hx_sharing *hx_sharing_make(hx_call *call, const hx_numbering *numbering) {
+static hx_sharing *make(hx_call *call, const hx_numbering *numbering, const hx_sharing *whole) {
+  hx_device *device = call->context->device;
   hx_sharing *s = hx_allocate(call->report, 1, sizeof *s);
   if (!s) return NULL;
+  *s = whole ? (hx_sharing){whole, .owned = whole->owned, .first_nodes = whole->first_nodes,
+                            .homes = whole->homes}
+             : (hx_sharing){.layout = s};
   builder b = {call, numbering, .sharing = s};
   s->nodes = numbering->nodes;
   s->global_elements = hx_allocate(call->report, numbering->elements, sizeof *s->global_elements);
@@ -205,11 +206,29 @@ hx_sharing *hx_sharing_make(hx_call *call, const hx_numbering *numbering) {
     memcpy(s->global_elements, numbering->global_elements, numbering->elements * sizeof *s->global_elements);
   s->all_elements = (int64_t)hx_count_together(call, (uint64_t)numbering->elements);
   if (check_elements(call, numbering) && find_links(&b) && find_exports(&b) && order_sums(&b, connect(&b)) &&
-      renumber(&b))
+      !whole && renumber(&b))
     find_homes(&b);
+  s->exchange.map.nodes = hx_device_clone(device, s->joints, s->exchange.map.rows, sizeof *s->joints);
+  s->device_exports = hx_device_clone(device, s->exports, s->exchange.own, sizeof *s->exports);
   if (hx_ok(call->report)) return s;
-  hx_sharing_release(s, call->context->device);
+  hx_sharing_release(s, device);
   return NULL;
+}
+
+hx_sharing *hx_sharing_make(hx_call *call, const hx_numbering *numbering) {
+  return make(call, numbering, NULL);
+}
+
+// Only a joint of the whole can be on another rank.
+hx_sharing *hx_sharing_make_part(hx_call *call, const hx_sharing *whole, hx_numbering part) {
+  int64_t *numbers = hx_call_allocate(call, whole->nodes, sizeof *numbers);
+  if (!numbers) return NULL;
+  for (int64_t node = 0; node < whole->nodes; node++) numbers[node] = -1;
+  for (int64_t row = 0; row < whole->exchange.map.rows; row++)
+    numbers[whole->joints[row]] = hx_global_node(whole, hx_rank(call->context), whole->joints[row]);
+  part.nodes = whole->nodes;
+  part.global_nodes = numbers;
+  return make(call, &part, whole);
 }
 
 void hx_sharing_release(hx_sharing *sharing, hx_device *device) {
@@ -217,7 +236,11 @@ void hx_sharing_release(hx_sharing *sharing, hx_device *device) {
   hx_exchange_release(&sharing->exchange, device);
   hx_device_release(device, sharing->device_exports);
   hx_device_release(device, sharing->device_counting);
-  void *const arrays[] = {sharing->global_elements, sharing->first_nodes, sharing->homes, sharing->exports,
-                          sharing->joints,          sharing->first_keys,  sharing};
+  if (sharing->layout == sharing) {
+    hx_free(sharing->first_nodes);
+    hx_free(sharing->homes);
+  }
+  void *const arrays[] = {sharing->global_elements, sharing->exports, sharing->joints, sharing->first_keys,
+                          sharing};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_free(arrays[i]);
 }

@@ -21,8 +21,9 @@ typedef struct {
   int32_t rank, node;
 } hx_home;
 
-typedef struct {
-  int64_t *global_elements; // [element]
+typedef struct hx_sharing {
+  const struct hx_sharing *layout; // whose numbers and owners its nodes have: itself, unless it is a part
+  int64_t *global_elements;        // [element]
   int64_t all_elements, rim, nodes, owned;
   int64_t *first_nodes; // [rank + 1]: the owned nodes of the ranks before
   hx_home *homes;       // [ghost]: where each is owned
@@ -44,10 +45,21 @@ typedef struct {
 
 // Collective. It renumbers the offsets, owned nodes first and otherwise in order. NULL after a failure.
 hx_sharing *hx_sharing_make(hx_call *call, const hx_numbering *numbering);
+
+// The same for other elements on the nodes of `whole`, which must outlive it. They keep their numbers and
+// owners, and a sum reaches every rank that holds the node. It does not read the part's nodes and
+// global_nodes.
+hx_sharing *hx_sharing_make_part(hx_call *call, const hx_sharing *whole, hx_numbering part);
+
 void hx_sharing_release(hx_sharing *sharing, hx_device *device); // ignores NULL
 
 static inline hx_home hx_home_of(const hx_sharing *sharing, int rank, int64_t node) {
   return node < sharing->owned ? (hx_home){rank, (int32_t)node} : sharing->homes[node - sharing->owned];
+}
+
+static inline int64_t hx_global_node(const hx_sharing *sharing, int rank, int64_t node) {
+  const hx_home home = hx_home_of(sharing, rank, node);
+  return sharing->first_nodes[home.rank] + home.node;
 }
 
 // Finishes the joints of a scatter. Once it is open, the caller writes the sum's output as if there were no

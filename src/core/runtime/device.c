@@ -32,6 +32,14 @@ void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t
   return NULL;
 }
 
+void *hx_device_clone_reals(hx_device *device, hx_precision precision, const double *host, int64_t count) {
+  void *rounded = hx_ok(device->report) ? hx_allocate(device->report, count, hx_real_size(precision)) : NULL;
+  for (int64_t i = 0; rounded && i < count; i++) hx_host_set(rounded, precision, i, host[i]);
+  void *clone = hx_device_clone(device, rounded, count, hx_real_size(precision));
+  hx_free(rounded);
+  return clone;
+}
+
 void hx_node_map_release(hx_device *device, hx_node_map *map) {
   hx_device_release(device, map->nodes);
   hx_device_release(device, map->starts);

@@ -22,6 +22,9 @@ void hx_device_copy(hx_device *device, hx_direction direction, void *to, const v
 // A new device copy of a host array, or NULL after a failure.
 void *hx_device_clone(hx_device *device, const void *host, int64_t count, size_t size);
 
+// The same for doubles, which are rounded to the precision.
+void *hx_device_clone_reals(hx_device *device, hx_precision precision, const double *host, int64_t count);
+
 void hx_node_map_release(hx_device *device, hx_node_map *map);
 
 // Runs the plain kernel `entry` on a job.

@@ -130,6 +130,7 @@ static inline hx_orient_job hx_orient_job_of(hx_orientation o, int64_t elements,
 // D B_in, and then one sum over (m, q). docs/arithmetic.md has both orders.
 typedef struct {
   int dimension;             // of tensor bases; 0 for dense tables
+  bool is_face;              // the last axis then has one point, which follows the others in the tables
   int points, rows, columns; // Q, and the P of the output and of the input: along an axis, if tensor
   int out_modes, in_modes;
   int64_t elements, factor_stride, out_stride;            // strides between planes, and between elements
@@ -148,7 +149,7 @@ static inline bool hx_matrices_are_oriented(const hx_matrices_job *job) {
 }
 
 static inline int hx_matrices_points(const hx_matrices_job *job) { // of an element
-  return job->dimension ? hx_power(job->points, job->dimension) : job->points;
+  return job->dimension ? hx_power(job->points, job->dimension - job->is_face) : job->points;
 }
 
 // The most entries that an element has on its way to its matrix.

@@ -174,7 +174,9 @@ static void geometry(hx_device *d, const hx_geometry_job *job) {
   m.weights = in(d, m.weights, m.points);
   m.multilinear = in(d, m.multilinear, m.elements * hx_multilinear_size(m.dimension));
   m.jacobian = in(d, m.jacobian, square * length);
-  const int outputs = m.kind == HX_WANT_FACTORS ? factors : m.kind == HX_WANT_COFACTORS ? square : 1;
+  const int outputs = m.kind == HX_WANT_FACTORS               ? factors
+                      : m.kind == HX_WANT_INVERSE_DETERMINANT ? 1
+                                                              : square;
   m.out = planes(d, "out", m.out, outputs, length, &m.out_stride);
   CHECK(geometry);
 }

@@ -12,9 +12,10 @@ HX_INLINE void write_geometry(const hx_geometry_job *job, int d, hx_value jacobi
   if (job->kind != HX_WANT_FACTORS) {
     const hx_value determinant = hx_cofactors(d, jacobian, cofactor);
     HX_UNROLL
-    for (int n = 0; n < d * d; n++) planes[n] = cofactor[n / d][n % d];
+    for (int n = 0; n < d * d; n++)
+      planes[n] = job->kind == HX_WANT_JACOBIAN ? jacobian[n / d][n % d] : cofactor[n / d][n % d];
     if (job->kind == HX_WANT_INVERSE_DETERMINANT) planes[0] = 1 / determinant;
-    plane_count = job->kind == HX_WANT_COFACTORS ? d * d : 1;
+    plane_count = job->kind == HX_WANT_INVERSE_DETERMINANT ? 1 : d * d;
   } else if (physics->pattern & HX_CONVECTION) {
     hx_value velocity[3];
     HX_UNROLL

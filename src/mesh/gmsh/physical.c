@@ -58,19 +58,18 @@ void hx_gmsh_make_groups(hx_gmsh_reader *r) {
     HX_APPEND(r->report, runs, (hx_pair){file->names.at[i].key, -1});
   HX_SORT(runs);
   if (list_patches(r, mesh, &labels) && keep_names(r, mesh))
-    mesh->groups = hx_allocate(r->report, runs.count, sizeof(hx_group));
+    mesh->groups = hx_allocate(r->report, runs.count, sizeof(hx_group_run));
   for (int64_t i = 0; mesh->groups && i < runs.count; i++) {
     const int64_t key = runs.at[i].key;
     const hx_range name = hx_pairs_range(&file->names, key),
                    patches = hx_pairs_range(&labels, runs.at[i].value);
-    mesh->groups[mesh->group_count++] = (hx_group){
+    mesh->groups[mesh->group_count++] = (hx_group_run){
         .dimension = hx_gmsh_key_dimension(key),
         .number = hx_gmsh_key_number(key),
         .name = name.first < name.end ? mesh->group_names + file->names.at[name.first].value : NULL,
         .patches = mesh->group_patches + patches.first,
         .count = patches.end - patches.first};
   }
-  if (hx_ok(r->report)) hx_mesh_index_groups(r->report, mesh);
   hx_free(labels.at);
   hx_free(runs.at);
 }
