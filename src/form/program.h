@@ -116,7 +116,11 @@ typedef struct hx_program {
 // NULL after a failure.
 hx_program *hx_finish(hx_builder *builder, int count, const hx_wire *outputs);
 
-// Runs it at one point, on the host. The inputs are rounded to its precision.
+// One of HX_OPERATIONS on numbers, in each precision.
+double hx_fold_f64(hx_operation operation, const double operands[3]);
+double hx_fold_f32(hx_operation operation, const double operands[3]);
+
+// Runs a program at one point, on the host. The inputs are rounded to its precision.
 void hx_program_evaluate(hx_report *report, const hx_program *program, const double *inputs, double *outputs);
 
 #endif

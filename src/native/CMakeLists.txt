@@ -1,7 +1,8 @@
 add_library(hexact_native_host STATIC EXCLUDE_FROM_ALL
-  apply.c assembly.c basis.c choice.c convection.c defaults.c probe.c programs.c tuner.c)
+  apply.c assembly.c basis.c choice.c convection.c defaults.c probe.c recipes.c tuner.c
+  ../form/emit.c)
 target_link_libraries(hexact_native_host PUBLIC hexact_report)
-hexact_add_typed(hexact_native_host hexact_native SOURCES plain.c)
+hexact_add_typed(hexact_native_host hexact_native SOURCES plain.c trial.c)
 
 # A back-end module: the host layer, the embedded kernel sources, and a driver with its vendor.h.
 function(hexact_add_native_module target)

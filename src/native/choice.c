@@ -61,8 +61,8 @@ static int tuned(hx_native *native, const hx_task *task) {
             (int64_t)XXH3_64bits_withSeed(task->candidates,
                                           (size_t)task->candidate_count * sizeof(hx_candidate),
                                           (uint64_t)size_class));
-  char question[HX_PROGRAM_BYTES];
-  hx_write_program(&recipe, question);
+  char question[HX_RECIPE_BYTES];
+  hx_write_source(&recipe, NULL, question);
   int choice = -1;
   if (!hx_cache_read(&native->cache, question, &choice, sizeof choice) && native->tune) {
     choice = hx_tune(native, task);

@@ -35,7 +35,7 @@ static inline int hx_sum_blocks(const hx_native *native) { return 16 * native->t
 
 static inline int64_t hx_divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
-// ---- Programs
+// ---- Recipes
 
 enum { HX_MAX_DEFINES = 20 };
 
@@ -52,9 +52,10 @@ typedef struct {
 
 void hx_define(hx_recipe *recipe, const char *name, int64_t value);
 
-// The text that the compiler is given. It holds only our own names and numbers.
-enum { HX_PROGRAM_BYTES = 1280 };
-void hx_write_program(const hx_recipe *recipe, char text[HX_PROGRAM_BYTES]);
+// The text that the compiler is given. It holds only our own names and numbers. Only kernels/program.cu has
+// code, whose text needs room beyond HX_RECIPE_BYTES.
+enum { HX_RECIPE_BYTES = 1536 };
+void hx_write_source(const hx_recipe *recipe, const hx_code *code, char *text);
 
 // The loaded kernel: from memory, the disk cache or the compiler. NULL after a failure.
 hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe);
@@ -70,6 +71,14 @@ void hx_launch_plain(hx_native *native, hx_precision precision, const char *name
                      int64_t outputs, const void *job);
 
 void hx_launch_scatter(hx_native *native, hx_precision precision, const hx_scatter_job *job);
+
+// Compiles the job's code on its first use, and keeps it only if it passes hx_try_program.
+enum { HX_PROGRAM_THREADS = 128 };
+void hx_launch_program(hx_native *native, hx_precision precision, const hx_program_job *job);
+
+// Fails unless the kernel gives the interpreter's bits on special values.
+void hx_try_program_f64(hx_native *native, hx_driver_kernel *kernel, const hx_code *code);
+void hx_try_program_f32(hx_native *native, hx_driver_kernel *kernel, const hx_code *code);
 
 // Arguments that start with hx_table_pointers, and room for the copies that follow them.
 typedef union {

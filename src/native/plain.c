@@ -28,6 +28,10 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
   hx_launch_scatter((hx_native *)device, PRECISION, job);
 }
 
+static void program(hx_device *device, const hx_program_job *job) {
+  hx_launch_program((hx_native *)device, PRECISION, job);
+}
+
 // ---- Vector steps
 
 #ifndef HX_STEP_THREADS // a power of two, at least a warp; the bits do not depend on it

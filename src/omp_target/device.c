@@ -97,6 +97,16 @@ static void release(hx_device *device, void *memory) {
   omp_target_free(memory, omp->number);
 }
 
+void *hx_omp_registers(hx_device *device, size_t bytes) {
+  hx_omp *omp = (hx_omp *)device;
+  if (bytes > omp->register_bytes) {
+    if (omp->registers) release(device, omp->registers);
+    omp->registers = allocate(device, bytes);
+    omp->register_bytes = omp->registers ? bytes : 0;
+  }
+  return omp->registers;
+}
+
 static void copy(hx_device *device, hx_direction direction, void *to, const void *from, size_t bytes) {
   const int there = ((hx_omp *)device)->number, here = omp_get_initial_device();
   synchronize(device);
@@ -147,6 +157,7 @@ static void close_omp(hx_device *device) {
   hx_omp *omp = (hx_omp *)device;
   enter(device);
   if (omp->meeting) omp_target_free(omp->meeting, omp->number);
+  if (omp->registers) omp_target_free(omp->registers, omp->number);
   leave(device);
   hx_free(omp);
 }

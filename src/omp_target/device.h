@@ -29,6 +29,8 @@ typedef struct {
   hx_omp_kind kind;
   hx_omp_meeting *meeting;
   hx_omp_vendor vendor;
+  void *registers; // of the interpreter's threads
+  size_t register_bytes;
 } hx_omp;
 
 typedef struct {
@@ -37,6 +39,9 @@ typedef struct {
 
 // Waits for the caller's stream, and fits a launch to the device. It has no teams if it is not to run.
 hx_omp_grid hx_omp_plan(hx_device *device, int64_t teams, int threads);
+
+// Device memory for the interpreter, which grows on demand and then stays. NULL after a failure.
+void *hx_omp_registers(hx_device *device, size_t bytes);
 
 // What really runs a target region sent to OpenMP's device `number`.
 hx_omp_kind hx_omp_identify(int number);

@@ -38,6 +38,34 @@ PLAIN(couple, hx_couple_length(job), hx_couple_at)
 PLAIN(convect, job->length, hx_convect_at)
 PLAIN(product, job->length, hx_product_at)
 
+typedef struct {
+  hx_program_job job;
+  real *registers; // [team][register][thread]
+  int threads;     // that a team has room for
+} program_arguments;
+
+HX_INLINE void program(hx_team team, const program_arguments *arguments) {
+  const hx_program_job *job = &arguments->job;
+  const int threads = arguments->threads;
+  const int64_t length = job->elements * job->points;
+  real *registers = arguments->registers + (int64_t)team.rank * job->code.registers * threads + team.thread;
+  HX_EACH_PART(first, length, HX_OMP_THREADS)
+  HX_EACH(t, hx_least(length - first, HX_OMP_THREADS))
+  hx_program_at(job, job->code.device, registers, threads, first + t);
+}
+
+// A program's registers are in device memory, and there are no more teams than have room there.
+static void HX_TYPED(hx_omp_program)(hx_device *device, const hx_program_job *job) {
+  enum { MOST_REALS = 1 << 23 };
+  const int64_t teams = hx_least(hx_parts(job->elements * job->points, HX_OMP_THREADS),
+                                 hx_parts(MOST_REALS, (int64_t)job->code.registers * HX_OMP_THREADS));
+  const hx_omp_grid grid = hx_omp_plan(device, teams, HX_OMP_THREADS);
+  const size_t bytes = sizeof(real) * grid.teams * job->code.registers * grid.threads;
+  const program_arguments *arguments = &(program_arguments){
+      .job = *job, .registers = hx_omp_registers(device, bytes), .threads = grid.threads};
+  if (arguments->registers) HX_LAUNCH(grid, arguments, char, 1, program(team, arguments));
+}
+
 HX_INLINE void direction(hx_team team, const hx_direction_job *job) {
   const real beta = hx_omp_scalar(&job->beta);
   const int64_t length = job->length;

@@ -5,6 +5,7 @@
 
 #include "point/binned.h"
 #include "point/patterns.h"
+#include "point/program.h" // with the job of the kernel `program`
 
 // ---- Restriction
 
@@ -90,6 +91,8 @@ typedef enum {
   HX_MAP_SUBTRACT, // a - b
   HX_MAP_INVERT,   // 1 / a, and b where a is zero
   HX_MAP_ROOT,     // sqrt a
+  HX_MAP_MINIMUM,  // of a and b: NaN if either is, and -0 is below +0
+  HX_MAP_MAXIMUM,  // likewise
   HX_MAP_SELECT    // a where masked, else b
 } hx_map_kind;
 

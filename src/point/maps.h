@@ -4,6 +4,7 @@
 
 #include "point/convert.h"
 #include "point/jobs.h"
+#include "point/operations.h"
 #include "point/physics.h"
 #include "point/shape.h"
 
@@ -22,6 +23,8 @@ HX_INLINE void hx_map_at(const hx_map_job *job, int64_t i) {
   case HX_MAP_SUBTRACT: hx_store(job->out, i, a - b); break;
   case HX_MAP_INVERT: hx_store(job->out, i, a == 0 ? b : 1 / a); break;
   case HX_MAP_ROOT: hx_store(job->out, i, real_sqrt(a)); break;
+  case HX_MAP_MINIMUM: hx_store(job->out, i, hx_minimum(a, b)); break;
+  case HX_MAP_MAXIMUM: hx_store(job->out, i, hx_maximum(a, b)); break;
   case HX_MAP_SELECT: hx_store(job->out, i, job->mask[i] ? a : b); break;
   }
 }

@@ -24,7 +24,7 @@
   X(NOT_EQUAL, 2, HX_TRUTH(a != b))                                                                          \
   X(SELECT, 3, HX_CHOOSE(a != hx_splat(0), b, c))                                                            \
   X(COPY_SIGN, 2, hx_copy_sign(a, b))                                                                        \
-  X(TWO_TO, 1, hx_two_to(a))                                                                                 \
+  X(TWO_TO, 1, hx_power_of_two(a))                                                                           \
   X(EXPONENT, 1, hx_exponent_field(a))                                                                       \
   X(SIGNIFICAND, 1, hx_significand_field(a))
 
@@ -80,5 +80,16 @@ typedef struct {
   int points;
   hx_plane_array arrays[HX_MAX_ARRAYS];
 } hx_program_job;
+
+// How many planes of each array the code reaches, and whether it writes them.
+HX_INLINE void hx_survey_arrays(const hx_code *code, int planes[HX_MAX_ARRAYS],
+                                bool is_written[HX_MAX_ARRAYS]) {
+  for (int a = 0; a < HX_MAX_ARRAYS; a++) planes[a] = is_written[a] = false;
+  for (const hx_instruction *now = code->host; now < code->host + code->length; now++) {
+    if (now->operation != HX_OP_LOAD && now->operation != HX_OP_STORE) continue;
+    if (planes[now->array] <= now->plane) planes[now->array] = now->plane + 1;
+    is_written[now->array] = now->operation == HX_OP_STORE;
+  }
+}
 
 #endif

@@ -56,7 +56,7 @@ static void write_sources(hx_report *report, const scratch_path *folder) {
 }
 
 static hx_blob compile(hx_report *report, const hx_target *target, const char *program) {
-  char architecture[96], name[64] = "", unit[4096];
+  char architecture[96], name[64] = "";
 #ifdef EMULATE_CUDA
   snprintf(architecture, sizeof architecture, "__CUDA_ARCH__ %s0", target->architecture + strlen("sm_"));
 #else
@@ -64,7 +64,10 @@ static hx_blob compile(hx_report *report, const hx_target *target, const char *p
            target->warp);
 #endif
   sscanf(strstr(program, "HX_KERNEL("), "HX_KERNEL(%63[^)]", name);
-  snprintf(unit, sizeof unit,
+  const size_t size = 2 * strlen(program) + 4096;
+  char *unit = hx_allocate(report, 1, size);
+  if (!unit) return (hx_blob){0};
+  snprintf(unit, size,
            "#define %s\n#include \"" EMULATOR_PRELUDE "\"\n%sEMULATED_KERNEL(%s)\n"
            "extern \"C\" const char emulated_program[] = R\"text(%s)text\";\n",
            architecture, program, name, program);
@@ -77,9 +80,11 @@ static hx_blob compile(hx_report *report, const hx_target *target, const char *p
       "unit.cpp", NULL};
   // clang-format on
   const scratch_path folder = scratch_create(report);
-  if (!hx_ok(report)) return (hx_blob){0};
+  const bool has_folder = hx_ok(report);
+  if (has_folder) scratch_append(report, &folder, "unit.cpp", unit, strlen(unit));
+  hx_free(unit);
+  if (!has_folder) return (hx_blob){0};
   write_sources(report, &folder);
-  scratch_append(report, &folder, "unit.cpp", unit, strlen(unit));
   scratch_run(report, &folder, command);
   const hx_blob library = scratch_read(report, &folder, "kernel.so");
   scratch_remove(&folder);

@@ -28,6 +28,13 @@ static void dot(hx_device *device, const hx_dot_job *job) {
   if (planted == FAULT_accumulator) job->dot.sum->primary[0]++;
 }
 
+static void program(hx_device *device, const hx_program_job *job) {
+  hx_ref_kernels_f64.program(device, job);
+  const hx_instruction *store = &job->code.host[job->code.length - 1];
+  const hx_plane_array *out = &job->arrays[store->array];
+  nudge(FAULT_program, (void *)out->data, store->plane * out->plane_stride);
+}
+
 #define WRAP_FLOAT(kernel)                                                                                   \
   static void kernel(hx_device *device, const hx_##kernel##_job *job) {                                      \
     hx_ref_kernels_f32.kernel(device, job);                                                                  \
@@ -74,7 +81,7 @@ static hx_device *open_planted(hx_report *report, int ordinal) {
   planted = (fault)ordinal;
 #define ENTRY(kernel, output) HX_ENTRY(kernel)
   kernels = (hx_kernels){PLANTED_KERNELS(ENTRY).dot = dot, .convert = hx_ref_kernels_f64.convert,
-                         .sparse = hx_ref_kernels_f64.sparse};
+                         .sparse = hx_ref_kernels_f64.sparse, .program = program};
   if (planted == OTHER_NAN) kernels.map = map_with_other_nan;
   if (planted <= NO_FAULT || planted >= FAULT_fused_basis) {
     kernels.fused_basis = fused_basis;

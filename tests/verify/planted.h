@@ -17,6 +17,7 @@ typedef enum {
   PLANTED_KERNELS(PLANTED_ENUMERATOR) // and, in other ways:
   FAULT_dot,
   FAULT_accumulator,
+  FAULT_program, // at the first point of its last output
   FAULT_convert, // these two in float
   FAULT_sparse,
   FAULT_fused_basis,

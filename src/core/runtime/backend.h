@@ -63,7 +63,7 @@ static inline void hx_plan_release(hx_plan *plan) {
 // clang-format off
 #define HX_PLAIN_KERNELS(X)                                                                                  \
   X(gather) X(scatter) X(orient) X(reorder) X(contract) X(map) X(geometry) X(couple) X(convert) X(sparse)    \
-  X(convect) X(product) X(dot) X(direction) X(residual) X(solution)
+  X(convect) X(program) X(product) X(dot) X(direction) X(residual) X(solution)
 // clang-format on
 #define HX_DECLARE_ENTRY(name) void (*(name))(hx_device * device, const hx_##name##_job *job);
 #define HX_ENTRY(name) .name = (name), // for a table whose functions have those names
@@ -112,7 +112,7 @@ struct hx_backend {
   const hx_kernels *kernels[2]; // by hx_precision
 };
 
-#define HX_INTERFACE HX_VERSION "/2"
+#define HX_INTERFACE HX_VERSION "/3"
 
 // The one symbol that the module libhexact_NAME.so exports.
 HX_API extern const hx_backend hx_module_backend;

@@ -202,6 +202,25 @@ static void convect(hx_device *d, const hx_convect_job *job) {
   CHECK(convect);
 }
 
+// Planes that lie apart are mirrored without what is between them.
+static void program(hx_device *d, const hx_program_job *job) {
+  hx_program_job m = *job;
+  int counts[HX_MAX_ARRAYS];
+  bool is_written[HX_MAX_ARRAYS];
+  hx_survey_arrays(&m.code, counts, is_written);
+  for (int a = 0; a < HX_MAX_ARRAYS; a++) {
+    if (counts[a] == 0) continue;
+    hx_plane_array *array = &m.arrays[a];
+    const char *name = is_written[a] ? "out" : NULL;
+    const int64_t length = reach(m.elements, array->element_stride, reach(m.points, array->point_stride, 1));
+    array->data =
+        array->plane_stride > length
+            ? planes(d, name, array->data, counts[a], length, &array->plane_stride)
+            : items(d, name, (hx_item)precision, array->data, reach(counts[a], array->plane_stride, length));
+  }
+  CHECK(program);
+}
+
 static void product(hx_device *d, const hx_product_job *job) {
   hx_product_job m = *job;
   mirror_columns(d, m.a, m.count, m.length);

@@ -118,6 +118,13 @@ static void map(hx_device *device, const hx_map_job *job) {
   for (int64_t i = 0; i < job->length; i++) hx_map_at(job, i);
 }
 
+static void program(hx_device *device, const hx_program_job *job) {
+  hx_scratch s = hx_scratch_of(&((hx_ref *)device)->arena, HX_REAL_BITS == 64 ? HX_F64 : HX_F32);
+  real *registers = hx_take(&s, job->code.registers);
+  for (int64_t i = 0; hx_ok(device->report) && i < job->elements * job->points; i++)
+    hx_program_at(job, job->code.host, registers, 1, i);
+}
+
 static void convert(hx_device *device, const hx_convert_job *job) {
   (void)device;
   for (int64_t i = 0; i < job->length; i++) hx_convert_at(job, i);

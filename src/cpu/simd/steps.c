@@ -2,6 +2,7 @@
 #include "cpu/simd/kernels.h"
 #include "cpu/simd/sums.h"
 #include "point/convert.h"
+#include "point/operations.h"
 
 // ---- Maps
 
@@ -15,9 +16,9 @@ HX_INLINE hx_value map_vector(const hx_map_job *job, int64_t i, int count) {
   case HX_MAP_INVERT:
     return (hx_value)(((hx_term_bits)(1 / a) & (hx_term_bits)(a != 0)) |
                       ((hx_term_bits)b & (hx_term_bits)(a == 0)));
-  case HX_MAP_ROOT:
-    for (int lane = 0; lane < count; lane++) a[lane] = real_sqrt(a[lane]);
-    break;
+  case HX_MAP_ROOT: return hx_square_root(a);
+  case HX_MAP_MINIMUM: return hx_minimum(a, b);
+  case HX_MAP_MAXIMUM: return hx_maximum(a, b);
   case HX_MAP_SELECT:
     for (int lane = 0; lane < count; lane++) a[lane] = job->mask[i + lane] ? a[lane] : b[lane];
   }

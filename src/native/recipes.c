@@ -1,5 +1,6 @@
 // From a recipe to a launch.
 #include "core/runtime/device.h"
+#include "form/emit.h"
 #include "native/native.h"
 
 #include <inttypes.h>
@@ -37,47 +38,61 @@ void hx_define(hx_recipe *recipe, const char *name, int64_t value) {
   recipe->defines[i].value = value;
 }
 
-void hx_write_program(const hx_recipe *recipe, char text[HX_PROGRAM_BYTES]) {
+void hx_write_source(const hx_recipe *recipe, const hx_code *code, char *text) {
   const int64_t resident_blocks = recipe->resident_threads / recipe->threads;
-  int used = snprintf(text, HX_PROGRAM_BYTES,
-                      "#define HX_REAL_BITS %d\n#define HX_THREADS %" PRId64
-                      "\n#define HX_RESIDENT_BLOCKS %" PRId64 "\n#define HX_SHARED_BYTES %" PRId64 "\n",
-                      recipe->precision == HX_F64 ? 64 : 32, recipe->threads,
-                      resident_blocks ? resident_blocks : 1, recipe->shared_bytes);
+  char *end = text;
+  end += sprintf(end,
+                 "#define HX_REAL_BITS %d\n#define HX_THREADS %" PRId64
+                 "\n#define HX_RESIDENT_BLOCKS %" PRId64 "\n#define HX_SHARED_BYTES %" PRId64 "\n",
+                 recipe->precision == HX_F64 ? 64 : 32, recipe->threads,
+                 resident_blocks ? resident_blocks : 1, recipe->shared_bytes);
   for (int i = 0; i < HX_MAX_DEFINES && recipe->defines[i].name; i++)
-    used += snprintf(text + used, HX_PROGRAM_BYTES - (size_t)used, "#define %s %" PRId64 "\n",
-                     recipe->defines[i].name, recipe->defines[i].value);
-  snprintf(text + used, HX_PROGRAM_BYTES - (size_t)used,
-           "#include \"native/kernels/target.h\"\n#include \"native/kernels/%s.cu\"\nHX_KERNEL(%s)\n",
-           recipe->file, recipe->name);
+    end += sprintf(end, "#define %.32s %" PRId64 "\n", recipe->defines[i].name, recipe->defines[i].value);
+  end +=
+      sprintf(end, "#include \"native/kernels/target.h\"\n#include \"native/kernels/%s.cu\"\n", recipe->file);
+  if (code) {
+    end = stpcpy(end,
+                 "HX_INLINE void hx_emitted(const hx_program_job &job, int64_t element, int64_t point) {\n");
+    end = stpcpy(hx_emit(end, (hx_precision)recipe->precision, code), "}\n");
+  }
+  sprintf(end, "HX_KERNEL(%s)\n", recipe->name);
 }
 
-static hx_driver_kernel *build(hx_native *native, const hx_recipe *recipe) {
+static hx_driver_kernel *build(hx_native *native, const hx_recipe *recipe, const hx_code *code) {
   hx_report *report = native->device.report;
-  char program[HX_PROGRAM_BYTES], symbol[64];
-  hx_write_program(recipe, program);
+  char symbol[64],
+      *source = hx_allocate(report, HX_RECIPE_BYTES + (code ? code->length * HX_EMITTED_BYTES : 0), 1);
+  if (!source) return NULL;
+  hx_write_source(recipe, code, source);
   snprintf(symbol, sizeof symbol, "hx_%s_kernel", recipe->name);
-  hx_blob binary = hx_cache_load(&native->cache, program);
-  if (!binary.bytes) {
-    binary = hx_driver_compile(report, &native->target, program);
-    if (hx_ok(report)) hx_cache_store(&native->cache, program, binary.bytes, binary.size);
-  }
+  hx_blob binary = hx_cache_load(&native->cache, source);
+  const bool is_new = !binary.bytes;
+  if (is_new) binary = hx_driver_compile(report, &native->target, source);
   hx_driver_kernel *kernel = hx_ok(report) ? hx_driver_load(native->driver, binary, symbol,
                                                             (int)recipe->threads, (int)recipe->shared_bytes)
                                            : NULL;
+  if (kernel && is_new && code)
+    (recipe->precision == HX_F64 ? hx_try_program_f64 : hx_try_program_f32)(native, kernel, code);
+  if (is_new && hx_ok(report)) hx_cache_store(&native->cache, source, binary.bytes, binary.size);
   hx_free(binary.bytes);
+  hx_free(source);
   return kernel;
 }
 
-hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe) {
+static hx_driver_kernel *kernel_for(hx_native *native, const hx_recipe *recipe, const hx_code *code) {
   if (!hx_ok(native->device.report)) return NULL;
-  const uint64_t key = XXH3_64bits(recipe, sizeof *recipe);
+  const uint64_t key = XXH3_64bits_withSeed(recipe, sizeof *recipe, code ? code->hash : 0);
   const hx_known *known = hx_recall(native, key);
   if (known) return known->kernel;
-  hx_driver_kernel *kernel = build(native, recipe);
-  if (!kernel || hx_remember(native, (hx_known){key, kernel, 0})) return kernel;
+  hx_driver_kernel *kernel = build(native, recipe, code);
+  if (!kernel || (hx_ok(native->device.report) && hx_remember(native, (hx_known){key, kernel, 0})))
+    return kernel;
   hx_driver_unload(native->driver, kernel);
   return NULL;
+}
+
+hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe) {
+  return kernel_for(native, recipe, NULL);
 }
 
 void hx_launch_kernel(hx_native *native, hx_driver_kernel *kernel, int64_t blocks, const void *argument) {
@@ -98,6 +113,13 @@ void hx_launch_plain(hx_native *native, hx_precision precision, const char *name
                             .defines = {{"HX_DIMENSION", dimension ? dimension : 1}}};
   const int64_t blocks = hx_divide_up(outputs, recipe.threads);
   hx_launch(native, &recipe, blocks < HX_MAX_BLOCKS ? blocks : HX_MAX_BLOCKS, job);
+}
+
+void hx_launch_program(hx_native *native, hx_precision precision, const hx_program_job *job) {
+  _Static_assert(sizeof *job <= HX_MAX_ARGUMENT_BYTES, "a program has too many arrays for one launch");
+  const hx_recipe recipe = {"program", "program", precision, .threads = HX_PROGRAM_THREADS};
+  hx_launch_kernel(native, kernel_for(native, &recipe, &job->code),
+                   hx_divide_up(job->elements * job->points, recipe.threads), job);
 }
 
 // The choices were measured on an H100.
