@@ -98,6 +98,12 @@ hx_wire hx_plain(hx_builder *builder, hx_wire wire) {
   return wire <= HX_ONE ? hx_constant(builder, wire) : wire;
 }
 
+// A structural operand that has not dropped out becomes a constant, since a program needs it in a register.
+static hx_wire operation_wire(hx_builder *b, hx_definition is) {
+  for (int n = 0; n < hx_operand_count(is.operation); n++) is.operands[n] = hx_plain(b, is.operands[n]);
+  return wire_of(b, is);
+}
+
 enum { NO_RULE = -1 };
 
 // NOLINTBEGIN(misc-no-recursion): a rule leads to a simpler operation, and an expansion holds no function
@@ -125,7 +131,7 @@ hx_wire hx_ternary(hx_builder *builder, hx_operation operation, hx_wire a, hx_wi
   double numbers[3];
   if (!hx_is_constant(builder, a, &numbers[0]) || !hx_is_constant(builder, b, &numbers[1]) ||
       !hx_is_constant(builder, c, &numbers[2]))
-    return wire_of(builder, (hx_definition){.operation = operation, .operands = {a, b, c}});
+    return operation_wire(builder, (hx_definition){.operation = operation, .operands = {a, b, c}});
   if (operation >= HX_OP_EXP)
     return hx_expand(builder, operation, hx_plain(builder, a), hx_plain(builder, b));
   return hx_constant(builder, hx_fold(builder->precision, operation, numbers));
