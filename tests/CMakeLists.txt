@@ -57,6 +57,7 @@ function(hexact_add_test name)
 endfunction()
 
 add_subdirectory(host)
+add_subdirectory(language)
 add_subdirectory(mesh)
 add_subdirectory(core)
 add_subdirectory(cpu)

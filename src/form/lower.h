@@ -5,6 +5,7 @@
 #ifndef HX_FORM_LOWER_H
 #define HX_FORM_LOWER_H
 
+#include "form/program.h"
 #include "form/script.h"
 
 typedef enum {
@@ -19,6 +20,7 @@ typedef enum {
   HX_READ_WEIGHT,           // of the reference cell or face; 1 on the face of a line
   HX_READ_REFERENCE_NORMAL, // component r: the outward unit normal of the reference element's side
   HX_READ_INSIDE,           // 1 if the element is in script->insides[item], else 0
+  HX_READ_TEST, // item, component, mode: what an expression is transposed by, so no finished program has it
 } hx_reading_kind;
 
 // Members that do not apply are 0.
@@ -56,7 +58,7 @@ typedef struct {
 } hx_request;
 
 typedef struct {
-  struct hx_program *program;
+  hx_program *program;
   int read_count, write_count;
   hx_reading *reads;  // [read_count]: the program's inputs, in its order
   hx_writing *writes; // [write_count]

@@ -26,8 +26,8 @@ typedef struct {
   const char *name;
   hx_form_kind kind;
   hx_extents shape;
-  int statement;        // that declares it
-  const double *values; // [entries]: a param's default
+  int statement;  // that declares it
+  double *values; // [entries]: a param's default
   // An unknown's test: the one of the same position and shape, or -1. In a form with no tests, each unknown
   // stands for its own.
   int test;
