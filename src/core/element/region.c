@@ -74,8 +74,10 @@ static hx_restriction *restrict_to_members(const hx_region *region, const hx_spa
 static region_field *field_of(hx_region *region, hx_space *space) {
   region_field **field = &region->fields;
   while (*field && (*field)->space != space) field = &(*field)->next;
-  if (!*field && (*field = hx_allocate(&region->object.context->report, 1, sizeof **field)))
-    hx_retain((*field)->space = space);
+  if (!*field) {
+    *field = hx_allocate(&region->object.context->report, 1, sizeof **field);
+    if (*field) hx_retain((*field)->space = space);
+  }
   return hx_ok(&region->object.context->report) ? *field : NULL;
 }
 

@@ -69,7 +69,7 @@ static void run_shape(hx_scratch s, hx_space *space, hx_batch b, bool gradient, 
                             .gradient = gradient,
                             .components = d,
                             .elements = b.count,
-                            .node_strides = {nodes, space->restriction->elements * nodes},
+                            .node_strides = {nodes, space->restriction->elements * nodes, 0},
                             .point_strides = {points, b.count * points, d * b.count * points},
                             .in = hx_at(nodal, s.precision, b.first * nodes),
                             .out = out};
