@@ -89,6 +89,7 @@ typedef enum {
   HX_MAP_COPY,     // a
   HX_MAP_MULTIPLY, // a b
   HX_MAP_SUBTRACT, // a - b
+  HX_MAP_DIVIDE,   // a / b
   HX_MAP_INVERT,   // 1 / a, and b where a is zero
   HX_MAP_ROOT,     // sqrt a
   HX_MAP_MINIMUM,  // of a and b: NaN if either is, and -0 is below +0

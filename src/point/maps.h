@@ -21,6 +21,7 @@ HX_INLINE void hx_map_at(const hx_map_job *job, int64_t i) {
   case HX_MAP_COPY: hx_store(job->out, i, a); break;
   case HX_MAP_MULTIPLY: hx_store(job->out, i, a * b); break;
   case HX_MAP_SUBTRACT: hx_store(job->out, i, a - b); break;
+  case HX_MAP_DIVIDE: hx_store(job->out, i, a / b); break;
   case HX_MAP_INVERT: hx_store(job->out, i, a == 0 ? b : 1 / a); break;
   case HX_MAP_ROOT: hx_store(job->out, i, real_sqrt(a)); break;
   case HX_MAP_MINIMUM: hx_store(job->out, i, hx_minimum(a, b)); break;

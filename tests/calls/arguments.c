@@ -114,3 +114,23 @@ hx_csr *csr(void) {
   hx_operator *op = helmholtz();
   return ONCE(here.csr, hx_csr_create(op, &here.csr));
 }
+
+const char form_text[] = "unknown u\ntest v\nparam a = 1\nfield m per element\n"
+                         "residual: (a * u^3 - m) * v\nresidual on \"xmax\": u * v\n"
+                         "fix u on \"xmin\": a\nintegral total: u\nnodes mean: m";
+
+hx_form *form(void) {
+  if (here.form) return here.form;
+  hx_space *on = space();
+  hx_vector *m = borrow(here.memory.inputs, ELEMENTS, 0);
+  here.form = ONCE(here.form, hx_form_create(on, form_text, NULL, &here.form));
+  expect(hx_form_bind(here.form, "m", m) == HX_SUCCESS, "a field cannot be bound");
+  return here.form;
+}
+
+hx_operator *jacobian(void) {
+  if (here.jacobian) return here.jacobian;
+  hx_form *of = form();
+  const hx_vector *u = borrow(here.memory.inputs, NODES, 0);
+  return ONCE(here.jacobian, hx_form_linearize(of, u, &here.jacobian));
+}

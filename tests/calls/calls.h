@@ -26,6 +26,7 @@ typedef struct {
   union { // these hold addresses, which differ from run to run
     hx_basis_tables tables;
     hx_share share;
+    hx_form_item item;
   };
   void *made;
 } caller_memory;
@@ -48,6 +49,8 @@ typedef struct {
   hx_space *space;
   hx_operator *op, *own, *singular, *parted;
   hx_csr *csr;
+  hx_form *form;
+  hx_operator *jacobian;
   hx_solver *solver;
 } world;
 
@@ -114,6 +117,9 @@ hx_operator *own_operator(void); // with one plane of factors
 hx_operator *singular(void);     // on a line that is long enough for multigrid to aggregate
 hx_operator *parted(void);       // on two lines of 2 nodes, and so small that a solve changes its units
 hx_csr *csr(void);
+extern const char form_text[];
+hx_form *form(void); // of that text, with its field bound
+hx_operator *jacobian(void);
 hx_solver *solver(void); // GMRES, with short cycles
 
 #endif

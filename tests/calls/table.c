@@ -278,6 +278,28 @@ static outcome solves(int *index) {
   return (outcome){0};
 }
 
+static outcome forms(int *index) {
+  CALL(hx_form_create, only(space()), OR(const char *, form_text, NULL, "unknown", "integral a on 9: 1"),
+       &(hx_form_options){ENUM(hx_precision, HX_F64), OR(int, 1, -1),
+                          given((const char *[]){OR(const char *, "mean", NULL, "m", "w")}),
+                          given((hx_space *[]){given(space())})},
+       made());
+  CALL(hx_form_get_item, only(form()), UP_TO(1, 5), given(&here.memory.item));
+  CALL(hx_form_set, only(form()), OR(const char *, "a", NULL, "m"), UP_TO(1, 1),
+       OR(const double *, table, NULL, &not_a_number));
+  CALL(hx_form_bind, given(form()), OR(const char *, "m", NULL, "a"), input(ELEMENTS, ANY));
+  CALL(hx_form_start, given(form()), output(NODES, ANY | ALIASED));
+  CALL(hx_form_residual, given(form()), input(NODES, ANY), output(NODES, ANY | ALIASED));
+  CALL(hx_form_evaluate, given(form()), OR(const char *, "total", NULL, "u"), input(NODES, ANY),
+       output(1, ANY | ALIASED));
+  CALL(hx_form_evaluate, form(), "mean", input(NODES, 0), output(NODES, SHORT));
+  CALL(hx_form_check_finite, given(form()), OR(const char *, NULL, "u"), input(NODES, ANY));
+  CALL(hx_form_linearize, given(form()), input(NODES, ANY), made());
+  CALL(hx_operator_set_state, OR(hx_operator *, jacobian(), NULL, helmholtz()), input(NODES, ANY));
+  CALL(hx_operator_diagonal, jacobian(), output(NODES, SHORT));
+  return (outcome){0};
+}
+
 // These have no context.
 static outcome sums(int *index) {
   static const hx_sum damaged[] = {{{-1}}, {{50}}, {{0, 4}}, {{0, 0, -1}}, {{[7] = INT64_MAX}}};
@@ -290,8 +312,15 @@ static outcome sums(int *index) {
 }
 
 outcome make_call(int index, int fault) {
-  static outcome (*const topics[])(int *) = {
-      contexts_and_vectors, restrictions, bases, meshes_and_spaces, operators, convection, solves, sums};
+  static outcome (*const topics[])(int *) = {contexts_and_vectors,
+                                             restrictions,
+                                             bases,
+                                             meshes_and_spaces,
+                                             operators,
+                                             convection,
+                                             solves,
+                                             forms,
+                                             sums};
   here.fault = fault;
   here.is_faulty = here.is_silent = here.is_preparing = false;
   outcome result = {0};

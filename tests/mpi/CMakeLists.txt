@@ -25,6 +25,10 @@ hexact_add_launch(refusals ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_ref
 # Open MPI then copies a long message in pieces, as over a network, and a receive that is too short crashes.
 set_property(TEST mpi_refusals APPEND PROPERTY ENVIRONMENT OMPI_MCA_btl_vader_single_copy_mechanism=emulated)
 
+hexact_add_test_program(mpi_form_object form_object.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_form_object PRIVATE hexact::mpi)
+hexact_add_launch(form_object ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_form_object> verify:cpu)
+
 # This one calls the core's own functions, which only the archive has.
 add_executable(test_mpi_fields fields.c twins.c $<TARGET_OBJECTS:core_support>)
 target_include_directories(test_mpi_fields PRIVATE ..)

@@ -86,7 +86,7 @@ static void couple_twins(hx_scratch s, hx_term *term, hx_batch batch, matches m,
     HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, length, .out = indicator});
     HX_RUN(s.device, s.precision, map,
            &(hx_map_job){HX_MAP_SELECT, length, 1, mask, .b = indicator, .out = indicator});
-    hx_compose_elements(s, term, false, batch.count, factors, &indicator, &rows);
+    hx_compose_elements(s, term, false, batch, factors, &indicator, &rows);
     HX_RUN(s.device, s.precision, map,
            &(hx_map_job){HX_MAP_SELECT, length, .mask = mask, .a = rows, .b = local, .out = local});
   }
@@ -116,8 +116,8 @@ static void write_share(hx_scratch s, hx_block block, void *local) {
                               ? hx_allocate(s.device->report, block.term->side->length, sizeof *first_column)
                               : NULL;
   const int nodes = hx_field_nodes(out), widest = nodes > block.term->points ? nodes : block.term->points;
-  const int64_t size = factorised ? widest : hx_block_size(block);
-  HX_EACH_BATCH (batch, s.device, block.term->elements, size) {
+  const int64_t size = factorised ? widest : hx_block_size(block), factors = hx_factors_size(block.term);
+  HX_EACH_BATCH (batch, s.device, block.term->elements, size > factors ? size : factors) {
     void *share = hx_at(local, s.precision, batch.first * nodes);
     const matches m =
         first_column ? find_matches(s.device->report, block, batch, first_column) : (matches){0};
@@ -130,6 +130,14 @@ static void write_share(hx_scratch s, hx_block block, void *local) {
   hx_free(first_column);
 }
 
+// Whether a row and a column of the block could be the same entry of the vector.
+static bool may_cross_diagonal(hx_block block) {
+  const hx_component in = block.of[HX_IN], out = block.of[HX_OUT];
+  if (hx_term_has_one_restriction(block.term)) return in.index == out.index;
+  return in.start < out.start + out.field->restriction->span &&
+         out.start < in.start + in.field->restriction->span;
+}
+
 // out (+)= the diagonal's rows in one field, whose first component is number `first` of the output.
 static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int first, bool add, void *out) {
   const bool alike = term->shared && hx_term_has_one_restriction(term);
@@ -140,7 +148,7 @@ static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int fi
   for (int c = 0; c < distinct; c++)
     for (int in = 0; in < term->side[HX_IN].components; in++) {
       const hx_block block = hx_block_of(term, first + c, in);
-      if ((in == c || !hx_term_has_one_restriction(term)) && hx_block_is_declared(block))
+      if (may_cross_diagonal(block) && hx_block_is_declared(block))
         write_share(s, block, hx_at(local, s.precision, c * entries));
     }
   hx_scatter_job sum = hx_restriction_scatter_job(field->restriction, field->components);

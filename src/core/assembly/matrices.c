@@ -96,9 +96,10 @@ static void write_batch(hx_scratch s, hx_block block, hx_batch batch, void *out,
 
 // Only recomputed factors need batches.
 void hx_block_matrices(hx_scratch s, hx_block block, hx_batch range, void *out, int64_t stride) {
-  if (!block.term->multilinear) write_batch(s, block, range, out, stride);
+  const int64_t size = hx_factors_size(block.term);
+  if (size == 0) write_batch(s, block, range, out, stride);
   else
-    HX_EACH_BATCH (b, s.device, range.count, block.term->points)
+    HX_EACH_BATCH (b, s.device, range.count, size)
       write_batch(s, block, (hx_batch){range.first + b.first, b.count},
                   hx_at(out, s.precision, b.first * stride), stride);
 }

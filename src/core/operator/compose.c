@@ -17,12 +17,10 @@ static void evaluate(hx_scratch s, hx_term *term, hx_field_list *side, bool tran
   }
 }
 
-void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, int64_t elements, hx_factors factors,
-                         void *const in[], void *const out[]) {
-  hx_field_list *from = &term->side[hx_source_side(transpose)], *to = &term->side[hx_target_side(transpose)];
-  void *read = hx_take(&s, elements * from->rows * term->points);
-  void *written = hx_take(&s, elements * to->rows * term->points);
-  evaluate(s, term, from, false, elements, in, read);
+static void couple(hx_scratch s, const hx_term *term, bool transpose, int64_t elements, hx_factors factors,
+                   const void *in, void *out) {
+  const hx_field_list *from = &term->side[hx_source_side(transpose)],
+                      *to = &term->side[hx_target_side(transpose)];
   HX_RUN(s.device, s.precision, couple,
          &(hx_couple_job){.elements = elements,
                           .in_stride = (int64_t)from->rows * term->points,
@@ -36,9 +34,32 @@ void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, int64_t el
                           .planes = term->device_planes,
                           .order = from->order,
                           .factors = factors.planes,
-                          .in = read,
-                          .out = written});
-  evaluate(s, term, to, true, elements, out, written);
+                          .in = in,
+                          .out = out});
+}
+
+// The rows that the formula does not write are +0.
+static void run_formula(hx_scratch s, const hx_term *term, bool transpose, hx_batch batch, const void *in,
+                        void *out) {
+  hx_formula *formula = term->formulas[transpose ? HX_TO_TRANSPOSE : HX_TO_APPLY];
+  const int columns = term->side[hx_source_side(transpose)].rows,
+            rows = term->side[hx_target_side(transpose)].rows;
+  if (formula->results < rows)
+    HX_RUN(s.device, s.precision, map,
+           &(hx_map_job){HX_MAP_COPY, batch.count * rows * term->points, .out = out});
+  hx_formula_run(s, formula, batch, hx_rows_of(in, columns, term->points),
+                 hx_rows_of(out, rows, term->points));
+}
+
+void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, hx_batch batch, hx_factors factors,
+                         void *const in[], void *const out[]) {
+  hx_field_list *from = &term->side[hx_source_side(transpose)], *to = &term->side[hx_target_side(transpose)];
+  void *read = hx_take(&s, batch.count * from->rows * term->points);
+  void *written = hx_take(&s, batch.count * to->rows * term->points);
+  evaluate(s, term, from, false, batch.count, in, read);
+  if (term->formulas[HX_TO_APPLY]) run_formula(s, term, transpose, batch, read, written);
+  else couple(s, term, transpose, batch.count, factors, read, written);
+  evaluate(s, term, to, true, batch.count, out, written);
 }
 
 static void *take_local(hx_scratch *s, const hx_term *term, const hx_field *field, hx_batch batch) {
@@ -54,6 +75,7 @@ static void compose_components(hx_scratch s, hx_term *term, hx_batch batch, hx_o
   for (int f = 0; f < from->count; f++) {
     const hx_field *field = &from->field[f];
     const int64_t start = field->start + component * field->restriction->component_stride;
+    if (!field->modes) continue;
     in[f] = take_local(&s, term, field, batch);
     hx_restriction_run_gather(s, field->restriction, batch,
                               (hx_gather_job){.components = hx_distinct_components(term, field),
@@ -66,7 +88,7 @@ static void compose_components(hx_scratch s, hx_term *term, hx_batch batch, hx_o
     result[f] = hx_at(local[f], s.precision, component * batch.count * hx_field_nodes(field));
     out[f] = hx_restriction_is_oriented(field->restriction) ? take_local(&s, term, field, batch) : result[f];
   }
-  hx_compose_elements(s, term, v.transpose, batch.count, factors, in, out);
+  hx_compose_elements(s, term, v.transpose, batch, factors, in, out);
   for (int f = 0; f < to->count; f++)
     if (out[f] != result[f])
       hx_restriction_orient(s, to->field[f].restriction, batch, hx_distinct_components(term, &to->field[f]),
@@ -75,7 +97,7 @@ static void compose_components(hx_scratch s, hx_term *term, hx_batch batch, hx_o
 
 void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands,
                       void *const local[]) {
-  const hx_factors factors = hx_term_factors(&s, term, batch);
+  const hx_factors factors = term->formulas[HX_TO_APPLY] ? (hx_factors){0} : hx_term_factors(&s, term, batch);
   for (int component = 0; component < (term->shared ? term->side->components : 1); component++)
     compose_components(s, term, batch, operands, factors, component, local);
   hx_note_strategy(s.device, "composed");
@@ -84,5 +106,7 @@ void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands o
 // Other compositions count one of their several arrays.
 int64_t hx_composed_size(const hx_term *term) {
   const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
-  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 3) / 4;
+  const hx_formula *formula = term->formulas[HX_TO_APPLY];
+  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 3) / 4 +
+         (formula ? hx_formula_size(formula) : 0);
 }

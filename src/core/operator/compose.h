@@ -21,8 +21,8 @@ int64_t hx_composed_size(const hx_term *term);
 // local = T' B' D B E in: all but the ordered sum. local[field] is [component][element][node] of the batch.
 void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands, void *const local[]);
 
-// out = B' D B in, likewise. A shared D takes one component.
-void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, int64_t elements, hx_factors factors,
+// out = B' D B in, likewise. A shared D takes one component, and a formula no factors.
+void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, hx_batch batch, hx_factors factors,
                          void *const in[], void *const out[]);
 
 #endif

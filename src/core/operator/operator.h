@@ -24,6 +24,7 @@ struct hx_operator {
 
   hx_space *space;              // that of its term, if it is a built-in operator
   hx_factor_layout layout;      // if it has the caller's own D
+  bool is_jacobian;             // of a form, and not a sum that has one
   void *multigrid, *null_space; // objects that the solver makes on first use
 };
 

@@ -111,11 +111,11 @@ static void open_schedule(hx_schedule *schedule, hx_field_list *target, int64_t 
 }
 
 static bool plan(hx_schedule *schedule, hx_term *term, const bool *mask) {
-  const hx_sharing *sharing = term->side->field->restriction->sharing;
-  const int64_t rim = sharing ? sharing->rim : 0;
   if (!hx_term_is_built_in(term) ||
       !term->object.context->device->backend->kernels[term->precision]->plan_apply)
     return false;
+  const hx_sharing *sharing = term->side->field->restriction->sharing;
+  const int64_t rim = sharing ? sharing->rim : 0;
   open_schedule(schedule, &term->side[HX_OUT], 2);
   return schedule->stages && plan_stage(schedule, term, (hx_batch){0, rim}, mask) &&
          plan_stage(schedule, term, (hx_batch){rim, term->elements - rim}, mask);

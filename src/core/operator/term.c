@@ -19,6 +19,7 @@ static void destroy(void *object) {
   const void *const arrays[] = {term->device_planes, term->factors, term->physics.diffusion_at,
                                 term->physics.mass_at};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_device_release(device, arrays[i]);
+  for (int use = 0; use < HX_FORMULA_USES; use++) hx_release(term->formulas[use]);
   hx_free(term->planes);
   hx_release(term->space);
 }
@@ -42,7 +43,7 @@ static int64_t entries_of(const hx_term *term) {
 }
 
 hx_term *hx_term_make(const hx_term *description) {
-  const hx_field *first = description->side->field;
+  const hx_field *first = description->side[HX_OUT].field;
   hx_context *context = first->restriction->object.context;
   hx_term *term = hx_object_create(context, sizeof *term, destroy);
   if (!term) return NULL;
@@ -113,7 +114,15 @@ bool hx_block_is_declared(hx_block block) {
   return false;
 }
 
+int64_t hx_factors_size(const hx_term *term) {
+  if (term->formulas[HX_TO_ASSEMBLE]) return hx_formula_size(term->formulas[HX_TO_ASSEMBLE]);
+  return term->multilinear ? term->points : 0;
+}
+
 hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch) {
+  if (term->formulas[HX_TO_ASSEMBLE])
+    return (hx_factors){hx_formula_results(s, term->formulas[HX_TO_ASSEMBLE], batch),
+                        batch.count * term->points};
   if (!term->multilinear)
     return (hx_factors){hx_at(term->factors, s->precision, batch.first * term->points),
                         term->elements * term->points};

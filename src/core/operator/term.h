@@ -9,10 +9,13 @@
 #ifndef HX_CORE_OPERATOR_TERM_H
 #define HX_CORE_OPERATOR_TERM_H
 
-#include "core/operator/field.h"
+#include "core/operator/formula.h"
 
 enum { HX_IN, HX_OUT };
-enum { HX_MAX_FIELDS = 8 };
+enum { HX_MAX_FIELDS = 16 };
+
+// What a formula does as a term's D: it gives D u, D' v, or the planes of D's entries.
+typedef enum { HX_TO_APPLY, HX_TO_TRANSPOSE, HX_TO_ASSEMBLE, HX_FORMULA_USES } hx_formula_use;
 
 typedef struct {
   int count;
@@ -47,6 +50,9 @@ struct hx_term {
   const void *multilinear; // this geometry of the space and the constants of the physics
   hx_physics physics;      // its pattern is 0 unless D has a built-in one; it owns the values at the points
   hx_space *space;         // of a built-in term
+
+  // In place of factors. A residual has only the first, which need not be linear, and no input fields.
+  hx_formula *formulas[HX_FORMULA_USES];
 
   hx_pair_tables pair_tables[HX_MAX_FIELDS][HX_MAX_FIELDS]; // [out][in], each made on first use
 };
@@ -135,5 +141,8 @@ typedef struct {
 
 // Those of a batch: stored, or made now in scratch.
 hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch);
+
+// What an element counts as in a batch, for the factors that are made there; 0 if they are stored.
+int64_t hx_factors_size(const hx_term *term);
 
 #endif

@@ -13,7 +13,7 @@
 
 #include "core/runtime/device.h"
 
-enum { HX_ARENA_DEPTH = 96 };
+enum { HX_ARENA_DEPTH = 224 };
 
 typedef struct {
   void *memory;

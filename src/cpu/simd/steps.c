@@ -13,6 +13,7 @@ HX_INLINE hx_value map_vector(const hx_map_job *job, int64_t i, int count) {
   case HX_MAP_COPY: break;
   case HX_MAP_MULTIPLY: return a * b;
   case HX_MAP_SUBTRACT: return a - b;
+  case HX_MAP_DIVIDE: return a / b;
   case HX_MAP_INVERT:
     return (hx_value)(((hx_term_bits)(1 / a) & (hx_term_bits)(a != 0)) |
                       ((hx_term_bits)b & (hx_term_bits)(a == 0)));

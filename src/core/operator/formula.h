@@ -1,0 +1,66 @@
+// A formula is a program at the points of a region, with the data that it reads there. It serves as a term's
+// D, or by itself for an integrand.
+//
+// The program's first two arrays are the caller's: what D acts on, and the results. Source n is the array
+// HX_FIRST_SOURCE + n.
+#ifndef HX_CORE_OPERATOR_FORMULA_H
+#define HX_CORE_OPERATOR_FORMULA_H
+
+#include "core/element/region.h"
+#include "core/operator/field.h"
+#include "form/routine.h"
+
+enum { HX_OPERAND_ARRAY, HX_RESULT_ARRAY, HX_FIRST_SOURCE };
+
+typedef enum {
+  HX_SOURCE_NODES,     // [component][node], which gives the planes [component][mode]
+  HX_SOURCE_POINTS,    // [component][element][point]
+  HX_SOURCE_ELEMENTS,  // [component][element]
+  HX_SOURCE_CONSTANTS, // [component]
+  HX_SOURCE_GEOMETRY
+} hx_source_kind;
+
+typedef struct {
+  hx_source_kind kind;
+  int slot;       // of its values in the formula's data; for geometry, an hx_region_quantity
+  hx_field field; // all of it at the nodes, where the region owns its parts; otherwise only the components
+} hx_source;
+
+typedef struct {
+  hx_object object;
+  hx_region *region;
+  const void *const *data; // [slot]: arrays on the device, which may move between runs
+  void *keeper;            // a reference to the object that holds them; may be NULL
+  hx_routine routine;
+  int results; // the planes that it writes, which may be none
+  int count;
+  hx_source sources[];
+} hx_formula;
+
+// With room for so many sources, and none yet; or NULL.
+hx_formula *hx_formula_make(hx_region *region, int sources, const void *const *data, void *keeper);
+
+bool hx_formula_reads(const hx_formula *formula, int slot); // of its data
+
+// What a member counts as in a batch.
+int64_t hx_formula_size(const hx_formula *formula);
+
+// The planes of [element][row][point].
+static inline hx_plane_array hx_rows_of(const void *array, int rows, int points) {
+  return (hx_plane_array){array, .plane_stride = points, .element_stride = (int64_t)rows * points,
+                          .point_stride = 1};
+}
+
+void hx_formula_run(hx_scratch s, hx_formula *formula, hx_batch batch, hx_plane_array operand,
+                    hx_plane_array result);
+
+// Runs one that has no operand, into scratch: [result][member][point].
+void *hx_formula_results(hx_scratch *s, hx_formula *formula, hx_batch batch);
+
+// Likewise for all the members.
+void hx_formula_fill(hx_scratch s, hx_formula *formula, void *results);
+
+#define HX_EACH_FORMULA_BATCH(b, formula)                                                                    \
+  HX_EACH_BATCH (b, (formula)->object.context->device, (formula)->region->count, hx_formula_size(formula))
+
+#endif
