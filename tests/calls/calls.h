@@ -19,6 +19,7 @@ typedef struct {
     uint64_t digest;
     hx_cg_result solved;
     hx_solver_result solved_by_object;
+    hx_newton_result solved_by_newton;
     hx_difference difference;
     hx_mesh_info info;
     hx_sum sum;

@@ -294,6 +294,11 @@ static outcome forms(int *index) {
        output(1, ANY | ALIASED));
   CALL(hx_form_evaluate, form(), "mean", input(NODES, 0), output(NODES, SHORT));
   CALL(hx_form_check_finite, given(form()), OR(const char *, NULL, "u"), input(NODES, ANY));
+  CALL(hx_form_solve, given(form()),
+       &(hx_newton_options){ENUM(hx_method, HX_CG_OR_GMRES),
+                            OR(hx_preconditioner, HX_PRECONDITIONER_JACOBI, HX_PRECONDITIONER_MULTIGRID),
+                            OR(double, 0.5, -1, not_a_number), .max_steps = OR(int, 0, -1)},
+       output(NODES, ANY | ALIASED), &here.memory.solved_by_newton);
   CALL(hx_form_linearize, given(form()), input(NODES, ANY), made());
   CALL(hx_operator_set_state, OR(hx_operator *, jacobian(), NULL, helmholtz()), input(NODES, ANY));
   CALL(hx_operator_diagonal, jacobian(), output(NODES, SHORT));

@@ -1,0 +1,233 @@
+// Newton's method for R(u) = 0, with a backtracking line search:
+//
+//     J(u) d = R(u)       as far as quadratic convergence needs
+//     u -= t d            for the first t of 1, 1/2, 1/4, ... that lowers |R|
+//
+// A fixed row of R is u - g, so a guess that misses the fixed values is lifted to them by the linear problem.
+#include "core/form/calls.h"
+#include "solve/solver.h"
+#include "solve/symmetry.h"
+
+#include <math.h>
+
+enum { DEFAULT_STEPS = 50, MOST_HALVINGS = 20 };
+
+typedef struct {
+  hx_work u, r;
+  double norm;     // |R(u)|
+  bool is_lifting; // whether u misses its fixed values
+} state;
+
+typedef struct {
+  hx_form *form;
+  hx_solver *solver; // of the Jacobian
+  hx_system system;  // for the vectors, the monitor and the outcome; its x is the caller's u
+  int max_steps;
+  state now, trial;
+  hx_work d, scratch;
+  double target, rounding_limit; // of |R|
+  hx_newton_result result;
+} newton;
+
+static double norm_of(newton *s, hx_work v) {
+  return hx_system_norm(&s->system, v.arrays, s->scratch.arrays);
+}
+
+// Fills in all of a state from its u.
+static void evaluate(newton *s, state *at) {
+  hx_form_run_residual(s->form, *at->u.arrays, *at->r.arrays);
+  at->norm = norm_of(s, at->r);
+  hx_system_boundary(&s->system, at->r.arrays, s->scratch.arrays);
+  at->is_lifting = norm_of(s, s->scratch) > 0;
+}
+
+static void accept_trial(newton *s) {
+  const state old = s->now;
+  s->now = s->trial;
+  s->trial = old;
+  s->result.last_residual = s->now.norm;
+  hx_system_monitor(&s->system, ++s->result.steps, s->now.norm);
+}
+
+// Names the statement and the element if the form can, and else says what was found.
+static void blame(newton *s, const state *at, const char *finding) {
+  hx_form_trace(s->form, *at->u.arrays, &s->system.outcome);
+  hx_fail(&s->system.outcome, HX_NOT_FINITE, "%s", finding);
+}
+
+static void start(newton *s) {
+  hx_system *system = &s->system;
+  hx_system_map(system, HX_MAP_COPY, NULL, NULL, s->trial.u.arrays);
+  hx_form_run_fix(s->form, *s->trial.u.arrays);
+  evaluate(s, &s->trial);
+  hx_system_map(system, HX_MAP_COPY, system->x, NULL, s->now.u.arrays);
+  evaluate(s, &s->now);
+  const double first = s->result.first_residual = s->result.last_residual = s->now.norm;
+  s->result.rhs_norm = isfinite(s->trial.norm) && s->trial.norm > 0 ? s->trial.norm : first;
+  s->target = fmax(system->options.atol, system->options.rtol * s->result.rhs_norm);
+  s->rounding_limit = hx_system_rounding_limit(system) * fmax(s->result.rhs_norm, first);
+  if (hx_system_running(system) && !isfinite(first)) blame(s, &s->now, "the first residual is not finite");
+  hx_system_monitor(system, 0, first);
+}
+
+// ---- The direction
+
+// Solves J d = R. A solve that stalls at rounding will do.
+static void find_direction(newton *s) {
+  hx_system *system = &s->system;
+  hx_call *call = system->call;
+  const double forcing =
+      hx_jacobian_is_constant(s->solver->op) ? 0 : fmin(1e-4, s->now.norm / s->result.rhs_norm);
+  s->solver->options.rtol = fmax(forcing, hx_system_epsilon(system));
+  s->solver->options.atol = s->target / 2;
+  if (s->result.steps > 0 && !hx_jacobian_is_constant(s->solver->op))
+    hx_jacobian_move(s->solver->op, *s->now.u.arrays);
+  hx_system_boundary(system, s->now.r.arrays, s->d.arrays);
+  if (!hx_agree(call)) return;
+
+  hx_solver_result linear = {0};
+  const hx_status status = hx_solver_solve(s->solver, *s->now.r.vectors, *s->d.vectors, &linear);
+  const hx_report said = *call->report;
+  s->result.method = linear.method;
+  s->result.iterations += linear.iterations;
+  const bool is_cut_short =
+      s->solver->options.max_iterations && linear.iterations >= s->solver->options.max_iterations;
+  if (status == HX_SUCCESS) return;
+  if (status < HX_NOT_CONVERGED) call->report->status = status;
+  else if (status == HX_NOT_FINITE) blame(s, &s->now, said.message);
+  else if (status == HX_INDEFINITE || is_cut_short ||
+           !(linear.last_residual <= fmin(s->rounding_limit, linear.rhs_norm / 2)))
+    hx_fail(&system->outcome, status, "the Jacobian's solve failed in Newton step %d: %s",
+            s->result.steps + 1, said.message);
+}
+
+// ---- Rounding, which may keep |R| above the tolerance
+
+// Whether |R| is what errors in the last few bits of u would make it.
+static bool is_residual_noise(newton *s) {
+  hx_system *system = &s->system;
+  if (s->now.norm > s->rounding_limit) return false;
+  hx_vector *noise = hx_seeded_vector(s->solver->op, 0);
+  double size = 0;
+  if (hx_agree(system->call)) {
+    hx_system_map(system, HX_MAP_MULTIPLY, &noise->data, s->now.u.arrays, s->trial.u.arrays);
+    hx_system_apply(system, false, s->trial.u, s->trial.r);
+    size = norm_of(s, s->trial.r);
+  }
+  hx_release(noise);
+  return s->now.norm <= 256 * hx_system_epsilon(system) * size;
+}
+
+// A step of less than sqrt(epsilon) u would leave only rounding, so if it does not halve |R|, that is all
+// there is.
+static bool is_step_noise(newton *s) {
+  return !s->now.is_lifting && s->now.norm <= s->rounding_limit && s->trial.norm > s->now.norm / 2 &&
+         norm_of(s, s->d) <= sqrt(hx_system_epsilon(&s->system)) * norm_of(s, s->now.u);
+}
+
+// ---- The line search
+
+// While u is lifted, |R| mixes the units of u and of the equations, so any finite value will do.
+static bool is_better(const newton *s, double t) {
+  return isfinite(s->trial.norm) && (s->now.is_lifting || s->trial.norm <= fma(-1e-4, t, 1) * s->now.norm);
+}
+
+static void try_step(newton *s, double t) {
+  hx_system_map(&s->system, HX_MAP_COPY, s->now.u.arrays, NULL, s->trial.u.arrays);
+  hx_system_add(&s->system, -t, s->d.arrays, s->trial.u.arrays);
+  if (t == 1) hx_form_run_fix(s->form, *s->trial.u.arrays); // u - (u - g) may not be g
+  evaluate(s, &s->trial);
+}
+
+static void fail_search(newton *s) {
+  hx_report *outcome = &s->system.outcome;
+  if (!isfinite(s->trial.norm)) blame(s, &s->trial, "the line search failed: no step has a finite residual");
+  hx_fail(outcome, HX_NOT_CONVERGED,
+          "the line search failed in Newton step %d: no step lowers |R| = %g, above %g. %s",
+          s->result.steps + 1, s->now.norm, s->target,
+          s->now.norm <= s->rounding_limit
+              ? "The tolerance may be below what rounding allows: raise it"
+              : "There may be no solution near: take a better guess, or raise the load in smaller steps");
+}
+
+// Returns whether only rounding is left of R.
+static bool step(newton *s) {
+  hx_system *system = &s->system;
+  find_direction(s);
+  for (int halvings = 0; hx_agree(system->call) && hx_system_running(system); halvings++) {
+    const double t = ldexp(1, -halvings);
+    try_step(s, t);
+    if (t == 1 && is_step_noise(s)) return true;
+    if (!hx_system_running(system)) break;
+    if (is_better(s, t)) {
+      accept_trial(s);
+      return hx_jacobian_is_constant(s->solver->op) && !s->now.is_lifting && s->now.norm > s->target &&
+             is_residual_noise(s);
+    }
+    if (halvings == MOST_HALVINGS) fail_search(s);
+  }
+  return false;
+}
+
+// ---- The solve
+
+static void solve(newton *s) {
+  hx_system *system = &s->system;
+  hx_work *const works[] = {&s->now.u, &s->trial.u, &s->trial.r, &s->d, &s->scratch};
+  for (size_t n = 0; n < sizeof works / sizeof *works; n++) *works[n] = hx_system_work(system, 1);
+  if (!hx_agree(system->call)) return;
+  start(s);
+  while (hx_agree(system->call) && hx_system_running(system) &&
+         (s->now.is_lifting || s->now.norm > s->target)) {
+    if (s->result.steps == s->max_steps)
+      hx_fail(&system->outcome, HX_NOT_CONVERGED,
+              "Newton's method has not converged after %d steps: |R| = %g, above %g", s->result.steps,
+              s->now.norm, s->target);
+    else if (step(s)) break;
+  }
+  if (hx_agree(system->call)) hx_system_map(system, HX_MAP_COPY, s->now.u.arrays, NULL, system->x);
+}
+
+// Collective. The solver of the Jacobian at u, with Newton's own tolerances for now; or NULL.
+static hx_solver *make_solver(hx_call *call, hx_form *form, const hx_newton_options *o, const hx_vector *u) {
+  const void *guess = hx_input(u);
+  hx_operator *jacobian = hx_agree(call) ? hx_form_make_jacobian(form, guess) : NULL;
+  const hx_solver_options options = {.method = o->method,
+                                     .preconditioner = o->preconditioner,
+                                     .rtol = o->rtol,
+                                     .atol = o->atol,
+                                     .max_iterations = o->max_iterations,
+                                     .restart = o->restart};
+  hx_solver *solver = jacobian ? hx_solver_make(call, jacobian, options) : NULL;
+  hx_release(jacobian);
+  return solver;
+}
+
+hx_status hx_form_solve_sized(hx_form *form, const hx_newton_options *options, size_t options_size,
+                              hx_vector *u, hx_newton_result *result, size_t result_size) {
+  hx_call call;
+  hx_newton_options o;
+  if (!(hx_begin_together(&call, hx_either(form, u), __func__) && HX_GIVEN(call.report, form) &&
+        hx_read_options(call.report, &o, sizeof o, options, options_size) &&
+        HX_REQUIRE(call.report, o.max_steps >= 0, "max_steps is %d", o.max_steps) &&
+        hx_form_check_solvable(form, u)))
+    return hx_end(&call);
+  newton s = {form, make_solver(&call, form, &o, u), .max_steps = o.max_steps ? o.max_steps : DEFAULT_STEPS};
+  if (!s.solver) return hx_end(&call);
+  const hx_cg_options common = {.op = s.solver->op,
+                                .monitor = o.monitor,
+                                .user = o.user,
+                                .rtol = s.solver->options.rtol,
+                                .atol = o.atol,
+                                .keep_constants = true};
+  hx_pool pool = {0};
+  hx_vector *residual = hx_vector_make(call.context, u->precision, u->length);
+  s.now.r = (hx_work){&residual, &(void *){hx_vector_data(residual)}};
+  if (hx_system_open(&s.system, &call, &common, &pool, 1, &residual, &u)) solve(&s);
+  if (result && hx_ok(call.report)) hx_write_results(result, result_size, &s.result, sizeof s.result);
+  hx_system_close(&s.system);
+  hx_pool_release(&pool);
+  hx_release(residual);
+  hx_release(s.solver);
+  return hx_end(&call);
+}
