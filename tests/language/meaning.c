@@ -1,6 +1,11 @@
 // What expressions mean, and the bits that docs/arithmetic.md promises for them.
 #include "support.h"
 
+#include "../mesh/support.h"
+
+#include <locale.h>
+#include <stdlib.h>
+
 static const double a = 0.1, b = 0.7, c = -0.07, d = 1.3; // the prelude's params
 
 static bool same_bits(double x, double y) {
@@ -237,6 +242,18 @@ static void files_are_read_as_editors_save_them(void **state) {
   for (int n = 0; n < COUNT(texts); n++) assert_true(last_value(texts[n], HX_F64) == 2.5);
 }
 
+static void the_decimal_mark_is_a_point_in_any_locale(void **state) {
+  (void)state;
+  run_program((char *[]){"localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./comma", NULL}, "localedef.log");
+  setenv("LOCPATH", ".", 1);
+  const bool installed = setlocale(LC_NUMERIC, "comma");
+  unsetenv("LOCPATH");
+  if (!installed) skip(); // Debian's package locales has the source
+  const double half = strtod("0,5", NULL), value = last_value("points it: max(1.5,2.25)", HX_F64);
+  setlocale(LC_NUMERIC, "C");
+  assert_true(half == 0.5 && value == 2.25);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(operators_have_the_usual_precedence),
@@ -247,6 +264,8 @@ int main(void) {
       cmocka_unit_test(literals_round_twice_and_constants_fold_in_real),
       cmocka_unit_test(a_forms_own_names_shadow_all_others),
       cmocka_unit_test(files_are_read_as_editors_save_them),
+      cmocka_unit_test_setup_teardown(the_decimal_mark_is_a_point_in_any_locale, enter_scratch,
+                                      leave_scratch),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
