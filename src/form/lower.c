@@ -205,6 +205,11 @@ static hx_wire is_finite(hx_unroller *u, hx_request request, int statement) {
 static outputs trace(hx_unroller *u, hx_request request, const bool *is_used) {
   hx_builder *b = u->builder;
   const hx_script *script = u->script;
+  // A def has no value to test, and neither has a name that holds a test, or data that may not exist here.
+  unsigned absent = ~(unsigned)(HX_USES_POSITION | HX_USES_PARAM);
+  for (int n = 0; n < request.count; n++) absent &= ~script->syntax->wordings[request.statements[n]].uses;
+  absent |= HX_USES_TEST;
+
   hx_wire *blames = hx_unroller_take(u, script->statement_count, sizeof *blames), first = HX_ZERO;
   for (int s = 0; blames && s < script->statement_count && hx_ok(u->report); s++) {
     const hx_statement_kind kind = script->statements[s].kind;
@@ -214,9 +219,7 @@ static outputs trace(hx_unroller *u, hx_request request, const bool *is_used) {
          step < script->syntax->steps + wording->end_step; step++)
       if (step->kind == HX_STEP_NAME || step->kind == HX_STEP_CALL)
         blames[s] = first_nonzero(b, blames[s], blames[step->which]);
-    // A def has no value of its own, and neither has a name that holds a test.
-    if (kind == HX_STATEMENT_FUNCTION ||
-        (kind == HX_STATEMENT_DEFINITION && wording->mentions & HX_USES_TEST))
+    if (kind == HX_STATEMENT_FUNCTION || (kind == HX_STATEMENT_DEFINITION && wording->mentions & absent))
       continue;
     blames[s] =
         hx_select(b, is_finite(u, request, s), HX_ZERO, first_nonzero(b, blames[s], hx_constant(b, 1 + s)));

@@ -145,6 +145,7 @@ static void a_trace_names_the_statement_that_made_a_nan(void **state) {
       {"s = sqrt(u - 1)\nt = where(u > 1, s, 0)\nr = 1 / t\nintegral i: r - r", HX_FOR_VALUES, 5},
       {"s = sqrt(u - 1)\nintegral i: where(u > 1, s, 0)", HX_FOR_VALUES, 0},
       {"s = log(u)\ndef g(t) = s * t\npoints i: g(u)", HX_FOR_VALUES, 3},
+      {"s = [normal[0], log(u)]\npoints i: s[1]", HX_FOR_VALUES, 4}, // cells have no normal to test
       {"s = sqrt(u)\nresidual: s * v", HX_FOR_RESIDUAL, 0},
       {"s = sqrt(u)\nresidual: s * v", HX_FOR_JACOBIAN, 3},
       {"s = u + x\nenergy: sqrt(u) * s", HX_FOR_RESIDUAL, 4},
