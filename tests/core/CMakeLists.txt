@@ -11,6 +11,8 @@ target_link_libraries(core_matrices PRIVATE hexact)
 foreach(name own_operators assembly maxwell jacobians form_values)
   hexact_add_test(core_${name} ${name}.c $<TARGET_OBJECTS:core_support> $<TARGET_OBJECTS:core_matrices>)
 endforeach()
+hexact_add_test(core_form_rules form_rules.c ${PROJECT_SOURCE_DIR}/cli/conformance/random_form.c $<TARGET_OBJECTS:core_support>)
+target_include_directories(test_core_form_rules PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(test_core_objects PRIVATE pthread)
 target_link_libraries(test_core_planted PRIVATE hexact_conformance ${CMAKE_DL_LIBS})
 
