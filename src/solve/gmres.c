@@ -1,4 +1,4 @@
-// Restarted GMRES (Saad and Schultz, 1986), preconditioned on the right. A cycle of m iterations finds
+// Restarted GMRES, preconditioned on the right. A cycle of m iterations finds
 //
 //     A M^-1 V_m = V_(m+1) H,  with V orthonormal and v_0 = r / |r|      by modified Gram-Schmidt
 //     the y of least | |r| e_0 - H y |                                   by Givens rotations, which make H =

@@ -3,6 +3,9 @@
 //     J(u) d = R(u)       as far as quadratic convergence needs
 //     u -= t d            for the first t of 1, 1/2, 1/4, ... that lowers |R|
 //
+// A good step may raise |R| a thousandfold, as in a slender solid. So where t would be small, full steps are
+// first tried under a watchdog, which goes back unless they lower |R| a hundredfold in the end.
+//
 // A fixed row of R is u - g, so a guess that misses the fixed values is lifted to them by the linear problem.
 #include "core/form/calls.h"
 #include "solve/solver.h"
@@ -10,7 +13,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_STEPS = 50, MOST_HALVINGS = 20 };
+enum { DEFAULT_STEPS = 50, MOST_HALVINGS = 20, HALVINGS_BEFORE_WATCH = 2, MOST_WATCHED_STEPS = 20 };
 
 typedef struct {
   hx_work u, r;
@@ -18,12 +21,21 @@ typedef struct {
   bool is_lifting; // whether u misses its fixed values
 } state;
 
+// Where the full steps began.
+typedef struct {
+  hx_work u;
+  double norm, length; // |R| and |d| there
+  int steps;           // since then; 0 if there is no watch
+  bool has_failed;     // and so is not tried again
+} watchdog;
+
 typedef struct {
   hx_form *form;
   hx_solver *solver; // of the Jacobian
   hx_system system;  // for the vectors, the monitor and the outcome; its x is the caller's u
   int max_steps;
   state now, trial;
+  watchdog watch;
   hx_work d, scratch;
   double target, rounding_limit; // of |R|
   hx_newton_result result;
@@ -72,41 +84,46 @@ static void start(newton *s) {
 
 // ---- The direction
 
-// Solves J d = R. A solve that stalls at rounding will do.
-static void find_direction(newton *s) {
+// Solves J d = R, and reports in *failure unless that converges, or stalls at rounding.
+static void find_direction(newton *s, hx_report *failure) {
   hx_system *system = &s->system;
-  hx_call *call = system->call;
-  const double forcing =
-      hx_jacobian_is_constant(s->solver->op) ? 0 : fmin(1e-4, s->now.norm / s->result.rhs_norm);
-  s->solver->options.rtol = fmax(forcing, hx_system_epsilon(system));
-  s->solver->options.atol = s->target / 2;
-  if (s->result.steps > 0 && !hx_jacobian_is_constant(s->solver->op))
-    hx_jacobian_move(s->solver->op, *s->now.u.arrays);
+  hx_solver_options *options = &s->solver->options;
+  const bool is_linear = hx_jacobian_is_constant(s->solver->op);
+  const double least = s->watch.steps ? fmin(s->watch.norm, s->now.norm) : s->now.norm;
+  const double forcing = is_linear ? 0 : fmin(1e-4, least / s->result.rhs_norm) * (least / s->now.norm);
+  options->rtol = fmax(forcing, hx_system_epsilon(system));
+  options->atol = s->target / 2;
+  if (s->result.steps > 0 && !is_linear) hx_jacobian_move(s->solver->op, *s->now.u.arrays);
   hx_system_boundary(system, s->now.r.arrays, s->d.arrays);
-  if (!hx_agree(call)) return;
+  if (!hx_agree(system->call)) return;
 
   hx_solver_result linear = {0};
   const hx_status status = hx_solver_solve(s->solver, *s->now.r.vectors, *s->d.vectors, &linear);
-  const hx_report said = *call->report;
   s->result.method = linear.method;
   s->result.iterations += linear.iterations;
-  const bool is_cut_short =
-      s->solver->options.max_iterations && linear.iterations >= s->solver->options.max_iterations;
-  if (status == HX_SUCCESS) return;
-  if (status < HX_NOT_CONVERGED) call->report->status = status;
-  else if (status == HX_NOT_FINITE) blame(s, &s->now, said.message);
-  else if (status == HX_INDEFINITE || is_cut_short ||
-           !(linear.last_residual <= fmin(s->rounding_limit, linear.rhs_norm / 2)))
-    hx_fail(&system->outcome, status, "the Jacobian's solve failed in Newton step %d: %s",
-            s->result.steps + 1, said.message);
+  const bool is_cut_short = options->max_iterations && linear.iterations >= options->max_iterations;
+  const bool is_at_rounding = status == HX_NOT_CONVERGED && !is_cut_short &&
+                              linear.last_residual <= fmin(s->rounding_limit, linear.rhs_norm / 2);
+  if (status < HX_NOT_CONVERGED) system->call->report->status = status; // the message is there already
+  else if (!is_at_rounding) hx_fail(failure, status, "%s", system->call->report->message);
+}
+
+static void fail_direction(newton *s, const hx_report *failure) {
+  if (failure->status == HX_NOT_FINITE) blame(s, &s->now, failure->message);
+  else
+    hx_fail(&s->system.outcome, failure->status, "the Jacobian's solve failed in Newton step %d: %s",
+            s->result.steps + 1, failure->message);
 }
 
 // ---- Rounding, which may keep |R| above the tolerance
 
-// Whether |R| is what errors in the last few bits of u would make it.
+// Whether a linear form's |R|, though above the tolerance, is what errors in the last few bits of u would
+// make it.
 static bool is_residual_noise(newton *s) {
   hx_system *system = &s->system;
-  if (s->now.norm > s->rounding_limit) return false;
+  if (!hx_jacobian_is_constant(s->solver->op) || s->now.is_lifting || s->now.norm <= s->target ||
+      s->now.norm > s->rounding_limit)
+    return false;
   hx_vector *noise = hx_seeded_vector(s->solver->op, 0);
   double size = 0;
   if (hx_agree(system->call)) {
@@ -150,10 +167,40 @@ static void fail_search(newton *s) {
               : "There may be no solution near: take a better guess, or raise the load in smaller steps");
 }
 
+// ---- The watchdog
+
+// Takes the full step, if it is finite and rounding is not what holds |R| up.
+static bool begin_watch(newton *s) {
+  watchdog *watch = &s->watch;
+  if (watch->has_failed || s->now.is_lifting || s->now.norm <= s->rounding_limit) return false;
+  try_step(s, 1);
+  if (!isfinite(s->trial.norm) || !hx_system_running(&s->system)) return false;
+  *watch = (watchdog){watch->u, .norm = s->now.norm, .length = norm_of(s, s->d), .steps = 1};
+  hx_system_map(&s->system, HX_MAP_COPY, s->now.u.arrays, NULL, watch->u.arrays);
+  accept_trial(s);
+  return true;
+}
+
+// Another full step, while they stay finite and shorter than the first; or else the step back.
+static void take_watched_step(newton *s, bool has_direction) {
+  watchdog *watch = &s->watch;
+  const bool goes_on = has_direction && watch->steps < MOST_WATCHED_STEPS && norm_of(s, s->d) < watch->length;
+  if (goes_on) try_step(s, 1);
+  watch->has_failed = !goes_on || !isfinite(s->trial.norm);
+  if (watch->has_failed) {
+    hx_system_map(&s->system, HX_MAP_COPY, watch->u.arrays, NULL, s->trial.u.arrays);
+    evaluate(s, &s->trial);
+  }
+  const bool has_arrived = s->trial.norm <= fmax(watch->norm / 100, s->rounding_limit);
+  watch->steps = watch->has_failed || has_arrived ? 0 : watch->steps + 1;
+  accept_trial(s);
+}
+
+// ---- The solve
+
 // Returns whether only rounding is left of R.
-static bool step(newton *s) {
+static bool search(newton *s) {
   hx_system *system = &s->system;
-  find_direction(s);
   for (int halvings = 0; hx_agree(system->call) && hx_system_running(system); halvings++) {
     const double t = ldexp(1, -halvings);
     try_step(s, t);
@@ -161,19 +208,27 @@ static bool step(newton *s) {
     if (!hx_system_running(system)) break;
     if (is_better(s, t)) {
       accept_trial(s);
-      return hx_jacobian_is_constant(s->solver->op) && !s->now.is_lifting && s->now.norm > s->target &&
-             is_residual_noise(s);
+      return is_residual_noise(s);
     }
+    if (halvings == HALVINGS_BEFORE_WATCH && begin_watch(s)) break;
     if (halvings == MOST_HALVINGS) fail_search(s);
   }
   return false;
 }
 
-// ---- The solve
+static bool step(newton *s) {
+  hx_report failure = {0};
+  find_direction(s, &failure);
+  if (!hx_agree(s->system.call)) return false;
+  if (s->watch.steps) take_watched_step(s, hx_ok(&failure));
+  else if (!hx_ok(&failure)) fail_direction(s, &failure);
+  else return search(s);
+  return false;
+}
 
 static void solve(newton *s) {
   hx_system *system = &s->system;
-  hx_work *const works[] = {&s->now.u, &s->trial.u, &s->trial.r, &s->d, &s->scratch};
+  hx_work *const works[] = {&s->now.u, &s->trial.u, &s->trial.r, &s->watch.u, &s->d, &s->scratch};
   for (size_t n = 0; n < sizeof works / sizeof *works; n++) *works[n] = hx_system_work(system, 1);
   if (!hx_agree(system->call)) return;
   start(s);

@@ -93,9 +93,33 @@ TEST(the_line_search_tames_a_step_that_overshoots_or_makes_a_nan) {
   for (int n = 0; n < COUNT(texts); n++) {
     problem p = on_square(texts[n]);
     ok(solve(&p, 1e-12));
-    for (int k = 0; k < p.result.steps; k++) assert_true(p.residuals[k + 1] < p.residuals[k]);
     assert_near(result_of(&p, "error"), 0, 1e-10);
   }
+}
+
+// Full steps lower |R| a little here, but lead where no step lowers it further.
+TEST(the_watchdog_goes_back_from_full_steps_that_lead_nowhere) {
+  problem p = pose(box_space((hx_box_options){.cells = {8, 8}}, (hx_space_options){.degree = 2, .points = 3}),
+                   (hx_form_options){0},
+                   SCALAR "residual: (1 + u^2) * dot(grad(u), grad(v))\n fix u on boundary: 5 * (x + y)");
+  ok(solve(&p, 0));
+  int returns = 0;
+  for (int k = 1; k <= p.result.steps; k++) returns += p.residuals[k] == p.residuals[0];
+  assert_int_equal(returns, 1);
+}
+
+// It is 30 times as long as it is thick. Beam theory gives the rise of its tip, and how far that draws back.
+TEST(a_slender_beam_takes_full_steps_that_raise_the_residual) {
+  problem p = pose(box_space((hx_box_options){.cells = {8, 1}}, (hx_space_options){.degree = 3}),
+                   (hx_form_options){0},
+                   "unknown u[2]\n F = I + grad(u) * [[1, 0], [0, 30]]\n E = (transpose(F) * F - I) / 2\n"
+                   "energy: inner(E, E) / 2 - 0.5 / (12 * 30^2) * u[1]\n fix u on \"xmin\": 0\n"
+                   "integral rise on \"xmax\": u[1]\n integral back on \"xmax\": -u[0]");
+  ok(solve(&p, 1e-6));
+  assert_true(p.result.steps <= 6 && p.residuals[1] > 100 * p.residuals[0]);
+  const double rise = 0.5 / 8;
+  assert_near(result_of(&p, "rise"), rise, 0.01 * rise);
+  assert_near(result_of(&p, "back"), 4 * rise * rise / 7, 0.01 * rise * rise);
 }
 
 // Moving only the end's nodes would turn its elements inside out.
@@ -187,6 +211,8 @@ int main(void) {
                                      ENTRY(it_converges_quadratically_and_a_solution_takes_no_step),
                                      ENTRY(a_nonlinear_problem_ends_at_rounding),
                                      ENTRY(the_line_search_tames_a_step_that_overshoots_or_makes_a_nan),
+                                     ENTRY(the_watchdog_goes_back_from_full_steps_that_lead_nowhere),
+                                     ENTRY(a_slender_beam_takes_full_steps_that_raise_the_residual),
                                      ENTRY(a_guess_is_lifted_to_new_fixed_values),
                                      ENTRY(a_neumann_problem_is_solved_only_if_it_is_compatible),
                                      ENTRY(a_failure_says_its_cause),
