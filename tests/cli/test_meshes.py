@@ -7,6 +7,7 @@ integral, all for a solve at degree 3.
 import csv
 import os
 import sys
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -14,6 +15,20 @@ from command import SANITIZED, CommandTest
 
 FOLDER = os.environ.get("HEXACT_MESH_DIR")
 SKIPPED = 77
+
+# The divergence theorem, for a cubic field and for the position. Neither crosses the seam of a sector.
+DIVERGENCE = """
+w = position * (1 + x + y * z)
+integral source: div(w)
+integral flux on boundary: dot(w, normal)
+integral volume on boundary: dot(position, normal) / dim
+integral size: abs(div(w))
+"""
+
+
+def read_rows():
+    with open(Path(FOLDER, "expected.tsv"), encoding="utf-8") as table:
+        return list(csv.DictReader(table, delimiter="\t"))
 
 
 def is_large(row):
@@ -37,13 +52,29 @@ class RealMeshes(CommandTest):
         self.assert_close(result["integral"], float(row["integral"]), 1e-8)
 
     def test_every_row(self):
-        with open(Path(FOLDER, "expected.tsv"), encoding="utf-8") as table:
-            rows = list(csv.DictReader(table, delimiter="\t"))
+        rows = read_rows()
         self.assertGreater(len(rows), 0)
         for row in rows:
             for precond in ["multigrid"] if is_large(row) else ["jacobi", "multigrid"]:
                 with self.subTest(file=row["file"], precond=precond):
                     self.check_row(row, precond)
+
+    def test_the_divergence_theorem(self):
+        rows = [
+            row for row in read_rows() if row["elements"] != "refused" and not (SANITIZED and is_large(row))
+        ]
+        self.assertGreater(len(rows), 0)
+        with tempfile.NamedTemporaryFile("w", suffix=".form") as form:
+            print(DIVERGENCE, file=form, flush=True)
+            for row in rows:
+                if "periodic-square" in row["file"]:  # it has no boundary
+                    continue
+                with self.subTest(file=row["file"]):
+                    out = self.record("solve", Path(FOLDER, row["file"]), "--form", form.name, "--degree", 3)[
+                        "outputs"
+                    ]
+                    self.assert_close(out["volume"], float(row["volume"]), 1e-8)
+                    self.assertAlmostEqual(out["flux"], out["source"], delta=1e-8 * out["size"])
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
-// Each rank in turn fails each allocation of a solve and an assembly. Every rank then returns the cause from
-// the same call, none waits for ever, nothing leaks, and the context still gives the right bits. Multigrid is
-// slow to repeat, so it is among those bits after one failure in 16.
+// Usage: mpiexec -n 2 test_mpi_starvation [groups]
+// Each rank in turn fails each allocation of a solve and an assembly, or of a form on groups. Every rank then
+// returns the cause from the same call, none waits for ever, nothing leaks, and the context still gives the
+// right bits. Multigrid is slow to repeat, so it is among those bits after one failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
 #include <hexact/mpi.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct {
   hx_status status;
@@ -37,7 +39,7 @@ static hx_status make_parted(hx_context *context, hx_operator **op) {
   return done.status;
 }
 
-static outcome work(hx_context *context, hx_preconditioner last) {
+static outcome work_on_a_solve(hx_context *context, hx_preconditioner last) {
   enum { MOST_NODES = 1024 };
   static double values[2][MOST_NODES], entries[64 * MOST_NODES];
   static bool is_local;
@@ -76,13 +78,34 @@ static outcome work(hx_context *context, hx_preconditioner last) {
   return done;
 }
 
+// A form on the face between two ranks' elements.
+static outcome work_on_groups(hx_context *context, hx_preconditioner unused) {
+  (void)unused;
+  outcome done = {0};
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_form *form = NULL;
+  STEP(hx_mesh_box(context, &(hx_box_options){.cells = {2}}, &mesh));
+  STEP(hx_space_create(mesh, &(hx_space_options){.degree = 1}, &space));
+  STEP(hx_space_add_group(space, "first", rank == 0, &(int32_t){0}, NULL));
+  STEP(hx_space_add_group(space, "middle", rank == 1, &(int32_t){0}, &(int32_t){0}));
+  STEP(hx_form_create(space, "integral n on \"middle\" from \"first\": normal", NULL, &form));
+  void *objects[] = {mesh, space, form};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done;
+}
+
+typedef outcome job(hx_context *context, hx_preconditioner last);
+
 static int largest(int value) {
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   return value;
 }
 
 // False once the culprit has no more allocations.
-static bool survives(bool is_culprit, int64_t granted) {
+static bool survives(job *work, bool is_culprit, int64_t granted) {
   hx_context *context = NULL;
   if (hx_context_create_mpi("cpu", MPI_COMM_WORLD, &context) != HX_SUCCESS) MPI_Abort(MPI_COMM_WORLD, 1);
   heap = (allocator){heap.live, .granted = is_culprit ? granted : -1};
@@ -104,13 +127,14 @@ static bool survives(bool is_culprit, int64_t granted) {
   return MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   int rank = 0, ranks = 0, failures = 0;
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  job *work = argc > 1 && !strcmp(argv[1], "groups") ? work_on_groups : work_on_a_solve;
   for (int culprit = 0; culprit < ranks; culprit++)
-    for (int64_t granted = 0; survives(rank == culprit, granted); granted++) failures++;
+    for (int64_t granted = 0; survives(work, rank == culprit, granted); granted++) failures++;
   if (rank == 0) printf("%d allocations were failed\n", failures);
   MPI_Finalize();
   return failures == 0;

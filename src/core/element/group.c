@@ -59,14 +59,15 @@ static void refuse_unknown(hx_report *report, const hx_groups *groups, const cha
   char list[768] = "no groups";
   size_t used = 0;
   for (int64_t g = 0; g < groups->count && used < sizeof list; g++) {
-    const hx_group_run *group = &groups->runs[g];
-    if (g && !group->is_added && group->dimension == group[-1].dimension && group->number == group[-1].number)
-      continue;
-    char number[24] = "";
-    if (!group->is_added) snprintf(number, sizeof number, "%" PRId64 " ", group->number);
-    used += (size_t)snprintf(list + used, sizeof list - used, "%s%s%s%s%s(%s)", g ? ", " : "", number,
-                             group->name ? "\"" : "", group->name ? group->name : "",
-                             group->name ? "\" " : "", kinds[group->dimension]);
+    const hx_group_run *run = &groups->runs[g];
+    char number[24] = "", entry[sizeof list];
+    if (!run->is_added) snprintf(number, sizeof number, "%" PRId64 " ", run->number);
+    snprintf(entry, sizeof entry, "%s%s%s%s(%s)", number, run->name ? "\"" : "", run->name ? run->name : "",
+             run->name ? "\" " : "", kinds[run->dimension]);
+    const bool is_listed = run->is_added
+                               ? strstr(list, entry) != NULL
+                               : g && run->dimension == run[-1].dimension && run->number == run[-1].number;
+    if (!is_listed) used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", g ? ", " : "", entry);
   }
   hx_fail(report, HX_ERROR_ARGUMENT, "unknown group \"%.128s\": the mesh has %s%s", word, list,
           used >= sizeof list ? "..." : "");
