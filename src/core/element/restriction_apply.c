@@ -26,7 +26,7 @@ void hx_restriction_run_scatter(hx_scratch s, const hx_restriction *restriction,
 }
 
 void hx_restriction_fill_gaps(hx_scratch s, const hx_restriction *restriction, hx_scatter_job job) {
-  if (restriction->gaps.rows == 0 || (job.add && !job.mask)) return;
+  if (restriction->gaps.rows == 0 || (job.add && !job.identity)) return;
   job.map = restriction->gaps;
   job.components /= restriction->components; // the gaps list those of all the restriction's components
   job.local = job.out;                       // a gap has no slots, so any array will do

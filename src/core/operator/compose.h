@@ -8,6 +8,7 @@
 typedef struct {
   bool transpose, add;
   const bool *mask; // may be NULL
+  bool is_later;    // of a sum: a masked row has taken its input already
   const void *in;
   void *out;
 } hx_operands;

@@ -79,15 +79,17 @@ void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void 
                           .mask = masked ? op->mask : NULL,
                           .in = in,
                           .out = out};
-  void *free_part = op->mask && op->count > 1 ? hx_take(&s, op->rows) : NULL;
+  bool may_fuse_later = false;
+  for (int n = 1; n < op->count; n++) may_fuse_later |= hx_term_is_built_in(op->terms[n]);
+  void *free_part = op->mask && may_fuse_later ? hx_take(&s, op->rows) : NULL;
   run_term(s, op, 0, operands);
-  if (operands.mask && op->count > 1) { // a masked row takes its input once: the later terms add -0
+  if (operands.mask && may_fuse_later) { // a fused kernel adds a masked row's input, so give it -0 there
     HX_RUN(s.device, s.precision, map,
            &(hx_map_job){HX_MAP_SELECT, op->rows, .constant = -0.0, .mask = op->mask, .b = in,
                          .out = free_part});
     operands.in = free_part;
   }
-  operands.add = true;
+  operands.add = operands.is_later = true;
   for (int n = 1; n < op->count; n++) run_term(s, op, n, operands);
 }
 

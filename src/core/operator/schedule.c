@@ -211,7 +211,7 @@ void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, h
     hx_scatter_job sum = hx_restriction_scatter_job(field->restriction, field->components);
     sum.add = v.add;
     sum.mask = v.mask ? v.mask + field->start : NULL;
-    sum.identity = v.mask ? hx_at(v.in, s.precision, field->start) : NULL;
+    sum.identity = v.mask && !v.is_later ? hx_at(v.in, s.precision, field->start) : NULL;
     sum.out = hx_at(v.out, s.precision, field->start);
     joints[f] = hx_joints_open(&s, term->object.context->call, field->restriction->sharing, sum);
   }
