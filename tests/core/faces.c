@@ -162,6 +162,32 @@ TEST(a_jacobian_on_faces_has_its_diagonal_and_its_matrix) {
   }
 }
 
+// The integral over the boundary equals that of a divergence, so the two matrices cancel. There are several
+// batches of faces.
+TEST(integration_by_parts_holds_between_two_spaces) {
+  for (int d = 2; d <= 3; d++) {
+    const hx_box_options box = {{d == 2 ? 400 : 30, 2, d > 2}, .order = 2, .warp = 0.5};
+    hx_space *space = box_space(box, (hx_space_options){.degree = 2, .points = 5});
+    hx_space *lower = box_space(box, (hx_space_options){.degree = 1, .points = 5});
+    hx_form *form = form_with(space,
+                              "unknown u[dim]\n unknown p\n test v[dim]\n test q\n"
+                              "residual: div(p * v) + 2 * div(q * u)\n"
+                              "residual on boundary: -dot(p * v + 2 * q * u, normal)",
+                              (hx_form_options){.count = 2,
+                                                .names = (const char *[]){"p", "q"},
+                                                .spaces = (hx_space *[]){lower, lower}});
+    const hx_vector *u = random_vector(HX_F64, hx_form_length(form, NULL));
+    hx_csr *csr = NULL;
+    ok(hx_csr_create(jacobian_of(form, u), &csr));
+    hx_vector *values = undefined(HX_F64, hx_csr_entries(keep(csr)));
+    ok(hx_csr_values(csr, values));
+    assert_true(hx_vector_length(values) > hx_vector_length(u));
+    assert_near(sqrtl(inner(values, values)), 0, 1e-13);
+    const hx_vector *residual = residual_of(form, u);
+    assert_near(sqrtl(inner(residual, residual)), 0, 1e-13);
+  }
+}
+
 TEST(a_space_from_arrays_finds_its_boundary) {
   for (int n = 0; n < 3 * 2; n++) {
     const int d = n % 3 + 1, degree = n / 3 + 1;
@@ -214,6 +240,7 @@ int main(void) {
                                      ENTRY(a_periodic_side_keeps_its_place_and_is_no_boundary),
                                      ENTRY(a_group_reads_its_own_part_of_a_field),
                                      ENTRY(a_jacobian_on_faces_has_its_diagonal_and_its_matrix),
+                                     ENTRY(integration_by_parts_holds_between_two_spaces),
                                      ENTRY(a_space_from_arrays_finds_its_boundary),
                                      ENTRY(a_wrong_place_is_refused_with_its_cause)};
   return cmocka_run_group_tests(tests, NULL, NULL);

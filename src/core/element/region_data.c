@@ -92,6 +92,7 @@ hx_planes_view hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, 
   const int32_t **offsets = &region->offsets[at_points];
   if (!*offsets) *offsets = make_offsets(s->device, region, points);
   void *planes = hx_take(s, components * batch.count * points);
+  if (!*offsets) return (hx_planes_view){0};
   HX_RUN(s->device, s->precision, gather,
          &(hx_gather_job){.entries = batch.count * points,
                           .component_stride = elements * points,
