@@ -116,7 +116,7 @@ hx_csr *csr(void) {
 }
 
 const char form_text[] = "unknown u\ntest v\nparam a = 1\nfield m per element\n"
-                         "residual: (a * u^3 - m) * v\nresidual on \"xmax\": u * v\n"
+                         "residual: (a * u^3 + u - m) * v\nresidual on \"xmax\": u * v\n"
                          "fix u on \"xmin\": a\nintegral total: u\nnodes mean: m";
 
 hx_form *form(void) {

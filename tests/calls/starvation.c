@@ -111,6 +111,24 @@ static bool creation_survives(const char *backend, int64_t granted) {
   return heap.has_failed;
 }
 
+// A step of a time loop. Only the first one may allocate, unless verify: makes its copies.
+static void expect_a_form_to_repeat(const char *backend) {
+  open_rationed_world(backend);
+  hx_operator *op = jacobian();
+  hx_vector *u = NULL, *r = NULL;
+  keep(hx_vector_create(here.context, HX_F64, NODES, &u), (void **)&u);
+  keep(hx_vector_create(here.context, HX_F64, NODES, &r), (void **)&r);
+  here.is_preparing = false;
+  for (int step = 0; step < 2; step++) {
+    starve_after(step && !strstr(backend, "verify") ? 0 : -1, false);
+    expect(!hx_form_set(form(), "a", 1, &(double){step}) && !hx_form_residual(form(), u, r) &&
+               !hx_operator_set_state(op, u) && !hx_operator_apply(op, u, r) && !heap.has_failed,
+           "a form allocates in step %d", step);
+  }
+  heap.granted = -1;
+  close_world(0);
+}
+
 int main(int argc, char **argv) {
   if (argc > 2) period = strtol(argv[2], NULL, 10);
   expect(argc > 1 && period > 0, "usage: test_starvation BACKEND [PERIOD]");
@@ -123,6 +141,7 @@ int main(int argc, char **argv) {
   for (known_call call = learn(argv[1], 0); call.name; call = learn(argv[1], call.index + 1))
     for (int64_t granted = 0; survives(argv[1], call, granted); granted++) failures++;
   for (int64_t granted = 0; creation_survives(argv[1], granted); granted++) failures++;
+  expect_a_form_to_repeat(argv[1]);
   hx_release(anchor);
   expect(failures > 0, "the allocator is not wrapped");
   printf("%d allocations were failed\n", failures);

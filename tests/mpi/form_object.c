@@ -25,6 +25,9 @@ static hx_form *make_form(hx_space *space, int64_t elements, const int64_t *numb
   hx_form *form = NULL;
   on_ranks(hx_space_add_group(space, "few", count[0], cells[0], NULL));
   on_ranks(hx_space_add_group(space, "top", count[1], cells[1], (int32_t[]){5, 5}));
+  if (numbers && ranks > 1)
+    ends_as(hx_form_create(space, rank ? text : "", NULL, &form), HX_ERROR_ARGUMENT,
+            "not the same on every rank");
   on_ranks(hx_form_create(space, text, NULL, &form));
   on_ranks(hx_form_bind(keep(form), "c", c));
   return form;

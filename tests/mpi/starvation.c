@@ -80,6 +80,10 @@ static outcome work_on_a_solve(hx_context *context, hx_preconditioner last) {
 
 // A form on the face between two ranks' elements.
 static outcome work_on_groups(hx_context *context, hx_preconditioner unused) {
+  static const char text[] = "unknown u\nenergy on \"middle\" from \"first\": u^2 * normal[0]\n"
+                             "fix u on \"xmax\": x\nnodes slope: grad(u)";
+  static bool is_local;
+  heap.paused = &is_local;
   (void)unused;
   outcome done = {0};
   int rank = 0;
@@ -87,12 +91,24 @@ static outcome work_on_groups(hx_context *context, hx_preconditioner unused) {
   hx_mesh *mesh = NULL;
   hx_space *space = NULL;
   hx_form *form = NULL;
+  hx_operator *jacobian = NULL;
+  hx_vector *u = NULL, *out = NULL;
   STEP(hx_mesh_box(context, &(hx_box_options){.cells = {2}}, &mesh));
   STEP(hx_space_create(mesh, &(hx_space_options){.degree = 1}, &space));
   STEP(hx_space_add_group(space, "first", rank == 0, &(int32_t){0}, NULL));
   STEP(hx_space_add_group(space, "middle", rank == 1, &(int32_t){0}, &(int32_t){0}));
-  STEP(hx_form_create(space, "integral n on \"middle\" from \"first\": normal", NULL, &form));
-  void *objects[] = {mesh, space, form};
+  STEP(hx_form_create(space, text, NULL, &form));
+  is_local = true;
+  STEP(hx_vector_create(context, HX_F64, hx_space_nodes(space), &u));
+  STEP(hx_vector_create(context, HX_F64, hx_space_nodes(space), &out));
+  is_local = false;
+  STEP(hx_form_start(form, u));
+  STEP(hx_form_residual(form, u, out));
+  STEP(hx_form_linearize(form, u, &jacobian));
+  STEP(hx_form_check_finite(form, "slope", u));
+  STEP(hx_form_evaluate(form, "slope", u, out));
+  STEP(hx_restriction_digest(hx_space_restriction(space), out, &done.digest));
+  void *objects[] = {mesh, space, form, jacobian, u, out};
   for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
   return done;
 }

@@ -1,6 +1,9 @@
 // Makes a form. Every statement is lowered here, so that no error of the text is left for a later call.
 #include "core/form/form.h"
 
+#include <string.h>
+#include <xxhash.h>
+
 static void destroy(void *object) {
   hx_form *form = object;
   hx_device *device = form->arena.device;
@@ -28,6 +31,15 @@ static void destroy(void *object) {
   for (size_t i = 0; i < sizeof on_host / sizeof *on_host; i++) hx_free(on_host[i]);
   hx_script_free(form->script);
   hx_release(form->space);
+}
+
+// Ranks with different forms would wait for messages that never come.
+static bool check_same_text(hx_form *form, const char *text) {
+  const uint64_t hash = XXH3_64bits_withSeed(text, strnlen(text, HX_MAX_TEXT), form->precision);
+  return HX_REQUIRE(hx_form_report(form),
+                    hx_count_together(hx_form_call(form), hash) ==
+                        hash * (uint64_t)hx_ranks(form->object.context),
+                    "the text or the precision is not the same on every rank");
 }
 
 static bool read_script(hx_form *form, const char *text) {
@@ -60,6 +72,7 @@ static bool make_rule(hx_form *form, int number) {
   return rule->formula;
 }
 
+// The kinds from `fix` on are those that have rules.
 static bool make_rules(hx_form *form) {
   for (int n = 0; n < form->script->statement_count; n++)
     if (form->script->statements[n].kind >= HX_STATEMENT_FIX && !make_rule(form, n)) return false;
@@ -72,8 +85,8 @@ static hx_form *create(hx_space *space, const char *text, const hx_form_options 
   hx_retain(form->space = space);
   form->precision = options->precision;
   form->arena.device = space->object.context->device;
-  if (read_script(form, text) && hx_form_lay_out(form, options) && hx_form_find_places(form) &&
-      make_rules(form) && hx_form_mark_fixed(form) && form->side[HX_OUT].count)
+  if (check_same_text(form, text) && read_script(form, text) && hx_form_lay_out(form, options) &&
+      hx_form_find_places(form) && make_rules(form) && hx_form_mark_fixed(form) && form->side[HX_OUT].count)
     form->residual = hx_form_operator(form, HX_FOR_RESIDUAL, (hx_wiring){.data = form->data});
   return form;
 }
