@@ -109,10 +109,9 @@ static void find_direction(newton *s, hx_report *failure) {
 }
 
 static void fail_direction(newton *s, const hx_report *failure) {
-  if (failure->status == HX_NOT_FINITE) blame(s, &s->now, failure->message);
-  else
-    hx_fail(&s->system.outcome, failure->status, "the Jacobian's solve failed in Newton step %d: %s",
-            s->result.steps + 1, failure->message);
+  if (failure->status == HX_NOT_FINITE) hx_form_trace(s->form, *s->now.u.arrays, &s->system.outcome);
+  hx_fail(&s->system.outcome, failure->status, "the Jacobian's solve failed in Newton step %d: %s",
+          s->result.steps + 1, failure->message);
 }
 
 // ---- Rounding, which may keep |R| above the tolerance

@@ -33,6 +33,11 @@ hexact_add_test_program(mpi_faces faces.c twins.c $<TARGET_OBJECTS:core_support>
 target_link_libraries(test_mpi_faces PRIVATE hexact::mpi)
 hexact_add_launch(faces ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_faces> verify:cpu)
 
+# With 5 ranks, one has no element.
+hexact_add_test_program(mpi_newton newton.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_newton PRIVATE hexact::mpi)
+hexact_add_launch(newton ${MPIEXEC_EXECUTABLE} -n 5 $<TARGET_FILE:test_mpi_newton> verify:cpu ref)
+
 # This one calls the core's own functions, which only the archive has.
 add_executable(test_mpi_fields fields.c twins.c $<TARGET_OBJECTS:core_support>)
 target_include_directories(test_mpi_fields PRIVATE ..)
@@ -47,7 +52,8 @@ target_link_libraries(test_mpi_starvation PRIVATE starve hexact::mpi_static)
 set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
 hexact_add_launch(starved_groups ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> groups)
-set_tests_properties(mpi_starvation mpi_starved_groups PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
+hexact_add_launch(starved_newton ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> newton)
+set_tests_properties(mpi_starvation mpi_starved_groups mpi_starved_newton PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
 set_tests_properties(mpi_7 mpi_starvation PROPERTIES LABELS long)
 
 hexact_add_test(mpi_wide_metis wide_metis.c ${PROJECT_SOURCE_DIR}/src/mpi/partition.c)

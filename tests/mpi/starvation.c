@@ -1,7 +1,8 @@
-// Usage: mpiexec -n 2 test_mpi_starvation [groups]
-// Each rank in turn fails each allocation of a solve and an assembly, or of a form on groups. Every rank then
-// returns the cause from the same call, none waits for ever, nothing leaks, and the context still gives the
-// right bits. Multigrid is slow to repeat, so it is among those bits after one failure in 16.
+// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton]
+// Each rank in turn fails each allocation of a solve and an assembly, of a form on groups, or of Newton's
+// method. Every rank then returns the cause from the same call, none waits for ever, nothing leaks, and the
+// context still gives the right bits. Multigrid is slow to repeat, so it is among those bits after one
+// failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
@@ -113,6 +114,30 @@ static outcome work_on_groups(hx_context *context, hx_preconditioner unused) {
   return done;
 }
 
+// Newton's method, through CG to GMRES.
+static outcome work_on_newton(hx_context *context, hx_preconditioner unused) {
+  (void)unused;
+  static bool is_prepared_apart;
+  heap.paused = &is_prepared_apart;
+  is_prepared_apart = true;
+  outcome done = {0};
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_form *form = NULL;
+  hx_vector *u = NULL;
+  STEP(hx_mesh_box(context, &(hx_box_options){.cells = {2}}, &mesh));
+  STEP(hx_space_create(mesh, &(hx_space_options){.degree = 1}, &space));
+  STEP(hx_form_create(space, "unknown u\n energy: u - exp(u)\n fix u on \"xmin\": 0.1", NULL, &form));
+  STEP(hx_vector_create(context, HX_F64, hx_space_nodes(space), &u));
+  is_prepared_apart = false;
+  STEP(hx_form_solve(form, &(hx_newton_options){.preconditioner = HX_PRECONDITIONER_JACOBI, .rtol = 0.1}, u,
+                     NULL));
+  STEP(hx_restriction_digest(hx_space_restriction(space), u, &done.digest));
+  void *objects[] = {mesh, space, form, u};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done;
+}
+
 typedef outcome job(hx_context *context, hx_preconditioner last);
 
 static int largest(int value) {
@@ -148,7 +173,7 @@ int main(int argc, char **argv) {
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  job *work = argc > 1 && !strcmp(argv[1], "groups") ? work_on_groups : work_on_a_solve;
+  job *work = argc < 2 ? work_on_a_solve : strcmp(argv[1], "groups") == 0 ? work_on_groups : work_on_newton;
   for (int culprit = 0; culprit < ranks; culprit++)
     for (int64_t granted = 0; survives(work, rank == culprit, granted); granted++) failures++;
   if (rank == 0) printf("%d allocations were failed\n", failures);
