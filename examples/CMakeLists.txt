@@ -6,6 +6,14 @@ foreach(name poisson basis convection own_mesh assembly cg_callbacks nek_cg orac
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
 
+# These two take their physics from the gallery.
+foreach(name plasticity stokes)
+  add_executable(example_${name} ${name}.c)
+  target_link_libraries(example_${name} PRIVATE hexact::hexact m)
+  set_target_properties(example_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+  add_test(NAME example_${name} COMMAND example_${name} ${CMAKE_CURRENT_SOURCE_DIR}/forms/${name}.form)
+endforeach()
+
 if(TARGET hexact::mpi) # tests/mpi launches it
   add_executable(example_ranks ranks.c)
   target_link_libraries(example_ranks PRIVATE hexact::mpi m)
@@ -28,4 +36,4 @@ if(found)
   set_target_properties(example_petsc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endif()
 
-# tests/install builds nek.f90 as a user would, against an installed hexact.
+# tests/install builds nek.f90 and bratu.f90 as a user would, against an installed hexact.

@@ -31,6 +31,28 @@ static inline hx_vector *borrow(double *array, int64_t length) {
   return vector;
 }
 
+// The text of the file that the command line names. It lasts until the next call.
+static inline const char *read_form(int argc, char **argv) {
+  static char text[1 << 14];
+  FILE *file = argc == 2 ? fopen(argv[1], "r") : NULL;
+  if (!file) {
+    fprintf(stderr, "Usage: %s FILE.form\n", argv[0]);
+    exit(EXIT_FAILURE);
+  }
+  text[fread(text, 1, sizeof text - 1, file)] = '\0';
+  fclose(file);
+  return text;
+}
+
+// A form's global result that is a scalar.
+static inline double scalar_result(hx_form *form, const char *name, const hx_vector *u) {
+  double value = 0;
+  hx_vector *result = borrow(&value, 1);
+  check(hx_form_evaluate(form, name, u, result));
+  hx_release(result);
+  return value;
+}
+
 // Releases a list of handles that ends with NULL. Their order does not matter.
 static inline void release_all(void *const handles[]) {
   for (int i = 0; handles[i]; i++) hx_release(handles[i]);

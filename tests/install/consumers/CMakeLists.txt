@@ -18,6 +18,8 @@ add_executable(first_fortran first.f90)
 add_executable(nek ../../../examples/nek.f90)
 target_link_libraries(first_fortran hexact_fortran)
 target_link_libraries(nek hexact_fortran)
+add_executable(bratu ../../../examples/bratu.f90)
+target_link_libraries(bratu hexact_fortran)
 
 if(hexact_mpi_FOUND)
   find_package(MPI REQUIRED COMPONENTS Fortran)
