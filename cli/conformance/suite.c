@@ -42,6 +42,9 @@ static const operation operations[] = {
     {"solution", solution_case, {4, 11, 22}, LEVEL_CI},
     {"solve", solve_case, {2, 4, 12}, LEVELS},
     {"multigrid", multigrid_case, {1, 2, 6}, LEVELS},
+    {"random-form", random_form_case, {2, 3, 30}, LEVELS},
+    {"gallery", gallery_case, {7, 7, 28}, LEVELS},
+    {"elementary", elementary_case, {2, 2, 8}, LEVEL_FULL},
 };
 
 // To record them anew: build/tests/conformance ref --digests > cli/conformance/digests.inc
