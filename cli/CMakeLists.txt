@@ -3,7 +3,8 @@ add_subdirectory(conformance)
 add_executable(hexact_command
   main.c arguments.c output.c objects.c warnings.c
   info.c check.c
-  solve.c solve_arguments.c solve_output.c manufactured.c section.c
+  solve.c solve_arguments.c solve_form.c solve_helmholtz.c solve_output.c
+  domain.c expression.c manufactured.c section.c settings.c
   bench.c bench_arguments.c bench_dense.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)
 find_package(Threads REQUIRED)

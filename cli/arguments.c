@@ -27,12 +27,13 @@ char *only_operand(int argc, char **argv, const char *what) {
   return argv[optind];
 }
 
-// NaN unless the whole text is a number.
-static double to_number(const char *text) {
+bool is_number(const char *text) {
   char *end = NULL;
-  const double value = strtod(text, &end);
-  return end == text || *end || isspace((unsigned char)*text) ? (double)NAN : value;
+  (void)strtod(text, &end);
+  return end != text && !*end && !isspace((unsigned char)*text);
 }
+
+static double to_number(const char *text) { return is_number(text) ? strtod(text, NULL) : (double)NAN; }
 
 double parse_real(const char *what, const char *text, double least) {
   const double value = to_number(text);

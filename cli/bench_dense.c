@@ -41,10 +41,10 @@ static hx_vector *diffusion_factors(const bench_case *c) {
   require(context, hx_space_geometry(c->space, HX_MEASURE, scale));
   require(context, hx_space_geometry(c->space, HX_INVERSE_DETERMINANT, inverse));
   for (int twice = 0; twice < 2; twice++) require(context, hx_vector_multiply(scale, inverse, scale));
-  for (int n = 0; n < d * d; n++) cofactor[n / d][n % d] = borrow_part(context, all, n, d * d);
+  for (int n = 0; n < d * d; n++) cofactor[n / d][n % d] = new_part(context, all, n, d * d);
   for (int r = 0, next = 0; r < d; r++)
     for (int s = r; s < d; s++) {
-      hx_vector *plane = borrow_part(context, factors, next++, planes);
+      hx_vector *plane = new_part(context, factors, next++, planes);
       require(context, hx_step_product(d, cofactor[r], cofactor[s], plane));
       require(context, hx_vector_multiply(plane, scale, plane));
       hx_release(plane);

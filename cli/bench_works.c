@@ -17,8 +17,8 @@ static hx_vector *owned_vector(bench_case *c, int64_t length) {
   return own(c, new_vector(c->context, c->precision, length));
 }
 
-static hx_vector *owned_part(bench_case *c, const hx_vector *whole, int index, int parts) {
-  return own(c, borrow_part(c->context, whole, index, parts));
+static hx_vector *owned_part(bench_case *c, hx_vector *whole, int index, int parts) {
+  return own(c, new_part(c->context, whole, index, parts));
 }
 
 // [component][element][node] of test data.
@@ -205,7 +205,7 @@ static void set_up_dot(bench_case *c) {
   c->dofs = c->components * c->elements;
   c->entries = 2 * (double)c->dofs;
   for (int side = 0; side < 2; side++) {
-    const hx_vector *whole = random_field(c, c->components, 1, FIELD_SEED + side);
+    hx_vector *whole = random_field(c, c->components, 1, FIELD_SEED + side);
     for (int k = 0; k < c->components; k++) c->factors[side][k] = owned_part(c, whole, k, c->components);
   }
   c->out = own(c, new_vector(c->context, HX_F64, 1));

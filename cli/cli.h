@@ -23,6 +23,7 @@ int next_option(int argc, char **argv, const struct option *options, const char 
 // The one operand that follows the options; with a NULL `what`, checks that there is none.
 char *only_operand(int argc, char **argv, const char *what);
 
+bool is_number(const char *text);                                    // as strtod reads them, Inf and NaN too
 double parse_real(const char *what, const char *text, double least); // finite
 int64_t parse_integer(const char *what, const char *text, int64_t least, int64_t most);
 int parse_choice(const char *what, const char *text, const char *const choices[] /* ends with NULL */);
@@ -59,6 +60,9 @@ __attribute__((format(printf, 1, 2))) void remark(const char *format, ...);
 // Prints the cause on standard error, and exits with EXIT_BAD_INPUT.
 __attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
 
+// The context's message, without the name of the call that it starts with.
+const char *cause_of(const hx_context *context);
+
 // Exits with the context's warnings and message unless the status is HX_SUCCESS.
 void require(hx_context *context, hx_status status);
 
@@ -71,6 +75,7 @@ void clear_progress(void);
 typedef struct {
   bool json;
   int fields;
+  int indent; // of the values in plain text, beyond the usual
 } record;
 void put_text(record *out, const char *key, const char *text); // NULL is null
 void put_texts(record *out, const char *key, text_list texts); // as a JSON list
@@ -79,6 +84,13 @@ void put_real(record *out, const char *key, double value);        // every bit; 
 void put_measurement(record *out, const char *key, double value); // the same, to five digits
 void put_truth(record *out, const char *key, bool value);
 void put_digest(record *out, const char *key, uint64_t digest);
+
+// A scalar, a vector or a matrix of a form.
+typedef struct {
+  hx_form_item item;
+  double *values; // by rows
+} tensor;
+void put_tensors(record *out, const char *key, const tensor *tensors, int count); // by name, as nested lists
 void end_record(record *out);
 
 double wall_seconds(void);
@@ -100,9 +112,9 @@ hx_context *open_context(void);
 void require_memory(const hx_context *context, double bytes);
 
 hx_vector *new_vector(hx_context *context, hx_precision precision, int64_t length);
-
-// Part `index` of a vector cut into `parts`, with no copy. The vector must outlive its use.
-hx_vector *borrow_part(hx_context *context, const hx_vector *whole, int index, int parts);
+hx_vector *new_view(hx_context *context, hx_vector *whole, int64_t start, int64_t length);
+hx_vector *new_part(hx_context *context, hx_vector *whole, int index,
+                    int parts); // a view of one of equal parts
 
 // Transfers between doubles on the host and a vector of either precision. Free what is read.
 void write_doubles(hx_context *context, hx_vector *vector, const double *values);

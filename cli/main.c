@@ -12,7 +12,7 @@ static const struct {
 } commands[] = {
     {"info", info_command, "list the back ends present, and say why each other one is not"},
     {"check", check_command, "compare every back end present with ref, bit for bit"},
-    {"solve", solve_command, "solve -div(k grad u) + m u = f on a mesh"},
+    {"solve", solve_command, "solve a form of your own, or -div(k grad u) + m u = f, on a mesh"},
     {"bench", bench_command, "time a kernel against a copy of memory"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };

@@ -45,7 +45,7 @@ void manufacture(hx_context *context, const solve_request *request, const hx_mes
   for (int64_t i = 0; i < nodes; i++) {
     const sample exact = solution_at(box, coordinates + i, nodes);
     u[i] = exact.value;
-    f[i] = request->mass * exact.value - request->diffusion * exact.laplacian;
+    f[i] = request->mass.number * exact.value - request->diffusion.number * exact.laplacian;
   }
   free(coordinates);
 }

@@ -34,13 +34,15 @@ hx_vector *new_vector(hx_context *context, hx_precision precision, int64_t lengt
   return vector;
 }
 
-hx_vector *borrow_part(hx_context *context, const hx_vector *whole, int index, int parts) {
-  const hx_precision precision = hx_vector_precision(whole);
+hx_vector *new_view(hx_context *context, hx_vector *whole, int64_t start, int64_t length) {
+  hx_vector *view = NULL;
+  require(context, hx_vector_view(whole, start, length, &view));
+  return view;
+}
+
+hx_vector *new_part(hx_context *context, hx_vector *whole, int index, int parts) {
   const int64_t length = hx_vector_length(whole) / parts;
-  char *start = (char *)hx_vector_data(whole) + (size_t)(index * length) * entry_size(precision);
-  hx_vector *part = NULL;
-  require(context, hx_vector_borrow(context, precision, length, hx_vector_memory(whole), start, &part));
-  return part;
+  return new_view(context, whole, index * length, length);
 }
 
 void write_doubles(hx_context *context, hx_vector *vector, const double *values) {

@@ -36,6 +36,11 @@ void refuse(const char *format, ...) {
   end_with_error(EXIT_BAD_INPUT, message);
 }
 
+const char *cause_of(const hx_context *context) {
+  const char *message = hx_context_message(context), *colon = strstr(message, ": ");
+  return colon && strncmp(message, "hx_", 3) == 0 ? colon + 2 : message;
+}
+
 void require(hx_context *context, hx_status status) {
   if (status == HX_SUCCESS) return;
   for (const char *text; (text = hx_context_next_warning(context));) warn("%s", text);
@@ -82,7 +87,7 @@ static void write_json_string(const char *text) {
 static void put_key(record *out, const char *key) {
   if (out->fields == 0) clear_progress();
   if (out->json) printf("%s\"%s\": ", out->fields > 0 ? ", " : "{", key);
-  else printf("%s%-15s", out->fields > 0 ? "\n" : "", key);
+  else printf("%s%-*s", out->fields > 0 ? "\n" : "", 15 + out->indent, key);
   out->fields++;
 }
 
@@ -107,15 +112,49 @@ void put_integer(record *out, const char *key, int64_t value) {
   printf("%" PRId64, value);
 }
 
-static void put_digits(record *out, const char *key, double value, int digits) {
-  put_key(out, key);
+static void write_real(const record *out, double value, int digits) {
   if (out->json && !isfinite(value)) fputs("null", stdout);
-  else printf("%.*g", digits, value);
+  else printf("%.*g", digits, isnan(value) ? fabs(value) : value); // a NaN's sign depends on the machine
 }
 
-void put_real(record *out, const char *key, double value) { put_digits(out, key, value, 17); }
+void put_real(record *out, const char *key, double value) {
+  put_key(out, key);
+  write_real(out, value, 17);
+}
 
-void put_measurement(record *out, const char *key, double value) { put_digits(out, key, value, 5); }
+void put_measurement(record *out, const char *key, double value) {
+  put_key(out, key);
+  write_real(out, value, 5);
+}
+
+static void write_tensor(const record *out, const tensor *t) {
+  const int rank = t->item.rank, columns = t->item.extents[1];
+  printf("%.*s", rank, "[[");
+  for (int i = 0; i < t->item.length; i++) {
+    if (i > 0) fputs(rank == 2 && i % columns == 0 ? "], [" : ", ", stdout);
+    write_real(out, t->values[i], 17);
+  }
+  printf("%.*s", rank, "]]");
+}
+
+void put_tensors(record *out, const char *key, const tensor *tensors, int count) {
+  if (out->json) {
+    put_key(out, key);
+    putchar('{');
+  }
+  for (int n = 0; n < count; n++) {
+    if (out->json) {
+      if (n > 0) fputs(", ", stdout);
+      write_json_string(tensors[n].item.name);
+      fputs(": ", stdout);
+    } else {
+      put_key(out, n == 0 ? key : "");
+      printf("%s = ", tensors[n].item.name);
+    }
+    write_tensor(out, &tensors[n]);
+  }
+  if (out->json) putchar('}');
+}
 
 void put_truth(record *out, const char *key, bool value) {
   put_key(out, key);

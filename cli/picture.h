@@ -11,8 +11,7 @@ typedef struct {
 
 // The first component on a 2D mesh or, in 3D, on the plane that halves the bounding box's shortest side. The
 // first rank gets all of it.
-section take_section(hx_context *context, const hx_mesh_info *box, hx_space *space, const hx_vector *u,
-                     int components);
+section take_section(hx_context *context, const hx_mesh_info *box, hx_space *space, hx_vector *u);
 
 // With a colour bar. It exits if the file cannot be written.
 void write_picture(const section *s, const char *path);

@@ -82,12 +82,11 @@ static int points_across(const hx_mesh_info *box, const hx_space *space) {
   return (int)fmin(HX_MAX_POINTS, fmax(smooth, fmax(tables.nodes, box->order + 1)) + 1);
 }
 
-section take_section(hx_context *context, const hx_mesh_info *box, hx_space *space, const hx_vector *u,
-                     int components) {
+section take_section(hx_context *context, const hx_mesh_info *box, hx_space *space, hx_vector *u) {
   const int d = box->dimension, n = points_across(box, space), size = n * n * (d == 3 ? n : 1),
             stride[3] = {1, n, n * n};
   const int64_t points = hx_restriction_elements(hx_space_restriction(space)) * size;
-  hx_vector *first = borrow_part(context, u, 0, components),
+  hx_vector *first = new_view(context, u, 0, hx_space_nodes(space)),
             *coordinates = new_vector(context, HX_F64, d * points);
   hx_vector *sampled = new_vector(context, hx_vector_precision(u), points);
   require(context, hx_space_sample(space, n, first, coordinates, sampled));

@@ -38,14 +38,14 @@ static void hold_signals(bool holding) {
   if (!holding && held_signal) raise(held_signal);
 }
 
-char *write_output(hx_context *context, const solve_request *request, const hx_mesh_info *box,
-                   hx_space *space, const hx_vector *u) {
-  const char *path = request->output;
+char *write_output(const domain *d, const hx_named_fields *fields) {
+  const char *path = d->request->output;
   show_progress("writing the output");
   const bool is_picture = HX_HAVE_PNG && ends_in(path, ".png");
-  const section s = is_picture ? take_section(context, box, space, u, request->components) : (section){0};
+  const section s =
+      is_picture ? take_section(d->context, &d->info, d->space, fields->values[0]) : (section){0};
   hold_signals(true);
-  if (!is_picture) require(context, hx_space_write_vtu(space, path, "u", u));
+  if (!is_picture) require(d->context, hx_space_write_fields(d->space, path, fields));
 #if HX_HAVE_PNG
   else if (is_first_rank()) write_picture(&s, path);
 #endif

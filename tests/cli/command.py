@@ -20,6 +20,10 @@ def run(*arguments, **environment):
     )
 
 
+def figures(record):
+    return {key: value for key, value in record.items() if key != "backend" and not key.endswith("_seconds")}
+
+
 def reject_constant(name):
     raise ValueError(f"{name} is not JSON")
 

@@ -6,7 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from command import HEXACT, SANITIZED, CommandTest
+from command import HEXACT, SANITIZED, CommandTest, figures
+from test_forms import GALLERY
 
 ELBOW = Path(__file__).parents[2] / "examples/meshes/elbow.msh"
 CASES = Path(__file__).parent / "cases"
@@ -36,10 +37,6 @@ def launch(arguments, ranks, backends=("cpu",), **environment):
         text=True,
         check=False,
     )
-
-
-def figures(record):
-    return {key: value for key, value in record.items() if key != "backend" and not key.endswith("_seconds")}
 
 
 class RanksTest(CommandTest):
@@ -99,6 +96,20 @@ class Ranks(RanksTest):
                 self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
                 (message,) = [line for line in done.stderr.splitlines() if line.startswith("hexact:")]
                 self.assertIn(cause, message)
+
+
+class Forms(RanksTest):
+    def test_the_gallery(self):
+        for arguments in GALLERY:
+            self.assert_serial(arguments, (2,) if SANITIZED else (2, 5), HEXACT_PARTITION="random")
+        self.assert_serial(GALLERY[-1], (1,))
+
+    def test_expressions(self):
+        self.assert_serial(
+            ["box:3x3", "--source", "exp(x)", "--mass", "y", "--dirichlet", "xmax=sin(y)"], (2,)
+        )
+        done = launch(["box:4", "--diffusion", "0.9 - x"], 2)
+        self.assertEqual((done.returncode, done.stderr.count("at least 0")), (2, 1))
 
 
 @unittest.skipUnless(FOLDER, "HEXACT_MESH_DIR does not name a folder of meshes")

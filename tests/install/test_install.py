@@ -87,6 +87,11 @@ class Consumers(unittest.TestCase):
     def test_the_fortran_example(self):
         self.assertIn("iterations", run(CONSUMERS / "nek"))
 
+    def test_a_form_has_the_same_bits_from_fortran_and_the_command(self):
+        digest = run(CONSUMERS / "bratu").split()[-1].lower()
+        form = ["--form", ROOT / "examples/forms/bratu.form", "--set", "lambda=6"]
+        self.assertIn(f" {digest}\n", run(PREFIX / "bin/hexact", "solve", "box:8x8", *form))
+
     @unittest.skipUnless("MPIEXEC" in os.environ, "MPI was not built")
     def test_mpi_from_fortran_and_linked_statically(self):
         self.assertEqual(run(os.environ["MPIEXEC"], "-n", 2, CONSUMERS / "ranks_fortran"), "4\n4\n")
