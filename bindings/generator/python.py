@@ -4,7 +4,7 @@ from headers import Api, Function, Variable
 
 
 def type_of(api: Api, v: Variable, *, in_struct: bool = False) -> str:
-    if v.base == "char":
+    if v.base == "char" and v.stars == 1:
         return "ct.c_char_p"
     if v.stars and v.base in api.callbacks:
         return v.base

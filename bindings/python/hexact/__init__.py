@@ -6,8 +6,11 @@ Arrays of NumPy, CuPy, PyTorch or any DLPack library are used in place. The C he
 from ._api import HX_VERSION as __version__
 from ._arrays import Vector
 from ._context import Context, Difference
+from ._form import Form, Item, Jacobian
 from ._library import Error
-from ._operator import NotConverged, Operator, Side, Solution
+from ._operator import Operator, Side
+from ._solution import NotConverged, Root, Solution
+from ._solver import Solver
 from ._space import Basis, Mesh, Restriction, Space
 
 __all__ = [
@@ -15,12 +18,17 @@ __all__ = [
     "Context",
     "Difference",
     "Error",
+    "Form",
+    "Item",
+    "Jacobian",
     "Mesh",
     "NotConverged",
     "Operator",
     "Restriction",
+    "Root",
     "Side",
     "Solution",
+    "Solver",
     "Space",
     "Vector",
     "__version__",

@@ -178,7 +178,7 @@ class hx_form_options(ct.Structure):
     _fields_ = (
         ("precision", ct.c_int),
         ("count", ct.c_int),
-        ("names", ct.c_char_p),
+        ("names", ct.c_void_p),
         ("spaces", ct.c_void_p),
     )
 
@@ -281,7 +281,7 @@ class hx_operator_options(ct.Structure):
 class hx_named_fields(ct.Structure):
     _fields_ = (
         ("count", ct.c_int),
-        ("names", ct.c_char_p),
+        ("names", ct.c_void_p),
         ("values", ct.c_void_p),
         ("spaces", ct.c_void_p),
     )

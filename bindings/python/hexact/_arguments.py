@@ -5,7 +5,7 @@ import functools
 import math
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,6 +54,12 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def mapping(name: str, value: object) -> dict[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise wrong_type(name, value, "a dict")
+    return dict(value)
+
+
 def without_nul(name: str, encoded: bytes) -> bytes:
     if 0 in encoded:
         raise ValueError(f"{name} holds a NUL character")
@@ -91,7 +97,7 @@ def precision_of(dtype: Any, name: str = "dtype") -> int:
 # ---- Structs and lists. Each keeps in `handles` those that it points to.
 
 
-def converted(name: str, value: Any, kind: Any, handles: list[Handle]) -> Any:
+def converted(name: str, value: Any, kind: Any, handles: list[Any]) -> Any:
     if kind is ct.c_int or kind is ct.c_int64:
         return integer(name, value, kind)
     if kind is ct.c_double:
@@ -101,6 +107,9 @@ def converted(name: str, value: Any, kind: Any, handles: list[Handle]) -> Any:
     if isinstance(value, Handle):
         handles.append(value)
         return value._as_parameter_
+    if isinstance(value, ct.Array) and kind is ct.c_void_p:
+        handles.append(value)
+        return ct.addressof(value)
     if issubclass(kind, ct.Array):
         return tuple(converted(name, item, kind._type_, handles) for item in value)
     return value
@@ -123,6 +132,11 @@ def pointers(handles: Sequence[Handle]) -> Any:
     made: Any = (ct.c_void_p * len(handles))(*[handle._as_parameter_ for handle in handles])
     made.handles = handles
     return made
+
+
+def texts(name: str, values: Iterable[object]) -> Any:
+    encoded = [text(name, value) for value in values]
+    return (ct.c_char_p * len(encoded))(*encoded)
 
 
 class Tables:

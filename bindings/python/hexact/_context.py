@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _api
-from ._arguments import filled, pointers, text
+from ._arguments import filled, pointers, real, text
 from ._arrays import Array, Vector, borrow, gpu_arrays, output
 from ._guard import Guard
 from ._handle import Handle, fixed
@@ -127,6 +127,20 @@ class Context(Handle):
         total = _api.hx_total(ct.addressof(value))
         context._call("hx_step_dot", 1, pointers([first]), pointers([second]), scale, total)
         return value.value
+
+    def combine(
+        self, coefficients: Sequence[float], arrays: Sequence[Array], out: Array | None = None
+    ) -> Array:
+        """The sum of each coefficient times its array, in order. out may be one of them."""
+        if len(arrays) == 0 or len(arrays) != len(coefficients):
+            raise ValueError(f"there are {len(coefficients)} coefficients for {len(arrays)} arrays")
+        context = owner_of(arrays[0], self)
+        first = borrow(context, arrays[0], "each array")
+        terms = [first, *(borrow(context, a, "each array", first.shape, first.dtype) for a in arrays[1:])]
+        factors = (ct.c_double * len(terms))(*[real("each coefficient", c) for c in coefficients])
+        result = output(context, out, first.shape, first.dtype, first)
+        context._call("hx_vector_combine", len(terms), factors, pointers(terms), result)
+        return result.array
 
     def compare(self, got: Array, expected: Array) -> Difference:
         context = owner_of(got, self)

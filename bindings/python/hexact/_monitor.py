@@ -11,9 +11,11 @@ from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 from . import _api
+from ._arguments import wrong_type
 from ._guard import Guard
 
 Monitor = Callable[[int, float], object]
+Listener = Callable[[float], int]  # takes a residual, and gives a status
 Outcome = TypeVar("Outcome")
 
 # A generator takes one value. Of hx_cg_monitor's arguments that is the residual: every 64-bit Linux ABI passes the
@@ -40,16 +42,31 @@ def watch(
         yield _api.HX_ERROR_CALLBACK
 
 
-def monitored(guard: Guard, monitor: Monitor | None, solve: Callable[[Any], Outcome]) -> Outcome:
-    """Calls `solve` with an hx_cg_monitor, and then raises what was raised in that."""
+def as_callback(listener: Listener | None) -> Any:
+    return ct.cast(ResidualMonitor(listener), _api.hx_cg_monitor) if listener else _api.hx_cg_monitor(0)
+
+
+class Relay:
+    """A listener that passes on to another, with no Python code between, for an object that keeps its callback."""
+
+    __slots__ = ("__call__",)
+    __call__: Listener
+
+
+def monitored(guard: Guard, monitor: Monitor | None, solve: Callable[[Listener | None], Outcome]) -> Outcome:
+    """Calls `solve` with a listener, if one is needed, and then raises what was raised in that."""
+    if not callable(monitor):
+        if monitor:
+            raise wrong_type("monitor", monitor, "callable")
+        monitor = None
     raised: list[BaseException] = []
     with guard.solving:
         if monitor is None and threading.current_thread() is not threading.main_thread():
-            return solve(_api.hx_cg_monitor(0))  # signals are handled in the main thread alone
+            return solve(None)  # signals are handled in the main thread alone
         watcher = watch(guard, monitor, raised)
         try:
             next(watcher)
-            outcome = solve(ct.cast(ResidualMonitor(watcher.send), _api.hx_cg_monitor))
+            outcome = solve(watcher.send)
         finally:
             next(watcher, None)
     if raised:

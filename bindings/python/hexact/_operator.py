@@ -1,7 +1,7 @@
 """Operators, their matrices, and solves."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
@@ -20,16 +20,14 @@ from ._arguments import (
     pointers,
     precision_of,
     real,
-    wrong_type,
 )
 from ._arrays import Array, Vector, borrow, check_shape, output
 from ._context import Context
 from ._handle import Handle, fixed
-from ._library import Error, error_of, lib
-from ._monitor import monitored
+from ._library import lib
+from ._monitor import Monitor, as_callback, monitored
+from ._solution import Preconditioner, Solution, conclude, solution_of
 from ._space import Basis, Restriction, Space
-
-Preconditioner = Literal["none", "jacobi", "multigrid"]
 
 
 class Side(NamedTuple):
@@ -39,24 +37,6 @@ class Side(NamedTuple):
     basis: Basis | None = None
     components: int = 1
     modes: Sequence[int] | None = None  # default: all of the basis's
-
-
-class Solution(NamedTuple):
-    x: Array
-    iterations: int
-    residual: float  # |r| / |b|, of the recurrence
-    removed_source: float
-
-
-class NotConverged(Error):
-    """A solve stopped short, at `solution`."""
-
-    def __init__(self, message: str, solution: Solution) -> None:
-        super().__init__(message)
-        self.solution = solution
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.solution), vars(self)
 
 
 def vector_shape(components: int, nodes: int) -> Shape:
@@ -107,6 +87,9 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         if not (isinstance(constructor, str) and constructor.startswith("hx_operator_")):
             raise TypeError("an Operator is made by Operator.helmholtz, convection, from_factors or sum")
         self._create(context, constructor, *arguments)
+        self._describe(context, dtype, shapes)
+
+    def _describe(self, context: Context, dtype: DTypeLike, shapes: tuple[Shape, Shape]) -> None:
         self.context, self._shapes = context, shapes  # of the input and the output
         LinearOperator.__init__(self, dtype, (lib.hx_operator_rows(self), lib.hx_operator_columns(self)))
 
@@ -233,6 +216,16 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         )
         return scipy.sparse.csr_array((values, columns, starts), self.shape)
 
+    def _system(self, b: Array, x: Array | None) -> tuple[Vector, Vector]:
+        """Borrows the two vectors of a solve. The default x is zero."""
+        given = borrow(self.context, b, "b", self._shapes[1], self.dtype)
+        unknown = output(
+            self.context, x, given.shape if x is None else self._shapes[0], self.dtype, given, "x"
+        )
+        if x is None:
+            self.context._call("hx_vector_fill", unknown, 0)
+        return given, unknown
+
     def solve(
         self,
         b: Array,
@@ -242,17 +235,10 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         rtol: float = 1e-8,
         atol: float = 0,
         max_iterations: int = 100000,
-        monitor: Callable[[int, float], object] | None = None,
+        monitor: Monitor | None = None,
     ) -> Solution:
         """Conjugate gradients. x holds the first guess and any boundary values, and is overwritten."""
-        if monitor and not callable(monitor):
-            raise wrong_type("monitor", monitor, "callable")
-        given = borrow(self.context, b, "b", self._shapes[1], self.dtype)
-        unknown = output(
-            self.context, x, given.shape if x is None else self._shapes[0], self.dtype, given, "x"
-        )
-        if x is None:
-            self.context._call("hx_vector_fill", unknown, 0)
+        given, unknown = self._system(b, x)
         options = filled(
             _api.hx_cg_options,
             op=self,
@@ -263,20 +249,14 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         )
         result = _api.hx_cg_result()
 
-        def run(callback: Any) -> tuple[int, str]:
-            options.monitor = callback
+        def run(listener: Any) -> tuple[int, str]:
+            options.monitor = as_callback(listener)
             return self.context._attempt(
                 "hx_cg_solve", [options, 1, pointers([given]), pointers([unknown]), result]
             )
 
-        status, message = monitored(self.context._guard, monitor if callable(monitor) else None, run)
-        residual = result.last_residual / result.rhs_norm if result.rhs_norm else 0.0
-        solution = Solution(unknown.array, result.iterations, residual, result.removed_source)
-        if status in (_api.HX_NOT_CONVERGED, _api.HX_INDEFINITE, _api.HX_NOT_FINITE):
-            raise NotConverged(message, solution)
-        if status != _api.HX_SUCCESS:
-            raise error_of(status, message)
-        return solution
+        status, message = monitored(self.context._guard, monitor, run)
+        return conclude(status, message, solution_of(unknown.array, result))
 
     # ---- SciPy's side, which knows only NumPy, and passes a vector as a column too.
 

@@ -2,7 +2,7 @@
 
 import ctypes as ct
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -18,9 +18,11 @@ from ._arguments import (
     filled,
     flag,
     integer,
+    mapping,
     pointers,
     real,
     text,
+    texts,
 )
 from ._arrays import Array, Vector, borrow, check_shape, output
 from ._context import Context
@@ -338,6 +340,12 @@ class Space(Handle):
         self.context._call("hx_space_mark", self, name, marks.ctypes.data)
         return marks
 
+    def add_group(self, name: str, elements: ArrayLike, sides: ArrayLike | None = None) -> None:
+        """Names some cells for forms and `mark`; or with their sides, 2 axis + end, some faces."""
+        shape, table = dimensions(elements, "elements", 1), Tables()
+        lists = table(elements, "elements", np.int32, shape), table(sides, "sides", np.int32, shape)
+        self.context._call("hx_space_add_group", self, text("name", name), shape[0], *lists)
+
     def geometry(self, quantity: Quantity = "node_coordinates", out: Array | None = None) -> Array:
         """In the precision of out, or else as a new array of doubles."""
         d, kind = self.basis.dimension, enumerator("quantity", quantity, Quantity)
@@ -360,3 +368,22 @@ class Space(Handle):
         self.context._call(
             "hx_space_write_vtu", self, file_name(path), text("name", name), borrow(self.context, u, "u")
         )
+
+    def write_fields(
+        self,
+        path: str | os.PathLike[str],
+        fields: Mapping[str, Array],
+        spaces: Mapping[str, "Space"] | None = None,
+    ) -> None:
+        """Several functions in one VTU file. `spaces` names those that are on another space of these elements."""
+        fields, spaces = mapping("fields", fields), mapping("spaces", {} if spaces is None else spaces)
+        if unknown := spaces.keys() - fields.keys():
+            raise ValueError(f"spaces names {unknown.pop()!r}, which is no field")
+        named = filled(
+            _api.hx_named_fields,
+            count=len(fields),
+            names=texts("each name", fields),
+            values=pointers([borrow(self.context, values, name) for name, values in fields.items()]),
+            spaces=pointers([expect("each space", spaces.get(name, self), Space) for name in fields]),
+        )
+        self.context._call("hx_space_write_fields", self, file_name(path), named)
