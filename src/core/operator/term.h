@@ -128,9 +128,11 @@ static inline int hx_block_size(hx_block block) {
 }
 
 // The output components `out` that D could couple to the input component `in`.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares it
 #define HX_EACH_COUPLED(out, term, in)                                                                       \
-  for (int32_t out = (term)->shared ? (in) : 0;                                                              \
+  for (int out = (term)->shared ? (in) : 0;                                                                  \
        (out) < ((term)->shared ? (in) + 1 : (term)->side[HX_OUT].components); (out)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- Factors
 
