@@ -27,6 +27,14 @@ bool has_converged(hx_context *context, hx_status status) {
   return status == HX_SUCCESS;
 }
 
+void check_residual(const solve_request *request, double residual) {
+  const double far = 100;
+  if (!(residual > far * request->rtol)) return;
+  warn("the true residual, %.2g, is far above the tolerance, %g: rounding in %s holds it there, so u "
+       "may be less accurate than was asked",
+       residual, request->rtol, precision_name(request->precision));
+}
+
 int solve_command(int argc, char **argv) {
   join_ranks();
   const solve_request request = parse_solve_request(argc, argv);

@@ -70,6 +70,10 @@ hx_cg_monitor show_convergence;
 // Whether a solve converged. One that stopped short says why, and any other failure ends the command.
 bool has_converged(hx_context *context, hx_status status);
 
+// Warns if rounding has held a converged solve's true residual far above the tolerance. CG's recurrence goes
+// on falling past that floor, and Newton's method stops there.
+void check_residual(const solve_request *request, double residual);
+
 // expression.c: each refuses a value that is not finite.
 
 // [element][point]. It also refuses a value below `least`.

@@ -106,6 +106,8 @@ static void refuse_equation(const solve_request *request, equation e) {
                        : request->manufactured     ? "--manufactured"
                                                    : NULL;
   if (option) refuse("%s is for the built-in equation, which --form replaces: write it in the form", option);
+  if (request->preconditioner == HX_PRECONDITIONER_MULTIGRID)
+    refuse("with --form, --precond must be none or jacobi");
 }
 
 const char *const preconditioner_names[] = {[HX_PRECONDITIONER_NONE] = "none",

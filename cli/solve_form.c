@@ -50,6 +50,7 @@ static problem set_up(const domain *d) {
   require(d->context, status);
 
   p.item_count = hx_form_items(p.form);
+  if (p.item_count == 0) refuse("%s declares no unknown and no result", request->form);
   p.items = allocate(p.item_count, sizeof *p.items);
   for (int i = 0; i < p.item_count; i++) {
     hx_form_item *item = &p.items[i];
@@ -159,6 +160,8 @@ static bool solve_and_report(const problem *p, const settings *s, int solve, dou
   char *file = path && is_worth_writing ? write_fields(p) : NULL;
   if (path && !file) remark("%s was left as it is, since this solve failed", path);
   relay_warnings(d->context);
+  const double residual = converged && result.last_residual == 0 ? 0 : result.last_residual / result.rhs_norm;
+  if (converged) check_residual(d->request, residual);
 
   record out = {.json = d->request->json, .indent = 4};
   put_domain(&out, d, p->preconditioner, p->components);
@@ -167,8 +170,7 @@ static bool solve_and_report(const problem *p, const settings *s, int solve, dou
   put_integer(&out, "newton_iterations", result.steps);
   put_integer(&out, "iterations", result.iterations);
   put_truth(&out, "converged", converged);
-  put_real(&out, "residual",
-           converged && result.last_residual == 0 ? 0 : result.last_residual / result.rhs_norm);
+  put_real(&out, "residual", residual);
   put_real(&out, "integral", integral);
   put_tensors(&out, "outputs", outputs, output_count);
   put_digest(&out, "digest", digest);

@@ -159,15 +159,6 @@ static bool is_worth_writing(hx_status status, const hx_cg_result *result) {
          (result->iterations > 0 && (status == HX_NOT_CONVERGED || result->true_residual < result->rhs_norm));
 }
 
-// CG updates its residual by a recurrence, which goes on falling after rounding has stopped the true one.
-static void check_residual(const solve_request *request, double residual) {
-  const double far = 100;
-  if (!(residual > far * request->rtol)) return;
-  warn("the true residual, %.2g, is far above the tolerance, %g: rounding in %s holds it there, so u "
-       "may be less accurate than was asked",
-       residual, request->rtol, precision_name(request->precision));
-}
-
 bool solve_helmholtz(const domain *d, double start_seconds) {
   const solve_request *request = d->request;
   problem p = set_up(d);

@@ -116,6 +116,7 @@ class Forms(FormTest):
     def test_bad_forms(self):
         for text, cause in [
             ("unknown u\nenergy: u^2 +* 1", "own.form: line 2"),
+            ("# nothing\n", "no unknown and no result"),
             ('integral i on "lid": 1', "lid"),
             ("field k\nintegral i: k", "'k' is unbound"),
         ]:
@@ -138,6 +139,7 @@ class Forms(FormTest):
             ("--set a=1 --set a=2", "twice"),
             ("--set a=1,2 --set b=[1,2],[3,4]", "only one"),
             ("--set a=1,1e60 --precision f32", "f32"),
+            ("--precond multigrid", "none or jacobi"),
             ("--source 2", "--source"),
             ("--dirichlet xmin=0", "--dirichlet"),
             (f"--output {self.folder}/u.vtu", "no unknown"),

@@ -38,6 +38,13 @@ hexact_add_test_program(mpi_newton newton.c twins.c $<TARGET_OBJECTS:core_suppor
 target_link_libraries(test_mpi_newton PRIVATE hexact::mpi)
 hexact_add_launch(newton ${MPIEXEC_EXECUTABLE} -n 5 $<TARGET_FILE:test_mpi_newton> verify:cpu ref)
 
+hexact_add_test_program(mpi_gallery gallery.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_gallery PRIVATE hexact::mpi hexact_conformance)
+target_compile_definitions(test_mpi_gallery PRIVATE GALLERY="${PROJECT_SOURCE_DIR}/examples/forms")
+foreach(ranks 1 2 5)
+  hexact_add_launch(gallery_${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:test_mpi_gallery>)
+endforeach()
+
 # This one calls the core's own functions, which only the archive has.
 add_executable(test_mpi_fields fields.c twins.c $<TARGET_OBJECTS:core_support>)
 target_include_directories(test_mpi_fields PRIVATE ..)
