@@ -30,6 +30,7 @@ parts=(
   "test   | C++ compiler | has c++                     | g++                | cxx-compiler |"
   "test   | cmocka       | has_header cmocka.h         | libcmocka-dev      | cmocka      |"
   "test   | Gmsh         | has gmsh                    | gmsh               | gmsh        |"
+  "test   | MPFR         | has_header mpfr.h           | libmpfr-dev        | mpfr        |"
   "test   | Python       | has python3                 | python3            | python      |"
   "test   | SciPy        | python_with scipy           | python3-scipy      | scipy       |"
   "test   | VTK          | python_with vtkmodules      | python3-vtk9       | vtk         |"

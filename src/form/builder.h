@@ -65,8 +65,7 @@ hx_order hx_walk_from(hx_builder *builder, int count, const hx_wire *values);
 #define HX_EACH_WIRE(wire, builder, order)                                                                   \
   for (hx_wire wire = (order).first; (wire) != HX_ZERO; (wire) = hx_gate_of(builder, wire)->next)
 
-// An elementary function of x, or of x and y, in the operations of a finished program. No structural constant
-// goes in, and none is left among the operands.
+// An elementary function of x, or of x and y, in the operations of a finished program. Neither is structural.
 hx_wire hx_expand(hx_builder *builder, hx_operation function, hx_wire x, hx_wire y);
 
 static inline double hx_fold(hx_precision precision, hx_operation operation, const double operands[3]) {

@@ -44,7 +44,7 @@ static const double third[3] = {0x1.5555555555555p-2, 0x1.5555555555555p-56};
 #define EQUALS(x, value) hx_binary(b, HX_OP_EQUAL, x, NUMBER(value))
 #define COPY_SIGN(x, y) hx_binary(b, HX_OP_COPY_SIGN, x, y)
 #define TWO_TO(k) hx_unary(b, HX_OP_TWO_TO, k)
-#define IF(condition, yes, no) hx_select(b, condition, hx_plain(b, yes), hx_plain(b, no))
+#define IF(condition, yes, no) hx_select(b, condition, yes, no)
 
 // Term n of a constant as a sum of reals.
 static hx_wire part(hx_builder *b, const double constant[3], int n) {
@@ -306,7 +306,7 @@ hx_wire hx_expand(hx_builder *builder, hx_operation function, hx_wire x, hx_wire
   case HX_OP_LOG: return log_of(builder, x, HX_ZERO);
   case HX_OP_LOG1P: return log1p_of(builder, x);
   case HX_OP_SIN: return keeping_zeros(builder, x, sin_of(builder, x, HX_ZERO));
-  case HX_OP_COS: return sin_of(builder, x, hx_constant(builder, 1));
+  case HX_OP_COS: return sin_of(builder, x, HX_ONE);
   case HX_OP_TAN: return tan_of(builder, x);
   case HX_OP_TANH: return tanh_of(builder, x);
   case HX_OP_POW: return pow_of(builder, x, y);

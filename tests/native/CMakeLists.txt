@@ -58,7 +58,7 @@ target_include_directories(native_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(native_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(native_support PUBLIC emulator_machine)
 
-foreach(name cache choice faults own_factors prepare probe)
+foreach(name cache choice faults own_factors prepare probe trial)
   hexact_add_test(native_${name} ${name}.c)
   target_link_libraries(test_native_${name} PRIVATE native_support)
   set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
@@ -102,6 +102,8 @@ set(backends emulated_cuda emulated_hip emulated_hip:1)
 foreach(device backend IN ZIP_LISTS devices backends)
   add_test(NAME native_extremes_${device} COMMAND test_native_extremes ${backend})
   hexact_record(native_extremes_${device} ${device} ${records}/${device}_cache)
+  add_test(NAME programs_kernel_emulated_${device} COMMAND test_programs_kernel ${backend})
+  hexact_record(programs_kernel_emulated_${device} ${device} ${CMAKE_CURRENT_BINARY_DIR}/cache)
 endforeach()
 
 # ---- The vendors' compilers

@@ -45,5 +45,12 @@ def largest(programs):
     return max(shuffled(programs), key=lambda program: define(program, "HX_SHARED_BYTES"))
 
 
+def most_varied(programs):
+    """Of those emitted from a form's program: the shortest with the most kinds of operation."""
+    return max(
+        shuffled(programs), key=lambda text: (len(set(re.findall(r"; r\d+ = (.*); }", text))), -len(text))
+    )
+
+
 def seeded(programs):
     return shuffled(programs)[0]

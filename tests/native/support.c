@@ -52,6 +52,15 @@ static void perform(trial *t, work w, hx_space *space) {
     const hx_vector *in = random_vector(t, hx_space_nodes(space));
     note(t, hx_operator_act(op, w.action, in, random_vector(t, hx_space_nodes(space))));
     hx_release(op);
+  } else if (w.kind == FORM) {
+    hx_form *form = NULL;
+    note(t, hx_form_create(space, "unknown u\nparam k = 1\npoints f: -(k * u)", NULL, &form));
+    hx_vector *u = random_vector(t, hx_space_nodes(space)), *f = random_vector(t, points);
+    for (int k = 2; k <= 3 && t->outcome.status == HX_SUCCESS; k++) {
+      note(t, hx_form_set(form, "k", 1, &(double){k}));
+      note(t, hx_form_evaluate(form, "f", u, f));
+    }
+    hx_release(form);
   } else {
     const int64_t lengths[] = {nodes, w.kind == GRADIENT ? 3 * points : points};
     const bool transposed = w.action >= HX_TRANSPOSE;

@@ -12,9 +12,9 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-typedef enum { CONVECT, INTERPOLATE, GRADIENT, HELMHOLTZ } work_kind;
+typedef enum { CONVECT, INTERPOLATE, GRADIENT, HELMHOLTZ, FORM } work_kind;
 
-// On a box of `elements` hexahedra. Convection takes the nodes as its points.
+// On a box of `elements` hexahedra. Convection takes the nodes as its points, and a form runs for two params.
 typedef struct {
   work_kind kind;
   int nodes, points, elements;

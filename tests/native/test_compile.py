@@ -11,7 +11,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, largest, narrowest, recorded, seeded, shuffled, widest
+from programs import SOURCES, define, largest, most_varied, narrowest, recorded, seeded, shuffled, widest
 
 MATRIX_PRECISIONS = {
     **dict.fromkeys(["sm_80", "sm_90", "compute_90"], (64,)),
@@ -62,7 +62,7 @@ def compile_with_clang(program):
 def compile_program(program):
     if "clang" in Path(options.compiler).name:
         return compile_with_clang(program)
-    return output_of(options.compiler, options.architecture, str(WARP), program)
+    return output_of(options.compiler, options.architecture, str(WARP), text=program.encode())
 
 
 def dump(binary, *what):
@@ -83,6 +83,8 @@ def recorded_programs():
 
 def sample(programs):
     """A plain kernel has no launch shapes, and takes only the first."""
+    if "hx_emitted" in widest(programs):
+        return {most_varied(programs)}
     shapes = options.shapes if define(widest(programs), "HX_ELEMENTS") else options.shapes[:1]
     return {SHAPES[shape](programs) for shape in shapes}
 
@@ -150,7 +152,7 @@ class Compile(unittest.TestCase):
     def test_an_architecture_that_the_compiler_lacks_is_named(self):
         unknown = "gfx9999" if AMD else "sm_10"
         with self.assertRaisesRegex(AssertionError, f"the GPU is {unknown}"):
-            output_of(options.compiler, unknown, str(WARP), " ")
+            output_of(options.compiler, unknown, str(WARP), text=b" ")
 
     @unittest.skipIf(AMD, "for NVIDIA")
     def test_nvidia_rounds_each_operation(self):

@@ -76,6 +76,14 @@ static hx_status assemble(problem *p) {
   return s;
 }
 
+static hx_status evaluate_form(problem *p) {
+  hx_form *form = NULL;
+  hx_status s = hx_form_create(p->space, "unknown u\npoints f: exp(u)", NULL, &form);
+  if (!s) s = hx_form_evaluate(form, "f", p->b, p->du);
+  hx_release(form);
+  return s;
+}
+
 // Reaches every kernel, and stops at the first failure.
 static hx_status work(problem *p) {
   hx_mesh *mesh = NULL;
@@ -90,6 +98,7 @@ static hx_status work(problem *p) {
   if (!s) s = hx_operator_helmholtz(p->space, &(hx_helmholtz_options){.diffusion = 1, .mass = 1}, &p->op);
   if (!s) s = hx_cg_solve(&(hx_cg_options){.apply = apply, .user = p, .rtol = 1e-9}, 1, &p->b, &p->x, NULL);
   if (!s) s = assemble(p);
+  if (!s) s = evaluate_form(p);
   return s;
 }
 
@@ -134,6 +143,7 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_solution, "hx_cg_solve: after the kernel solution, x[5] is "},
                {FAULT_reorder, "hx_operator_create: after the kernel reorder, out[5] is "},
                {FAULT_orient, "hx_coo_values: after the kernel orient, out[5] is "},
+               {FAULT_program, "hx_form_evaluate: after the kernel program, out[0] is "},
 
                {FAULT_fused_matrices, "hx_coo_values: after the kernel fused_matrices, out[5] is "},
                {FAULT_fused_basis, "hx_basis_gradient: after the kernel fused_basis, out[5] is "},
