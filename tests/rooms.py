@@ -12,7 +12,7 @@ CORE = [
     "host",
     "core/runtime",
     "form",
-    *(f"core/{room}" for room in "ranks vector element operator assembly form".split()),
+    *(f"core/{room}" for room in ("ranks", "vector", "element", "operator", "assembly", "form")),
 ]
 USES = {
     **{room: CORE[:number] for number, room in enumerate(CORE)},

@@ -113,12 +113,14 @@ static hx_wire simplified(hx_builder *b, hx_operation operation, hx_wire x, hx_w
   double condition = 0;
   switch (operation) {
   case HX_OP_ADD: return x == HX_ZERO ? y : y == HX_ZERO ? x : NO_RULE;
-  case HX_OP_SUBTRACT: return y == HX_ZERO ? x : x == HX_ZERO ? hx_negate(b, y) : NO_RULE;
+  case HX_OP_SUBTRACT:
+    return y == HX_ZERO ? x : x == HX_ZERO ? hx_ternary(b, HX_OP_NEGATE, y, HX_ZERO, HX_ZERO) : NO_RULE;
   case HX_OP_NEGATE: return x == HX_ZERO ? HX_ZERO : NO_RULE;
   case HX_OP_MULTIPLY: return x == HX_ZERO || y == HX_ONE ? x : y == HX_ZERO || x == HX_ONE ? y : NO_RULE;
   case HX_OP_DIVIDE: return x == HX_ZERO || y == HX_ONE ? x : NO_RULE;
   case HX_OP_FMA:
-    return x <= HX_ONE || y <= HX_ONE || z == HX_ZERO ? hx_add(b, hx_multiply(b, x, y), z) : NO_RULE;
+    if (x > HX_ONE && y > HX_ONE && z != HX_ZERO) return NO_RULE;
+    return hx_ternary(b, HX_OP_ADD, hx_ternary(b, HX_OP_MULTIPLY, x, y, HX_ZERO), z, HX_ZERO);
   case HX_OP_SELECT: return hx_is_constant(b, x, &condition) ? condition != 0 ? y : z : y == z ? y : NO_RULE;
   default: return NO_RULE;
   }

@@ -72,7 +72,7 @@ HX_INLINE hx_value hx_maximum(hx_value a, hx_value b) {
 
 // 2^k, for an integer k that gives a normal number. The sum has k in its lowest bits.
 HX_INLINE hx_value hx_power_of_two(hx_value k) {
-  const hx_value_bits sum = hx_to_bits(k + hx_splat((real)(HX_UNIT_BIT + HX_UNIT_BIT / 2)));
+  const hx_value_bits sum = hx_to_bits(k + hx_splat((real)1.5 * (real)HX_UNIT_BIT));
   return hx_from_bits((sum << HX_FRACTION_BITS) + hx_to_bits(hx_splat(1)));
 }
 

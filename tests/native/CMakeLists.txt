@@ -154,6 +154,7 @@ endfunction()
 hexact_add_compile_test(sm_80 cuda "${cuda_compiler}" widest narrowest)
 hexact_add_compile_test(sm_90 cuda "${cuda_compiler}" widest narrowest largest seeded)
 hexact_add_compile_test(compute_90 cuda "${cuda_compiler}" narrowest)
+set_property(TEST native_compile_compute_90 APPEND PROPERTY ENVIRONMENT CUDA_FORCE_PTX_JIT=1) # NVRTC knows sm_90
 hexact_add_compile_test(gfx90a hip "${hip_compiler}" widest narrowest)
 hexact_add_compile_test(gfx1030 wave32 "${hip_compiler}" narrowest)
 if(hip6_compiler) # ROCm 5.2's hipRTC is older than this architecture

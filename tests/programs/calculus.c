@@ -60,7 +60,7 @@ static void test_folding_gives_the_bits_of_running(void **state) {
     const double point[3] = {0.7, 1.3, -0.1};
     for (hx_operation operation = HX_OP_ADD; operation <= HX_OP_ATAN2; operation++) {
       hx_wire v[3] = {HX_ZERO}, c[3] = {HX_ZERO};
-      for (int n = 0; n < hx_operand_count(operation); n++)
+      for (int n = 0; n < 3 && n < hx_operand_count(operation); n++)
         v[n] = hx_variable(own, n), c[n] = hx_constant(own, point[n]);
       double folded = 0;
       assert_true(hx_is_constant(own, hx_ternary(own, operation, c[0], c[1], c[2]), &folded));
