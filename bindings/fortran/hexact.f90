@@ -1328,8 +1328,8 @@ contains
     type(c_ptr), value :: space
     character(*), intent(in), optional :: name
     integer(c_int64_t), value :: count
-    type(int32_t), intent(in) :: elements(*)
-    type(int32_t), intent(in) :: sides(*)
+    integer(c_int32_t), intent(in) :: elements(*)
+    integer(c_int32_t), intent(in) :: sides(*)
     integer(c_int) :: hx_space_add_group
     character(kind=c_char), allocatable, target :: name_c(:)
     interface
@@ -1338,8 +1338,8 @@ contains
         type(c_ptr), value :: space
         type(c_ptr), value :: name
         integer(c_int64_t), value :: count
-        type(int32_t), intent(in) :: elements(*)
-        type(int32_t), intent(in) :: sides(*)
+        integer(c_int32_t), intent(in) :: elements(*)
+        integer(c_int32_t), intent(in) :: sides(*)
         integer(c_int) :: in_c
       end function
     end interface

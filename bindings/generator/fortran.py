@@ -8,6 +8,7 @@ KINDS = {
     "bool": "logical(c_bool)",
     "double": "real(c_double)",
     "int": "integer(c_int)",
+    "int32_t": "integer(c_int32_t)",
     "int64_t": "integer(c_int64_t)",
     "uint64_t": "integer(c_int64_t)",
     "size_t": "integer(c_size_t)",
