@@ -144,6 +144,19 @@ TEST(a_gradient_is_a_rectangular_jacobian) {
   assert_is_matrix(jacobian, HX_F64, from_coo(jacobian, HX_F64));
 }
 
+TEST(tests_alone_give_a_load_vector) {
+  hx_space *space = curved(2, 2);
+  hx_form *form = form_of(space, "test v\nresidual: 3 * v\nresidual on boundary: v");
+  hx_vector *load = undefined(HX_F64, hx_space_nodes(space)), *ones = copy_of(load);
+  hx_operator *jacobian = NULL;
+  ok(hx_vector_fill(ones, 1));
+  ok(hx_form_residual(form, NULL, load));
+  assert_near(inner(load, ones), 7, 1e-13);
+  ok(hx_form_check_finite(form, NULL, NULL));
+  refused(hx_form_linearize(form, NULL, &jacobian), "no unknown");
+  refused(hx_form_residual(form_of(space, ""), NULL, load), "no residual");
+}
+
 // Enough elements for several batches, with an element that holds a node twice.
 TEST(batches_and_repeated_nodes) {
   hx_space *space =
@@ -182,6 +195,7 @@ int main(void) {
                                      ENTRY(a_jacobian_keeps_its_state_until_it_is_moved),
                                      ENTRY(a_form_with_faces_alone_writes_every_row),
                                      ENTRY(a_gradient_is_a_rectangular_jacobian),
+                                     ENTRY(tests_alone_give_a_load_vector),
                                      ENTRY(batches_and_repeated_nodes),
                                      ENTRY(the_limits_are_reached_and_not_passed)};
   return cmocka_run_group_tests(tests, NULL, NULL);
