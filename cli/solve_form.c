@@ -18,11 +18,11 @@ typedef struct {
   hx_preconditioner preconditioner;
 } problem;
 
-static char *read_text(const char *path) {
+static const char *read_text(const char *path) {
   enum { LONGEST = 1 << 22 }; // past the library's own limit, which then has the last word
   FILE *file = fopen(path, "rb");
   if (!file) refuse("cannot read %s: %s", path, strerror(errno));
-  char *text = allocate(LONGEST + 1, 1);
+  static char text[LONGEST + 1];
   const size_t length = fread(text, 1, LONGEST, file);
   if (ferror(file)) refuse("cannot read %s: %s", path, strerror(errno));
   fclose(file);
@@ -42,10 +42,9 @@ static problem set_up(const domain *d) {
   problem p = {.d = d,
                .preconditioner = request->preconditioner < 0 ? HX_PRECONDITIONER_JACOBI
                                                              : (hx_preconditioner)request->preconditioner};
-  char *text = read_text(request->form);
+  const char *text = read_text(request->form);
   const hx_status status =
       hx_form_create(d->space, text, &(hx_form_options){.precision = request->precision}, &p.form);
-  free(text);
   if (status == HX_ERROR_ARGUMENT) refuse("%s: %s", request->form, cause_of(d->context));
   require(d->context, status);
 

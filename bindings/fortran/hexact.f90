@@ -1329,9 +1329,10 @@ contains
     character(*), intent(in), optional :: name
     integer(c_int64_t), value :: count
     integer(c_int32_t), intent(in) :: elements(*)
-    integer(c_int32_t), intent(in) :: sides(*)
+    integer(c_int32_t), intent(in), optional, target :: sides(*)
     integer(c_int) :: hx_space_add_group
     character(kind=c_char), allocatable, target :: name_c(:)
+    type(c_ptr) :: sides_c
     interface
       function in_c(space, name, count, elements, sides) bind(c, name="hx_space_add_group")
         import
@@ -1339,11 +1340,13 @@ contains
         type(c_ptr), value :: name
         integer(c_int64_t), value :: count
         integer(c_int32_t), intent(in) :: elements(*)
-        integer(c_int32_t), intent(in) :: sides(*)
+        type(c_ptr), value :: sides
         integer(c_int) :: in_c
       end function
     end interface
-    hx_space_add_group = in_c(space, to_c(name, name_c), count, elements, sides)
+    sides_c = c_null_ptr
+    if (present(sides)) sides_c = c_loc(sides)
+    hx_space_add_group = in_c(space, to_c(name, name_c), count, elements, sides_c)
   end function
 
   function hx_space_mark(space, group, marks)

@@ -1,6 +1,7 @@
 """Writes the Fortran modules."""
 
 import textwrap
+from dataclasses import replace
 
 from headers import Api, Function, Variable
 
@@ -15,6 +16,9 @@ KINDS = {
     "MPI_Fint": "integer(c_int)",
 }
 ZEROS = {"logical": ".false.", "type(c_ptr)": "c_null_ptr", "type(c_funptr)": "c_null_funptr"}
+
+# The arrays that may be left out, for NULL.
+OPTIONAL = {"hx_space_add_group": ["sides"]}
 
 HELPERS = """
 ! A C copy of a string, without its trailing blanks; or NULL if it is absent.
@@ -95,29 +99,44 @@ def needs_wrapper(f: Function) -> bool:
 
 
 def wrapper(api: Api, name: str, f: Function) -> list[str]:
-    """It passes the sizes of structs, and converts strings."""
+    """It passes the sizes of structs, and converts strings and optional arrays."""
     symbol = f"{name}_sized" if f.forwarded else name
     strings = [p.name for p in f.parameters if is_string(p)]
+    optional = OPTIONAL.get(name, [])
     arguments = [
         f"c_sizeof({word.split('*')[1]})"
         if "*" in word
         else f"to_c({word}, {word}_c)"
         if word in strings
+        else f"{word}_c"
+        if word in optional
         else word
         for word in f.forwarded or [p.name for p in f.parameters]
     ]
     call = f"in_c({', '.join(arguments)})"
     body = [
-        f"character(*), intent(in), optional :: {p.name}" if is_string(p) else dummy(api, p)
+        f"character(*), intent(in), optional :: {p.name}"
+        if is_string(p)
+        else dummy(api, p).replace(" ::", ", optional, target ::")
+        if p.name in optional
+        else dummy(api, p)
         for p in f.parameters
     ]
     body += [f"{'character(:), allocatable' if is_string(f.result) else type_of(api, f.result)} :: {name}"]
     body += [f"character(kind=c_char), allocatable, target :: {text}_c(:)" for text in strings]
+    body += [f"type(c_ptr) :: {array}_c" for array in optional]
+    target = api.functions[symbol]
+    raw = [
+        replace(p, base="void", stars=1, extents=[]) if p.name in optional else p for p in target.parameters
+    ]
     body += [
         "interface",
-        *indented(interface(api, api.functions[symbol], "in_c", f'bind(c, name="{symbol}")')),
+        *indented(interface(api, replace(target, parameters=raw), "in_c", f'bind(c, name="{symbol}")')),
+        "end interface",
     ]
-    body += ["end interface", f"{name} = {f'from_c({call})' if is_string(f.result) else call}"]
+    for array in optional:
+        body += [f"{array}_c = c_null_ptr", f"if (present({array})) {array}_c = c_loc({array})"]
+    body += [f"{name} = {f'from_c({call})' if is_string(f.result) else call}"]
     return [
         "",
         f"function {name}({', '.join(p.name for p in f.parameters)})",

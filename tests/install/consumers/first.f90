@@ -16,6 +16,10 @@ program first
   call check(hx_context_create(context=context))
   call check(hx_mesh_box(context, hx_box_options(cells=[3, 2, 0], warp=0.5d0), mesh))
   call check(hx_space_create(mesh, hx_space_options(degree=4), space))
+  call check(hx_space_add_group(space, "cell", 1_c_int64_t, [0]))
+  call check(hx_space_add_group(space, "face", 1_c_int64_t, [0], sides=[2]))
+  if (marked("cell") /= 25) error stop
+  if (marked("face") /= 5) error stop
   call check(hx_operator_helmholtz(space, hx_helmholtz_options(diffusion=1, mass=2), op))
   allocate (ones(hx_space_nodes(space)), source=1d0)
   allocate (solution(hx_space_nodes(space)), source=0d0)
@@ -26,6 +30,14 @@ program first
   print '(z16.16)', digest
 
 contains
+
+  integer function marked(group)
+    character(*), intent(in) :: group
+    logical(c_bool), allocatable :: marks(:)
+    allocate (marks(hx_space_nodes(space)), source=.false._c_bool)
+    call check(hx_space_mark(space, group, marks))
+    marked = count(marks)
+  end function
 
   subroutine check(status)
     integer(c_int), intent(in) :: status
