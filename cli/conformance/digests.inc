@@ -26,6 +26,6 @@
 {"solution", 2, 0x75b590752e57c5d2},
 {"solve", 2, 0x48ea2f53f056a448},
 {"multigrid", 2, 0xc8225e2025f3a2c0},
-{"random-form", 2, 0x345783f8d177e99d},
+{"random-form", 2, 0xa53683270f8f2e96},
 {"gallery", 2, 0x596e6de74a8bd5df},
 {"elementary", 2, 0xa17b2078f8de3171},

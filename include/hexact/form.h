@@ -73,7 +73,8 @@ HX_API hx_status hx_form_set(hx_form *form, const char *name, int count,
 // Gives a field its values. The vector is not copied: it is retained, and read at each call.
 HX_API hx_status hx_form_bind(hx_form *form, const char *name, hx_vector *values);
 
-// u = the `start` values, or 0, and then the `fix` values.
+// u = the `start` values, or 0. It leaves the `fix` values to hx_form_solve, which carries them into the
+// interior: a jump at the boundary could turn a solid's elements inside out.
 HX_API hx_status hx_form_start(hx_form *form, hx_vector *u);
 
 // A fixed row holds u - g.

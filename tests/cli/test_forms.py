@@ -53,6 +53,12 @@ class Forms(FormTest):
         self.assert_close(result["outputs"]["force"][0], -0.1, 0.1)
         self.assertTrue(2 <= result["newton_iterations"] <= 5 < result["iterations"])
 
+    def test_a_moved_boundary_turns_no_element_inside_out(self):
+        form = self.form(gallery("neo_hookean")[1].read_text() + 'fix u on "xmax": -0.1 * I[0]')
+        result = self.record("solve", "box:6x2", *form)
+        self.assertLessEqual(result["newton_iterations"], 5)
+        self.assertGreater(result["outputs"]["squeeze"], 0.8)
+
     def test_back_ends_agree(self):
         for arguments in GALLERY:
             with self.subTest(arguments=arguments):

@@ -68,9 +68,10 @@ TEST(the_last_fix_wins_and_follows_params_and_fields) {
     ok(hx_form_start(form, u));
     const hx_vector *r = residual_of(form, vector_of(HX_F64, 2 * nodes, NULL));
     for (int64_t i = 0; i < nodes; i++) {
-      assert_bits(at(u, i), at(x, i) == 0 ? a : 7);
-      assert_near(at(u, nodes + i), at(y, i) == 0 ? at(g, i) : at(x, i) == 0 ? a : at(x, i), 1e-15);
-      assert_near(at(r, nodes + i), at(y, i) == 0 || at(x, i) == 0 ? -at(u, nodes + i) : 0, 0);
+      assert_bits(at(u, i), 7);
+      assert_near(at(u, nodes + i), at(x, i), 1e-15);
+      assert_near(-at(r, i), at(x, i) == 0 ? a : 0, 0);
+      assert_near(-at(r, nodes + i), at(y, i) == 0 ? at(g, i) : at(x, i) == 0 ? a : 0, 0);
     }
     ok(hx_form_set(form, "a", 1, &(double){2}));
     ok(hx_vector_fill(g, 3));
@@ -78,8 +79,7 @@ TEST(the_last_fix_wins_and_follows_params_and_fields) {
   form = form_of(space, "unknown u[2]\nparam a = 1\nfix u on boundary: a");
   for (int a = 3; a <= 4; a++) {
     ok(hx_form_set(form, "a", 1, &(double){a}));
-    ok(hx_form_start(form, u));
-    assert_bits(largest(u), a);
+    assert_bits(largest(residual_of(form, vector_of(HX_F64, 2 * nodes, NULL))), a);
   }
 }
 

@@ -31,10 +31,9 @@ static void assert_vectors_near(const hx_vector *got, const hx_vector *expected,
 static void assert_is_derivative(hx_form *form, const hx_vector *u) {
   const double h = 1e-5;
   hx_vector *direction = random_vector(HX_F64, hx_vector_length(u)), *moved[2] = {copy_of(u), copy_of(u)};
-  hx_vector *start = copy_of(u);
-  ok(hx_form_start(form, start));
+  const hx_vector *image = act(jacobian_of(form, u), HX_APPLY, direction);
   for (int64_t i = 0; i < hx_vector_length(u); i++) {
-    if (at(start, i) != 0) set(direction, i, 0);
+    if (at(image, i) == at(direction, i)) set(direction, i, 0); // a row of the identity
     for (int n = 0; n < 2; n++) set(moved[n], i, at(u, i) + (n ? h : -h) * at(direction, i));
   }
   hx_vector *behind = residual_of(form, moved[0]), *slope = residual_of(form, moved[1]);

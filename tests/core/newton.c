@@ -102,6 +102,9 @@ TEST(the_watchdog_goes_back_from_full_steps_that_lead_nowhere) {
   problem p = pose(box_space((hx_box_options){.cells = {8, 8}}, (hx_space_options){.degree = 2, .points = 3}),
                    (hx_form_options){0},
                    SCALAR "residual: (1 + u^2) * dot(grad(u), grad(v))\n fix u on boundary: 5 * (x + y)");
+  hx_vector *r = copy_of(p.u); // R(0) is minus the fixed values, which make the bad guess
+  ok(hx_form_residual(p.form, p.u, r));
+  ok(hx_vector_combine(1, &(double){-1}, &r, p.u));
   ok(solve(&p, 0));
   int returns = 0;
   for (int k = 1; k <= p.result.steps; k++) returns += p.residuals[k] == p.residuals[0];

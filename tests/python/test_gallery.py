@@ -94,7 +94,7 @@ class Rates(unittest.TestCase):
             return error_of(with_error("neo_hookean", space, "0.1 * sin(2 * x) * I[0]", STRETCH))
 
         self.assert_rate(error, 3)
-        self.assert_rate(lambda cells: error(cells, 3, 1), 2, (4, 6))
+        self.assert_rate(lambda cells: error(cells, 3, 1), 2, (3, 5))
 
     def test_plasticity(self):
         def error(cells):

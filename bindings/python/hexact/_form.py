@@ -127,7 +127,7 @@ class Form(Handle):
             self._bound[name] = [given]
 
     def start(self, out: Array | None = None) -> Array:
-        """A u that holds the `start` values, or 0, and then the `fix` values."""
+        """A u that holds the `start` values, or 0."""
         result = output(self.context, out, (self.size,) if out is None else self._shapes[0], self.dtype)
         self.context._call("hx_form_start", self, result)
         return result.array

@@ -88,15 +88,13 @@ static void run_start(hx_form *form, void *u) {
       hx_rule_run_at_nodes(s, &form->rules[n], false,
                            hx_at(u, s.precision, hx_form_start_of(form, start, 0)));
   }
-  hx_form_run_fix(form, u);
 }
 
 hx_status hx_form_start(hx_form *form, hx_vector *u) {
   hx_call call;
   if (hx_begin_together(&call, hx_either(form, u), __func__) && HX_GIVEN(call.report, form) &&
       (u || form->side[HX_IN].count) && hx_form_check_output(form, u, "u", form->side[HX_IN].length) &&
-      hx_form_check_rules(form, HX_STATEMENT_START) && hx_form_check_rules(form, HX_STATEMENT_FIX) &&
-      hx_agree(&call))
+      hx_form_check_rules(form, HX_STATEMENT_START) && hx_agree(&call))
     run_start(form, hx_output(u));
   return hx_end(&call);
 }
