@@ -1,6 +1,6 @@
 // A space is a restriction, a tensor basis and the geometry of the elements. It serves both precisions.
 //
-// At a point, J[i][r] = dx_i/dr is the Jacobian, det its determinant and w the quadrature weight. The
+// At a point, J[r][i] = dx_i/dr is the Jacobian, det its determinant and w the quadrature weight. The
 // cofactors are C[r][i] = det dr/dx_i.
 #ifndef HEXACT_SPACE_H
 #define HEXACT_SPACE_H

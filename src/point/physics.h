@@ -5,7 +5,7 @@
 #include "point/geometry.h"
 #include "point/patterns.h"
 
-// Diffusion: ((k w) / det) (C[r] . C[s]). Mass: m (w det).
+// K[r][s] = ((k w) / det) (C[r] . C[s]) for diffusion, and M = m (w det) for mass.
 HX_INLINE void hx_helmholtz_factors(int pattern, int dimension, hx_value jacobian[3][3], hx_value weight,
                                     hx_value diffusion, hx_value mass, hx_value factor[HX_MAX_PLANES]) {
   hx_value cofactor[3][3];
@@ -22,7 +22,7 @@ HX_INLINE void hx_helmholtz_factors(int pattern, int dimension, hx_value jacobia
   }
 }
 
-// w (C[r] . velocity).
+// F[r] = w (C[r] . velocity).
 HX_INLINE void hx_convection_factors(int dimension, hx_value jacobian[3][3], hx_value weight,
                                      const hx_value velocity[3], hx_value factor[HX_MAX_PLANES]) {
   hx_value cofactor[3][3];

@@ -42,7 +42,7 @@ static matches find_matches(hx_report *report, hx_block block, hx_batch batch, i
   return m;
 }
 
-// local += the matching entries of the oriented matrices.
+// Where the diagonal does not factorise, local += the matching entries of the oriented matrices.
 static void add_matches(hx_scratch s, hx_block block, hx_batch batch, matches m, void *local) {
   const int64_t rows = batch.count * hx_field_nodes(block.of[HX_OUT].field);
   int32_t *slots = m.columns; // in their place
@@ -71,7 +71,7 @@ static int number_twins(matches m, int64_t elements, int nodes, int32_t *set) {
   return most;
 }
 
-// With no element matrices: a twin's share becomes its row times the indicator of its set.
+// For a D with a built-in pattern, a twin's share becomes its row times the indicator of its set.
 static void couple_twins(hx_scratch s, hx_term *term, hx_batch batch, matches m, void *local) {
   const int nodes = hx_field_nodes(term->side->field);
   const int64_t length = batch.count * nodes;

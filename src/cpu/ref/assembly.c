@@ -22,7 +22,7 @@ static tensor dense_product(batch *b, const hx_matrices_job *job) {
           for (int j = 0; j < N; j++) row[j] = real_fma(D.at[e * Q + q], B_in[(n * Q + q) * N + j], row[j]);
         }
     }
-  return along(b, 1, transpose(by_rows(job->out_table, depth, job->rows)), DB);
+  return along(b, Y, transpose(by_rows(job->out_table, depth, job->rows)), DB);
 }
 
 // From the points to the pairs (i, j) of nodes: B B, B G, G B or G G, transposed.
@@ -38,11 +38,12 @@ static tensor separate_rows_from_columns(batch *b, const hx_matrices_job *job, t
   for (int p = 0; p < size_of(A); p++) {
     int row = 0, column = 0;
     for (int axis = 0, rest = p; axis < d; axis++, rest /= M * N) {
-      row += rest / N % M * hx_power(M, axis);
-      column += rest % N * hx_power(N, axis);
+      const int i = rest % (M * N) / N, j = rest % N; // the pair along this axis
+      row += i * hx_power(M, axis);
+      column += j * hx_power(N, axis);
     }
     for (int64_t e = 0; e < b->count; e++)
-      A.at[e * size_of(A) + row * A.extent[0] + column] = pairs.at[e * size_of(A) + p];
+      A.at[e * size_of(A) + row * A.extent[X] + column] = pairs.at[e * size_of(A) + p];
   }
   return A;
 }
@@ -56,13 +57,13 @@ static tensor tensor_product(batch *b, const hx_matrices_job *job) {
     tensor sum = {0};
     for (int m = 0; m <= d; m++)
       for (int n = 0; n <= d; n++) {
-        if (job->planes[m][n] < 0 || hx_pair_along(0, m, n) != along_x) continue;
+        if (job->planes[m][n] < 0 || hx_pair_along(X, m, n) != along_x) continue;
         tensor term = factor(b, job, cube(d, job->points), m, n);
-        for (int axis = d - 1; axis > 0; axis--)
+        for (int axis = d - 1; axis > X; axis--)
           term = along(b, axis, pair_table(job, hx_pair_along(axis, m, n)), term);
         sum = plus(b, sum, term);
       }
-    if (sum.at) pairs = plus(b, pairs, along(b, 0, pair_table(job, along_x), sum));
+    if (sum.at) pairs = plus(b, pairs, along(b, X, pair_table(job, along_x), sum));
   }
   return separate_rows_from_columns(b, job, pairs);
 }
@@ -71,8 +72,8 @@ static tensor tensor_product(batch *b, const hx_matrices_job *job) {
 static tensor orient(batch *b, int axis, hx_orientation orientation, tensor A) {
   if (!hx_is_oriented(orientation)) return A;
   const tensor oriented = make(b, A);
-  hx_orient_job job = hx_orient_job_of(hx_orientation_from(orientation, b->first), b->count,
-                                       axis ? 1 : A.extent[1], axis ? A.extent[0] : 1);
+  const int outer = axis == X ? A.extent[Y] : 1, inner = axis == Y ? A.extent[X] : 1;
+  hx_orient_job job = hx_orient_job_of(hx_orientation_from(orientation, b->first), b->count, outer, inner);
   job.transpose = true;
   job.in = A.at;
   job.out = oriented.at;
@@ -84,8 +85,8 @@ static tensor orient(batch *b, int axis, hx_orientation orientation, tensor A) {
 bool HX_TYPED(hx_ref_matrices)(hx_device *device, const hx_matrices_job *job) {
   EACH_BATCH (b, device, job->elements, hx_matrices_size(job)) {
     tensor A = job->dimension ? tensor_product(&b, job) : dense_product(&b, job);
-    A = orient(&b, 1, job->out_orientation, A);
-    A = orient(&b, 0, job->in_orientation, A);
+    A = orient(&b, Y, job->out_orientation, A); // T_out' S_out A
+    A = orient(&b, X, job->in_orientation, A);  // A S_in T_in
     store(&b, A, job->out, job->out_stride, false);
   }
   return hx_note_fused(device);

@@ -21,7 +21,8 @@ static hx_flow geometry_at(const batch *b, const hx_convection_job *job, tensor 
     const hx_jacobian_line line = hx_multilinear_line(3, a, position[p % n], position[p / n % n]);
     hx_jacobian_on_line(3, &line, position[p / n / n % n], jacobian);
   } else if (job->coordinates) {
-    for (int k = 0; k < 9; k++) jacobian[k / 3][k % 3] = dx[k % 3][k / 3].at[p];
+    for (int r = 0; r < 3; r++)
+      for (int i = 0; i < 3; i++) jacobian[r][i] = dx[i][r].at[p];
   }
   if (job->multilinear || job->coordinates) hx_flow_geometry(jacobian, &flow);
   else hx_load_flow_geometry(&job->flow, b->first * size + p, &flow);

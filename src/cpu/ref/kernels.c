@@ -34,7 +34,8 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
       const real *local = (const real *)job->local + c * job->local_stride;
       int32_t next = map->starts[row];
       const int32_t end = map->starts[row + 1];
-      real sum = job->add ? shared[node] : next < end ? local[map->slots[next++]] : 0;
+      real sum = job->add ? shared[node] : 0;
+      if (!job->add && next < end) sum = local[map->slots[next++]];
       while (next < end) sum += local[map->slots[next++]];
       shared[node] = sum;
     }
@@ -52,25 +53,19 @@ static void sparse(hx_device *device, const hx_sparse_job *job) {
   }
 }
 
-// T(row, column) of one element, within the band.
-static real tridiagonal_entry(const signed char *tridiagonal, int row, int column) {
-  return tridiagonal[3 * row + 1 + column - row];
-}
-
-// out = S T in or T' S in, on one line of an element.
+// out = S T in or T' S in, on one line of an element. T[l][k] is band[2 l + 1 + k].
 static void orient_line(const hx_orient_job *job, int64_t element, const real *in, real *out) {
   const bool *signs = job->signs ? job->signs + element * job->nodes : NULL;
-  const signed char *t = job->tridiagonal ? job->tridiagonal + 3 * element * job->nodes : NULL;
+  const bool *before = job->transpose ? signs : NULL, *after = job->transpose ? NULL : signs;
+  const signed char *band = job->tridiagonal ? job->tridiagonal + 3 * element * job->nodes : NULL;
   for (int l = 0; l < job->nodes; l++) {
-    const int first = t && l > 0 ? l - 1 : l, last = t && l < job->nodes - 1 ? l + 1 : l;
     real sum = 0;
-    for (int k = first; k <= last; k++) {
-      const real value = job->transpose && signs && signs[k] ? -in[k * job->inner] : in[k * job->inner];
-      if (!t) sum = value;
-      else
-        sum = real_fma(job->transpose ? tridiagonal_entry(t, k, l) : tridiagonal_entry(t, l, k), value, sum);
+    for (int k = l > 0 ? l - 1 : 0; k <= l + 1 && k < job->nodes; k++) {
+      const real value = before && before[k] ? -in[k * job->inner] : in[k * job->inner];
+      if (band) sum = real_fma(band[job->transpose ? 2 * k + 1 + l : 2 * l + 1 + k], value, sum);
+      else if (k == l) sum = value; // T is the identity
     }
-    out[l * job->inner] = !job->transpose && signs && signs[l] ? -sum : sum;
+    out[l * job->inner] = after && after[l] ? -sum : sum;
   }
 }
 
@@ -133,7 +128,7 @@ static void convert(hx_device *device, const hx_convert_job *job) {
 static void geometry(hx_device *device, const hx_geometry_job *job) {
   (void)device;
   const int d = job->dimension;
-  if (d < 1 || d > 3) __builtin_unreachable();
+  if (d < 1 || d > 3) __builtin_unreachable(); // for the compiler's bounds checks
   for (int64_t i = 0; i < hx_geometry_length(job); i++) hx_geometry_at(job, d, i);
 }
 

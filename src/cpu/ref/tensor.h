@@ -1,9 +1,9 @@
 // The notation of the reference's algorithms: tensors that hold a batch of elements, and matrices that act
-// along one of their axes. Each operation returns a new tensor, which lasts until the batch ends:
+// along one of their axes. A tensor lasts until its batch ends, and only `plus` changes one:
 //
 //     EACH_BATCH (b, device, elements, size) {
 //       tensor u = load(&b, cube(2, P), in, stride);
-//       store(&b, along(&b, 1, B, along(&b, 0, B, u)), out, out_stride, false); // By Bx u
+//       store(&b, along(&b, Y, B, along(&b, X, B, u)), out, out_stride, false); // By Bx u
 //     }
 #ifndef HX_CPU_REF_TENSOR_H
 #define HX_CPU_REF_TENSOR_H
@@ -17,7 +17,8 @@ typedef struct {
   hx_scratch scratch;
 } batch;
 
-// An algorithm holds a few dozen tensors of `size` entries an element, so its batches are small.
+// An algorithm holds a few dozen tensors of `size` entries an element, so it takes a quarter of the usual
+// batch.
 static inline batch batch_at(hx_device *device, int64_t elements, int64_t size, int64_t first) {
   return (batch){first, hx_batch_at(device, elements, 4 * size, first).count,
                  hx_scratch_of(&((hx_ref *)device)->arena, HX_REAL_BITS == 64 ? HX_F64 : HX_F32)};
@@ -26,6 +27,8 @@ static inline batch batch_at(hx_device *device, int64_t elements, int64_t size, 
 #define EACH_BATCH(b, device, elements, size)                                                                \
   for (batch b = batch_at(device, elements, size, 0); (b).count;                                             \
        (b) = batch_at(device, elements, size, (b).first + (b).count))
+
+enum { X, Y, Z };
 
 typedef struct {
   int extent[3]; // x, y, z
@@ -97,7 +100,7 @@ static inline matrix transpose(matrix A) {
 }
 
 // v[.][q][.] = sum_l A[q][l] u[.][l][.], with l along the axis: one gemm of BLIS. A longer sum than
-// HX_MAX_CHAIN is cut there, and must have no axis outside it.
+// HX_MAX_CHAIN is cut there, which works only along the slowest axis of u.
 static inline tensor along(batch *b, int axis, matrix A, tensor u) {
   if (!A.at) return u;
   tensor v = u;
