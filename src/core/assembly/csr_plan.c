@@ -173,14 +173,14 @@ static void sort_rows(const planner *p, const hx_restriction *r, hx_batch batch)
 }
 
 static void plan_batch(planner *p, hx_term *term, hx_batch batch) {
-  const hx_field *sorted = NULL;
+  int64_t sorted = -1; // the start of the field whose rows the keys hold
   for (int in = 0; in < term->side[HX_IN].components; in++)
     HX_EACH_COUPLED (out, term, in) {
       p->sum = (hx_csr_sum){.block = hx_block_of(term, out, in), .batch = batch};
       if (!hx_block_is_declared(p->sum.block)) continue;
       const hx_component rows = p->sum.block.of[HX_OUT];
-      if (sorted != rows.field) sort_rows(p, rows.field->restriction, batch);
-      sorted = rows.field;
+      if (sorted != rows.field->start) sort_rows(p, rows.field->restriction, batch);
+      sorted = rows.field->start;
       const int64_t count = batch.count * hx_field_nodes(rows.field);
       for (int64_t k = 0, end = 0; k < count; k = end) {
         while (end < count && p->keys[end] >> 32 == p->keys[k] >> 32) end++;

@@ -145,7 +145,7 @@ void hx_schedule_make(hx_schedule *schedule, hx_term *term, bool transpose, cons
 }
 
 void hx_schedule_release(hx_schedule *schedule) {
-  for (int64_t n = 0; n < schedule->count; n++) {
+  for (int64_t n = 0; schedule->target && n < schedule->count; n++) {
     hx_stage *stage = &schedule->stages[n];
     for (int f = 0; f < schedule->target->count; f++) {
       const hx_restriction *restriction = schedule->target->field[f].restriction;

@@ -23,6 +23,6 @@ void hx_schedule_make(hx_schedule *schedule, hx_term *term, bool transpose, cons
 void hx_schedule_release(hx_schedule *schedule);
 
 // It also runs after a failure, so that no other rank waits for ever.
-void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, hx_operands operands);
+void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, hx_operands v);
 
 #endif

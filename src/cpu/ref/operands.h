@@ -45,7 +45,7 @@ static inline void scatter(const batch *b, const hx_apply_job *job, int componen
 static inline real *compute_factors(batch *b, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
   const int d = t->dimension, points = hx_power(t->points, d);
-  if (d < 1 || d > 3) __builtin_unreachable(); // for the compiler's bounds checks
+  if (d < 1 || d > 3 || !job->multilinear) __builtin_unreachable(); // for the compiler's own checks
   real *planes = make(b, cube(1, hx_planes(job->physics.pattern, d) * points)).at;
   const hx_geometry_job geometry = {.kind = HX_WANT_FACTORS,
                                     .dimension = d,

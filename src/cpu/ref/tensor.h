@@ -106,14 +106,14 @@ static inline tensor along(batch *b, int axis, matrix A, tensor u) {
   tensor v = u;
   v.extent[axis] = A.rows;
   v = make(b, v);
-  const int inner = (axis > 0 ? u.extent[0] : 1) * (axis > 1 ? u.extent[1] : 1);
+  const int inner = (axis > X ? u.extent[X] : 1) * (axis > Y ? u.extent[Y] : 1);
   for (int l = 0; b->count && l < A.columns; l += HX_MAX_CHAIN)
     HX_TYPED(hx_ref_contract)(
         b->scratch.device,
         &(hx_contract_job){.elements = b->count,
                            .in_stride = size_of(u),
                            .out_stride = size_of(v),
-                           .outer = size_of(v) / (A.rows * inner),
+                           .outer = (axis < Y ? u.extent[Y] : 1) * (axis < Z ? u.extent[Z] : 1),
                            .rows = A.rows,
                            .columns = A.columns - l < HX_MAX_CHAIN ? A.columns - l : HX_MAX_CHAIN,
                            .inner = inner,
