@@ -1,7 +1,12 @@
 // What every public call does on its way in and out.
 #include "core/runtime/agreement.h"
 
+#include <pthread.h>
 #include <string.h>
+
+static bool has_forked; // spares other processes a system call, which can cost a third of a small apply
+static void note_fork(void) { has_forked = true; }
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
 
 bool hx_begin(hx_call *call, const void *object, const char *name) {
   hx_context *context = object ? ((const hx_object *)object)->context : NULL;
@@ -9,7 +14,7 @@ bool hx_begin(hx_call *call, const void *object, const char *name) {
   if (!context) return false;
   call->report = &context->report;
   if (!context->device) return false; // the report still says why
-  if (!hx_check_owner(call->report, context->device->owner)) return false;
+  if (has_forked && !hx_check_owner(call->report, context->device->owner)) return false;
   call->outer = context->call;
   call->outer_name = call->outer ? context->report.call : NULL;
   context->call = call;
