@@ -141,20 +141,30 @@ HX_INLINE int64_t hx_couple_length(const hx_couple_job *job) {
   return job->elements * job->points * job->inner;
 }
 
-// Every row, at one point and inner index.
+// Every row, at one point and inner index. Entries are fetched four at a time, side by side.
 HX_INLINE void hx_couple_at(const hx_couple_job *job, int64_t index) {
-  const int64_t size = (int64_t)job->points * job->inner, element = index / size;
-  const int within = (int)(index - element * size);
-  const real *factors = (const real *)job->factors + element * job->points + within / job->inner;
+  const int size = job->points * job->inner, rows = job->rows, columns = job->columns;
+  const int64_t element = index / size, within = index - element * size, factor_stride = job->factor_stride;
+  const real *factors = (const real *)job->factors + element * job->points + (int)within / job->inner;
   const real *in = (const real *)job->in + element * job->in_stride + within;
-  for (int m = 0; m < job->rows; m++) {
-    real sum = 0;
-    for (int k = 0; k < job->columns; k++) {
-      const int n = job->order ? job->order[k] : k;
-      const int plane = job->planes[m * job->row_stride + n * job->column_stride];
-      if (plane >= 0) sum = real_fma(factors[plane * job->factor_stride], in[n * size], sum);
+  real *out = (real *)job->out + element * rows * size + within;
+  const int32_t *planes = job->planes, *order = job->order, row_stride = job->row_stride,
+                stride = job->column_stride;
+  for (int m = 0; m < rows; m++, planes += row_stride, out += size) {
+    real sum = 0, factor[HX_AHEAD], value[HX_AHEAD];
+    HX_ROLLED
+    for (int first = 0; first < columns; first += HX_AHEAD) {
+      HX_UNROLL
+      for (int n = 0; n < HX_AHEAD; n++) { // -0 times +0 changes no sum
+        const int column = first + n >= columns ? -1 : order ? order[first + n] : first + n;
+        const int plane = column < 0 ? -1 : planes[column * stride];
+        factor[n] = plane < 0 ? (real)-0.0 : factors[plane * factor_stride];
+        value[n] = plane < 0 ? 0 : in[(int64_t)column * size];
+      }
+      HX_UNROLL
+      for (int n = 0; n < HX_AHEAD; n++) sum = real_fma(factor[n], value[n], sum);
     }
-    hx_store(job->out, (element * job->rows + m) * size + within, sum);
+    *out = sum;
   }
 }
 

@@ -80,15 +80,16 @@ static void evaluate(hx_scratch s, const hx_basis_job *job, hx_sweep whole) {
       hx_compose_sweep(s, &direction);
     }
   } else {
-    shared.in = direction.out = between;
-    shared.in_stride = direction.out_stride = 0;
+    const bool has_shared = shared.axis[0].table || job->add;
+    shared.in = between, shared.in_stride = 0;
+    if (has_shared) direction.out = between, direction.out_stride = 0;
     for (int r = 0; r < t->dimension; r++) { // (x + y) + z
       set_direction_stage(t, r, &direction);
       direction.in = hx_at(whole.in, s.precision, r * job->point_strides.direction);
       direction.add = r > 0;
       hx_compose_sweep(s, &direction);
     }
-    hx_compose_sweep(s, &shared);
+    if (has_shared) hx_compose_sweep(s, &shared);
   }
 }
 

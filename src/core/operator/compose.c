@@ -103,10 +103,10 @@ void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands o
   hx_note_strategy(s.device, "composed");
 }
 
-// Other compositions count one of their several arrays.
+// Other compositions count one of their eight or so arrays.
 int64_t hx_composed_size(const hx_term *term) {
   const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
   const hx_formula *formula = term->formulas[HX_TO_APPLY];
-  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 3) / 4 +
+  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 7) / 8 +
          (formula ? hx_formula_size(formula) : 0);
 }
