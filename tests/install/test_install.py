@@ -174,6 +174,8 @@ class Manual(unittest.TestCase):
 
     SCOPE = """hx_context *context; hx_mesh *mesh; hx_space *space; hx_basis *basis; hx_restriction *restriction;
         hx_operator *op, *laplace; hx_vector *u, *v, *b, *x, *values; int64_t elements, batch;
+        hx_form *form; const char *text; hx_space *velocity, *pressure; hx_vector *force;
+        hx_solver *solver; hx_solver_result result; hx_newton_result newton;
         void consume(hx_vector *);"""
 
     def blocks(self, language):
@@ -205,7 +207,7 @@ class Manual(unittest.TestCase):
                     run("./program", LD_LIBRARY_PATH=str(library_folder()))
                 elif "MPI_" not in code or "MPIEXEC" in os.environ:
                     compiler, header = ("mpicc", "hexact/mpi.h") if "MPI_" in code else ("cc", "hexact.h")
-                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdio.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
+                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdio.h>\n#include <stdio.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
                     run(
                         compiler,
                         "-std=c11",

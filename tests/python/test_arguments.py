@@ -8,7 +8,7 @@ from pathlib import Path
 
 import hexact
 import numpy as np
-from hexact import Basis, Context, Mesh, Operator, Restriction, Side, Space, Vector
+from hexact import Basis, Context, Form, Jacobian, Mesh, Operator, Restriction, Side, Solver, Space, Vector
 from support import helmholtz, isolated, make_space, random
 
 
@@ -29,6 +29,17 @@ def good_calls(folder):
     tables = {"interpolation": square, "derivative": square, "collocated_derivative": square}
     rows = {name: np.array([-0.5, 0.5]) for name in ("weights", "point_positions", "node_positions")}
     flow = {"derivative": [square] * 3, "velocity": [cube] * 3, "cofactors": [cube] * 9}
+    text = "unknown u\n field k\n param a = 1\n energy: (u - a * k)^2\n nodes n: u"
+    form = Form(space, text)
+    form.bind("k", u)
+    solver = {
+        "method": "gmres",
+        "preconditioner": "none",
+        "rtol": 0.1,
+        "atol": 0.1,
+        "max_iterations": 9,
+        "restart": 5,
+    }
 
     def call(function, **arguments):
         return function, arguments
@@ -42,6 +53,7 @@ def good_calls(folder):
         call(context.borrow, array=u),
         call(context.synchronize),
         call(context.dot, a=u, b=u, weights=u),
+        call(context.combine, coefficients=[1.0, 2.0], arrays=[u, u], out=like(u)),
         call(context.compare, got=u, expected=u),
         call(context.convect, u=cube, **flow, inverse_determinant=cube, out=like(cube)),
         call(Mesh.read, context=context, path=path),
@@ -66,6 +78,8 @@ def good_calls(folder):
             uniform=True,
         ),
         call(space.mark, group=1),
+        call(space.add_group, name="lid", elements=[0], sides=[3]),
+        call(space.write_fields, path=Path(folder, "u.vtu"), fields={"u": u}, spaces={"u": space}),
         call(space.geometry, quantity="measure", out=like(local)),
         call(space.convect, velocity=[local] * 3, u=local, out=like(local)),
         call(space.write_vtu, path=Path(folder, "u.vtu"), u=u, name="u"),
@@ -91,6 +105,20 @@ def good_calls(folder):
         call(
             op.solve, b=u, x=like(u), preconditioner="none", rtol=0.1, atol=0.1, max_iterations=9, monitor=max
         ),
+        call(Solver, operator=op, **solver),
+        call(Solver(op).solve, b=u, x=like(u), monitor=max),
+        call(Form, space=space, text=text, spaces={"k": space}, dtype=float),
+        call(form.set, name="a", value=np.array(2.0)),
+        call(form.bind, name="k", values=u),
+        call(form.start, out=like(u)),
+        call(form.part, vector=u, name="u"),
+        call(form.residual, u=u, out=like(u)),
+        call(form.evaluate, name="n", u=u, out=like(u)),
+        call(form.check_finite, u=u, name="n"),
+        call(form.linearize, u=u),
+        call(form.solve, u=like(u), **solver, max_steps=9, monitor=max),
+        call(Jacobian, form=form, u=u),
+        call(form.linearize(u).set_state, u=u),
         call(lambda stream: setattr(context, "stream", stream), stream=0),
     ]
 
@@ -136,7 +164,7 @@ class Arguments(unittest.TestCase):
 
     def test_the_table_has_every_public_call_and_parameter(self):
         listed = {function.__qualname__: (function, given) for function, given in self.calls}
-        for kind in Basis, Context, Mesh, Operator, Restriction, Space, Vector:
+        for kind in Basis, Context, Form, Jacobian, Mesh, Operator, Restriction, Solver, Space, Vector:
             for name in vars(kind):
                 if name[0] != "_" and inspect.isroutine(getattr(kind, name)) and name != "sum":
                     self.assertIn(f"{kind.__name__}.{name}", listed)

@@ -14,7 +14,8 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from support import helmholtz, in_threads, random
+from hexact import Form
+from support import helmholtz, in_threads, make_space, random
 
 CPU, CUDA, CUDA_HOST, METAL, ROCM, MANAGED = 1, 2, 3, 8, 10, 13
 READ_ONLY, IS_COPIED = 1, 2
@@ -248,6 +249,14 @@ class Devices(unittest.TestCase):
             op.context.stream = 0x5000
             op.apply(given, out)
             self.assertEqual(self.events(), ["wait 0x100", "queue 0x5000"])
+
+    def test_a_form_follows_the_stream_of_its_bound_field(self):
+        self.start("emulated_cuda", CUDA)
+        form = Form(make_space("emulated_cuda"), "field k\n nodes twice: 2 * k")
+        form.bind("k", self.gpu.Array(self.u))
+        with self.gpu.Stream() as stream:
+            np.testing.assert_array_equal(form.evaluate("twice"), 2 * self.u)
+            self.assertEqual(form.context.stream, stream)
 
     def test_threads_each_have_their_stream(self):
         op = self.start("emulated_cuda", CUDA)

@@ -259,7 +259,10 @@ class Pickles(unittest.TestCase):
         with self.assertRaises(hexact.NotConverged) as stopped:
             stop_short(2)
         stopped.exception.label = "the caller's own"
+        form = hexact.Form(make_space(), "unknown u\n energy: (u - 1)^2")
         samples = [
+            form.items[0],
+            form.solve(),
             stopped.exception,
             hexact.Error("cause"),
             stop_short(99),
