@@ -99,6 +99,19 @@ static const hx_token *later_definition(const hx_parser *p, const hx_token *name
   return NULL;
 }
 
+// Names that mean something elsewhere, and whose nearest spelling would mean something else.
+static const struct {
+  const char *name, *cure;
+} foreign_names[] = {{"dx", "a statement is an integral already"},
+                     {"ds", "write `residual on boundary:` for a surface integral"},
+                     {"t", "for time, declare `param t = 0`"},
+                     {"ln", "write `log`"},
+                     {"atan", "write `atan2(a, 1)`"},
+                     {"asin", "write `atan2(a, sqrt(1 - a^2))`"},
+                     {"acos", "write `atan2(sqrt(1 - a^2), a)`"},
+                     {"sinh", "write `(expm1(a) - expm1(-a)) / 2`"},
+                     {"cosh", "write `(exp(a) + exp(-a)) / 2`"}};
+
 void hx_refuse_unknown_name(hx_parser *p, const hx_token *name) {
   const hx_phrase quoted = hx_token_phrase(name);
   const hx_wording *current = &p->syntax->wordings[p->script->statement_count];
@@ -111,6 +124,9 @@ void hx_refuse_unknown_name(hx_parser *p, const hx_token *name) {
   if (later)
     HX_REFUSE(p, name, "%s is used before its definition on line %d", quoted.text,
               hx_line_at(p->syntax, later->offset));
+  for (size_t n = 0; n < sizeof foreign_names / sizeof *foreign_names; n++)
+    if (strcmp(name->word, foreign_names[n].name) == 0)
+      HX_REFUSE(p, name, "unknown name %s: %s", quoted.text, foreign_names[n].cure);
 
   hx_spelling search = {.wrong = name->word};
   for (const hx_token *t = p->syntax->tokens; t < name; t++) {

@@ -119,6 +119,7 @@ static void names(void **state) {
   (void)state;
   static const refusal cases[] = {
       {"lambda = 1\ns = @lamda", "unknown name `lamda`: did you mean `lambda`?"},
+      {"s = @sinh(x)", "unknown name `sinh`: write `(expm1(a) - expm1(-a)) / 2`"},
       {"s = @gard(u)", "did you mean `grad`?"},
       {"s = @Mu", "did you mean `mu`?"},
       {"def g(speed) = @sped", "did you mean `speed`?"},
