@@ -27,8 +27,8 @@ bool hx_form_mark_fixed(hx_form *form) {
   const int64_t length = form->side[HX_IN].length;
   for (int n = 0; n < form->script->statement_count && hx_ok(report); n++) {
     if (form->script->statements[n].kind != HX_STATEMENT_FIX) continue;
-    if (!hx_form_check_pairs(form)) hx_script_blame(report, form->script, n);
-    else if (!form->mask) form->mask = hx_allocate(report, length, sizeof *form->mask);
+    if (hx_form_check_pairs(form) && !form->mask)
+      form->mask = hx_allocate(report, length, sizeof *form->mask);
     if (form->mask) mark(form, n);
   }
   if (form->mask) {

@@ -200,18 +200,23 @@ bool hx_form_check_bound(const hx_form *form, const hx_formula *formula) {
 
 bool hx_form_check_pairs(const hx_form *form) {
   hx_report *report = hx_form_report(form);
+  const hx_declaration *items = form->script->items;
   const hx_lineup *unknowns = &form->side[HX_IN], *tests = &form->side[HX_OUT];
-  if (!HX_REQUIRE(report, unknowns->count == tests->count,
-                  "each unknown needs one test, but the form has %d and %d", unknowns->count, tests->count))
+  if (unknowns->count != tests->count) {
+    const hx_lineup *longer = unknowns->count > tests->count ? unknowns : tests;
+    hx_script_fail(report, form->script, items[longer->items[longer->count - 1]].statement, HX_ERROR_ARGUMENT,
+                   "each unknown needs one test, but the form has %d and %d", unknowns->count, tests->count);
     return false;
+  }
   for (int n = 0; n < unknowns->count; n++) {
     const int u = unknowns->items[n], v = tests->items[n];
-    if (!HX_REQUIRE(report,
-                    hx_item_components(form, u) == hx_item_components(form, v) &&
-                        form->items[u].space->restriction == form->items[v].space->restriction,
-                    "the unknown '%s' pairs with the test '%s', so they need the same shape and space",
-                    form->script->items[u].name, form->script->items[v].name))
-      return false;
+    if (hx_item_components(form, u) == hx_item_components(form, v) &&
+        form->items[u].space->restriction == form->items[v].space->restriction)
+      continue;
+    hx_script_fail(report, form->script, items[v].statement, HX_ERROR_ARGUMENT,
+                   "the unknown '%s' pairs with the test '%s', so they need the same shape and space",
+                   items[u].name, items[v].name);
+    return false;
   }
   return true;
 }
