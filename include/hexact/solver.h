@@ -73,9 +73,9 @@ typedef struct {
 } hx_newton_result;
 
 // Solves R(u) = 0 by Newton's method with a line search, from the given u: see hx_form_start. It stops when
-// the fixed entries have their values and |R| <= max(atol, rtol rhs_norm), or when only rounding is left of
-// R. A linear problem takes one step. result may be NULL. If it does not converge, u and result hold the last
-// sound step.
+// the fixed entries have their values and |R| <= max(atol, rtol min(rhs_norm, |R| of the guess)), or when
+// only rounding is left of R. A linear problem takes one step. result may be NULL. If it does not converge, u
+// and result hold the last sound step.
 HX_API hx_status hx_form_solve_sized(hx_form *form, const hx_newton_options *options, size_t options_size,
                                      hx_vector *u, hx_newton_result *result, size_t result_size);
 static inline hx_status hx_form_solve(hx_form *form, const hx_newton_options *options, hx_vector *u,

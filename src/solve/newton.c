@@ -37,7 +37,7 @@ typedef struct {
   state now, trial;
   watchdog watch;
   hx_work d, scratch;
-  double target, rounding_limit; // of |R|
+  double target, enough, rounding_limit; // of |R|
   hx_newton_result result;
 } newton;
 
@@ -67,20 +67,33 @@ static void blame(newton *s, const state *at, const char *finding) {
   hx_fail(&s->system.outcome, HX_NOT_FINITE, "%s", finding);
 }
 
-static void start(newton *s) {
-  hx_system *system = &s->system;
-  hx_system_map(system, HX_MAP_COPY, NULL, NULL, s->trial.u.arrays);
+// |R| of u, or of 0 if that is NULL, once it has its fixed values.
+static double norm_when_fixed(newton *s, void *const *u) {
+  hx_system_map(&s->system, HX_MAP_COPY, u, NULL, s->trial.u.arrays);
   hx_form_run_fix(s->form, *s->trial.u.arrays);
   evaluate(s, &s->trial);
+  return s->trial.norm;
+}
+
+// The target is relative to the guess's residual too. Otherwise the last solution might pass for the next, as
+// after a short time step, and a simulation would stand still.
+static void start(newton *s) {
+  hx_system *system = &s->system;
+  const double load = norm_when_fixed(s, NULL);
   hx_system_map(system, HX_MAP_COPY, system->x, NULL, s->now.u.arrays);
   evaluate(s, &s->now);
   const double first = s->result.first_residual = s->result.last_residual = s->now.norm;
-  s->result.rhs_norm = isfinite(s->trial.norm) && s->trial.norm > 0 ? s->trial.norm : first;
-  s->target = fmax(system->options.atol, system->options.rtol * s->result.rhs_norm);
+  const double change = s->now.is_lifting ? norm_when_fixed(s, system->x) : first;
+  s->result.rhs_norm = isfinite(load) && load > 0 ? load : first;
+  s->target = fmax(system->options.atol, system->options.rtol * fmin(s->result.rhs_norm, change));
+  s->enough = system->options.rtol * s->result.rhs_norm;
   s->rounding_limit = hx_system_rounding_limit(system) * fmax(s->result.rhs_norm, first);
   if (hx_system_running(system) && !isfinite(first)) blame(s, &s->now, "the first residual is not finite");
   hx_system_monitor(system, 0, first);
 }
+
+// A guess may be so good that the target is out of reach. Then it is no failure to get no further.
+static bool is_enough(const newton *s) { return !s->now.is_lifting && s->now.norm <= s->enough; }
 
 // ---- The direction
 
@@ -110,8 +123,10 @@ static void find_direction(newton *s, hx_report *failure) {
 
 static void fail_direction(newton *s, const hx_report *failure) {
   if (failure->status == HX_NOT_FINITE) hx_form_trace(s->form, *s->now.u.arrays, &s->system.outcome);
-  hx_fail(&s->system.outcome, failure->status, "the Jacobian's solve failed in Newton step %d: %s",
-          s->result.steps + 1, failure->message);
+  const bool suspects_guess = s->result.steps == 0 && !hx_jacobian_is_constant(s->solver->op);
+  hx_fail(&s->system.outcome, failure->status, "the Jacobian's solve failed in Newton step %d%s: %s",
+          s->result.steps + 1, suspects_guess ? ", perhaps only at this guess (try another `start`)" : "",
+          failure->message);
 }
 
 // ---- Rounding, which may keep |R| above the tolerance
@@ -163,7 +178,8 @@ static void fail_search(newton *s) {
           s->result.steps + 1, s->now.norm, s->target,
           s->now.norm <= s->rounding_limit
               ? "The tolerance may be below what rounding allows: raise it"
-              : "There may be no solution near: take a better guess, or raise the load in smaller steps");
+              : "Either there is no solution near: take a better guess, or raise the load in smaller steps. "
+                "Or the load is so small that rounding hides it");
 }
 
 // ---- The watchdog
@@ -210,7 +226,9 @@ static bool search(newton *s) {
       return is_residual_noise(s);
     }
     if (halvings == HALVINGS_BEFORE_WATCH && begin_watch(s)) break;
-    if (halvings == MOST_HALVINGS) fail_search(s);
+    if (halvings < MOST_HALVINGS) continue;
+    if (is_enough(s)) return true;
+    fail_search(s);
   }
   return false;
 }
@@ -220,8 +238,9 @@ static bool step(newton *s) {
   find_direction(s, &failure);
   if (!hx_agree(s->system.call)) return false;
   if (s->watch.steps) take_watched_step(s, hx_ok(&failure));
-  else if (!hx_ok(&failure)) fail_direction(s, &failure);
-  else return search(s);
+  else if (hx_ok(&failure)) return search(s);
+  else if (is_enough(s)) return true;
+  else fail_direction(s, &failure);
   return false;
 }
 
@@ -233,11 +252,12 @@ static void solve(newton *s) {
   start(s);
   while (hx_agree(system->call) && hx_system_running(system) &&
          (s->now.is_lifting || s->now.norm > s->target)) {
-    if (s->result.steps == s->max_steps)
+    const bool is_last = s->result.steps == s->max_steps;
+    if (is_last ? is_enough(s) : step(s)) break;
+    if (is_last)
       hx_fail(&system->outcome, HX_NOT_CONVERGED,
               "Newton's method has not converged after %d steps: |R| = %g, above %g", s->result.steps,
               s->now.norm, s->target);
-    else if (step(s)) break;
   }
   if (hx_agree(system->call)) hx_system_map(system, HX_MAP_COPY, s->now.u.arrays, NULL, system->x);
 }

@@ -64,7 +64,7 @@ TEST(a_linear_problem_takes_one_step_whatever_rounding_leaves) {
   }
 }
 
-TEST(it_converges_quadratically_and_a_solution_takes_no_step) {
+TEST(it_converges_quadratically_and_stays_at_a_solution) {
   problem p = on_square(BRATU);
   set_param(&p, 6.5);
   ok(solve(&p, 1e-12));
@@ -75,7 +75,31 @@ TEST(it_converges_quadratically_and_a_solution_takes_no_step) {
   assert_bits(r[0], p.result.rhs_norm);
   assert_bits(r[p.result.steps], p.result.last_residual);
   ok(solve(&p, 1e-12));
+  assert_true(p.result.steps <= 1 && p.result.last_residual <= 1e-12 * p.result.rhs_norm);
+  ok(solve_with(&p, (hx_newton_options){.atol = 1e-10}));
   assert_int_equal(p.result.steps, 0);
+}
+
+// Backward Euler damps the wave by 1 + dt pi^2 at each step, whatever it rides on.
+TEST(a_small_change_of_a_large_value_is_solved_for) {
+  EACH_PRECISION(precision) {
+    problem p = pose(box_space((hx_box_options){.cells = {3, 3}}, (hx_space_options){.degree = 4}),
+                     (hx_form_options){.precision = precision},
+                     SCALAR "field old\n start u: 300 + cos(pi * x)\n"
+                            "residual: (u - old) / a * v + dot(grad(u), grad(v))\n"
+                            "integral wave: 2 * (u - 300) * cos(pi * x)");
+    const double dt = precision == HX_F32 ? 1e-3 : 1e-7, pi = acos(-1), first = result_of(&p, "wave");
+    hx_vector *old = copy_of(p.u);
+    ok(hx_form_bind(p.form, "old", old));
+    set_param(&p, dt);
+    for (int step = 0; step < 10; step++) {
+      ok(hx_vector_copy(p.u, old));
+      ok(solve(&p, 0));
+      assert_int_equal(p.result.steps, 1);
+    }
+    const double loss = 1 - pow(1 + dt * pi * pi, -10);
+    assert_near(1 - result_of(&p, "wave") / first, loss, 0.01 * loss);
+  }
 }
 
 TEST(a_nonlinear_problem_ends_at_rounding) {
@@ -145,6 +169,7 @@ TEST(a_neumann_problem_is_solved_only_if_it_is_compatible) {
   problem p = on_square(SCALAR "residual: dot(grad(u), grad(v)) - (x - a / 2) * v\n"
                                "maximum error: abs(grad(u)[0] - x * (1 - x) / 2)");
   ok(solve(&p, 1e-9));
+  for (int again = 0; again < 3; again++) ok(solve(&p, 1e-9)); // where R is rounding, and so not compatible
   assert_near(result_of(&p, "error"), 0, 2e-3);
   const hx_vector *before = copy_of(p.u);
   set_param(&p, 3);
@@ -155,6 +180,7 @@ TEST(a_neumann_problem_is_solved_only_if_it_is_compatible) {
 TEST(a_failure_says_its_cause) {
   problem p = on_square(SCALAR "residual: (u^2 - 1) * v");
   fails(solve(&p, 0), HX_NOT_CONVERGED, "seems singular");
+  fails(solve(&p, 0), HX_NOT_CONVERGED, "try another `start`");
   p = on_square(SCALAR "residual: (log(u - 1) + u) * v");
   fails(solve(&p, 0), HX_NOT_FINITE, "log(u - 1)");
   p = on_square(SCALAR "residual: (sqrt(u) - 1) * v");
@@ -211,7 +237,8 @@ TEST(a_solver_follows_a_jacobian_to_its_new_state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {ENTRY(a_linear_problem_takes_one_step_whatever_rounding_leaves),
-                                     ENTRY(it_converges_quadratically_and_a_solution_takes_no_step),
+                                     ENTRY(it_converges_quadratically_and_stays_at_a_solution),
+                                     ENTRY(a_small_change_of_a_large_value_is_solved_for),
                                      ENTRY(a_nonlinear_problem_ends_at_rounding),
                                      ENTRY(the_line_search_tames_a_step_that_overshoots_or_makes_a_nan),
                                      ENTRY(the_watchdog_goes_back_from_full_steps_that_lead_nowhere),
