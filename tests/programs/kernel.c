@@ -131,9 +131,24 @@ static void test_extremes(void **state) {
   in_both_precisions(check_extremes);
 }
 
+// GCC 12 makes a plain copy of two bare casts like these.
+static void round_pair(double *restrict out, const double *in) {
+  out[0] = hx_round(HX_F32, in[0]);
+  out[1] = hx_round(HX_F32, in[1]);
+}
+
+static void test_rounding_survives_the_vectoriser(void **state) {
+  (void)state;
+  void (*volatile const opaque)(double *, const double *) = round_pair;
+  double out[2];
+  opaque(out, (const double[]){1 + 0x1p-30, 2 + 0x1p-30});
+  assert_true(out[0] == 1 && out[1] == 2);
+}
+
 int main(int argc, char **argv) {
   const hx_status status = hx_context_create(argc > 1 ? argv[1] : "ref", &context);
-  const struct CMUnitTest tests[] = {cmocka_unit_test(test_every_operation), cmocka_unit_test(test_extremes)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(test_every_operation), cmocka_unit_test(test_extremes),
+                                     cmocka_unit_test(test_rounding_survives_the_vectoriser)};
   if (status) puts(hx_context_message(context));
   const int failures = status ? 1 : cmocka_run_group_tests(tests, NULL, NULL);
   hx_release(context);

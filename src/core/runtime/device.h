@@ -51,8 +51,11 @@ static inline void hx_host_set(void *array, hx_precision precision, int64_t i, d
   else ((float *)array)[i] = (float)value;
 }
 
+// Without `volatile`, GCC 12 drops both conversions where it vectorises two of these side by side.
 static inline double hx_round(hx_precision precision, double value) {
-  return precision == HX_F64 ? value : (double)(float)value;
+  if (precision == HX_F64) return value;
+  const volatile float rounded = (float)value;
+  return (double)rounded;
 }
 
 #endif
