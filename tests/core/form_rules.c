@@ -54,6 +54,18 @@ TEST(the_mesh_decides_where_normals_and_fields_at_points_exist) {
   refused(hx_form_create(space, "\ns = inside(\"stell\")\nnodes s: s", NULL, &form), "line 2");
 }
 
+// Each face of a line is one node with the measure 1, and 1 + 2^60 rounds to 2^60.
+TEST(places_add_in_the_order_of_their_residuals) {
+  hx_space *line = box_space((hx_box_options){.cells = {1}}, (hx_space_options){.degree = 1});
+  const hx_vector *u = vector_of(HX_F64, 2, NULL);
+#define ONE "residual on boundary: v\n"
+#define PAIR "residual on \"xmax\": 2^60 * v\n residual on \"xmin\", \"xmax\": -2^60 * x * v\n"
+  const char *const texts[] = {"unknown u\n test v\n" ONE PAIR, "unknown u\n test v\n" PAIR ONE,
+                               "unknown u\n test v\n integral area on boundary: 1\n" PAIR ONE};
+  const int32_t end = hx_restriction_offsets(hx_space_restriction(line))[1];
+  for (int n = 0; n < COUNT(texts); n++) assert_bits(at(residual_of(form_of(line, texts[n]), u), end), n > 0);
+}
+
 TEST(every_result_of_a_random_form_is_finite) {
   hx_space *space = square();
   for (int seed = 0; seed < 12; seed++) {
@@ -71,6 +83,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {ENTRY(extremes_keep_a_nan_and_order_the_zeros),
                                      ENTRY(an_energy_needs_no_test_and_goes_to_the_paired_ones),
                                      ENTRY(the_mesh_decides_where_normals_and_fields_at_points_exist),
+                                     ENTRY(places_add_in_the_order_of_their_residuals),
                                      ENTRY(every_result_of_a_random_form_is_finite)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

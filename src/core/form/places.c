@@ -69,19 +69,28 @@ static int *add_part(hx_form *form, int place, int *list) {
   for (int n = 0; n < form->script->statement_count; n++)
     if (is_weak(form->script->statements[n].kind) && form->script->statements[n].place == place)
       list[part.count++] = n;
-  if (part.count || place == 0) form->parts[form->part_count++] = part;
+  form->parts[form->part_count++] = part;
   return list + part.count;
 }
 
+static bool has_part(const hx_form *form, int place) {
+  for (int n = 0; n < form->part_count; n++)
+    if (form->parts[n].region == form->regions[place]) return true;
+  return false;
+}
+
+// Only `residual` and `energy` statements order the parts, so that a result changes no bit of the residual.
 static bool list_parts(hx_form *form) {
   const hx_script *script = form->script;
   form->parts = hx_allocate(hx_form_report(form), script->place_count, sizeof *form->parts);
   int *list = form->part_statements =
       hx_allocate(hx_form_report(form), script->statement_count, sizeof *list);
   if (!form->parts || !list) return false;
+  list = add_part(form, 0, list);
   for (hx_region_kind kind = HX_REGION_CELLS; kind <= HX_REGION_FACES; kind++)
-    for (int place = 0; place < script->place_count; place++)
-      if (form->regions[place] && form->regions[place]->kind == kind) list = add_part(form, place, list);
+    for (const hx_statement *s = script->statements; s < script->statements + script->statement_count; s++)
+      if (is_weak(s->kind) && form->regions[s->place]->kind == kind && !has_part(form, s->place))
+        list = add_part(form, s->place, list);
   return true;
 }
 
