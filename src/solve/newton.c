@@ -170,16 +170,21 @@ static void try_step(newton *s, double t) {
   evaluate(s, &s->trial);
 }
 
-static void fail_search(newton *s) {
+// Near a fold the full step is far too long, and raises |R| by much.
+static const char *cause_of_failure(const newton *s, double full_step_norm) {
+  if (s->now.norm <= s->rounding_limit) return "The tolerance may be below what rounding allows: raise it";
+  if (full_step_norm <= 16 * s->now.norm)
+    return "R does not follow its Jacobian here. Rounding may hide so small a load, as I + grad(u) hides a "
+           "small strain: use a linear form, or double. Or else a kink is in the way";
+  return "There may be no solution near: take a better guess, or raise the load in smaller steps";
+}
+
+static void fail_search(newton *s, double full_step_norm) {
   hx_report *outcome = &s->system.outcome;
   if (!isfinite(s->trial.norm)) blame(s, &s->trial, "the line search failed: no step has a finite residual");
   hx_fail(outcome, HX_NOT_CONVERGED,
           "the line search failed in Newton step %d: no step lowers |R| = %g, above %g. %s",
-          s->result.steps + 1, s->now.norm, s->target,
-          s->now.norm <= s->rounding_limit
-              ? "The tolerance may be below what rounding allows: raise it"
-              : "Either there is no solution near: take a better guess, or raise the load in smaller steps. "
-                "Or the load is so small that rounding hides it");
+          s->result.steps + 1, s->now.norm, s->target, cause_of_failure(s, full_step_norm));
 }
 
 // ---- The watchdog
@@ -216,9 +221,11 @@ static void take_watched_step(newton *s, bool has_direction) {
 // Returns whether only rounding is left of R.
 static bool search(newton *s) {
   hx_system *system = &s->system;
+  double full_step_norm = 0;
   for (int halvings = 0; hx_agree(system->call) && hx_system_running(system); halvings++) {
     const double t = ldexp(1, -halvings);
     try_step(s, t);
+    if (t == 1) full_step_norm = s->trial.norm;
     if (t == 1 && is_step_noise(s)) return true;
     if (!hx_system_running(system)) break;
     if (is_better(s, t)) {
@@ -228,7 +235,7 @@ static bool search(newton *s) {
     if (halvings == HALVINGS_BEFORE_WATCH && begin_watch(s)) break;
     if (halvings < MOST_HALVINGS) continue;
     if (is_enough(s)) return true;
-    fail_search(s);
+    fail_search(s, full_step_norm);
   }
   return false;
 }

@@ -185,13 +185,23 @@ TEST(a_failure_says_its_cause) {
   fails(solve(&p, 0), HX_NOT_FINITE, "log(u - 1)");
   p = on_square(SCALAR "residual: (sqrt(u) - 1) * v");
   fails(solve(&p, 0), HX_NOT_FINITE, "sqrt(u)");
+  p = on_square(SCALAR "residual: (u - 1) * v\n start u: sqrt(x - 0.5)");
+  fails(solve(&p, 0), HX_NOT_FINITE, "start u: sqrt(x - 0.5)");
+  ok(hx_vector_fill(p.u, 0)); // a `start` that is not in use is not blamed
+  ok(hx_form_check_finite(p.form, NULL, p.u));
   p = on_square(BRATU);
   fails(solve_with(&p, (hx_newton_options){.max_iterations = 2}), HX_NOT_CONVERGED,
         "not converged after 2 iterations");
   fails(solve_with(&p, (hx_newton_options){.max_steps = 1}), HX_NOT_CONVERGED, "not converged after 1 steps");
   assert_true(largest(p.u) > 0.07);
   set_param(&p, 8);
-  fails(solve(&p, 0), HX_NOT_CONVERGED, "the line search failed");
+  fails(solve(&p, 0), HX_NOT_CONVERGED, "There may be no solution near");
+}
+
+TEST(a_load_that_rounding_hides_is_not_taken_for_a_fold) {
+  problem p = pose(square(), (hx_form_options){.precision = HX_F32}, SCALAR "residual: (log(1 + u) - a) * v");
+  set_param(&p, 1e-9);
+  fails(solve(&p, 0), HX_NOT_CONVERGED, "Rounding may hide so small a load");
 }
 
 TEST(taylor_hood_stokes_has_poiseuille_flow) {
@@ -246,6 +256,7 @@ int main(void) {
                                      ENTRY(a_guess_is_lifted_to_new_fixed_values),
                                      ENTRY(a_neumann_problem_is_solved_only_if_it_is_compatible),
                                      ENTRY(a_failure_says_its_cause),
+                                     ENTRY(a_load_that_rounding_hides_is_not_taken_for_a_fold),
                                      ENTRY(taylor_hood_stokes_has_poiseuille_flow),
                                      ENTRY(a_solver_follows_a_jacobian_to_its_new_state)};
   return cmocka_run_group_tests(tests, NULL, NULL);

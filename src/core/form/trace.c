@@ -69,40 +69,52 @@ static bool search_rule(hx_form *form, int statement, const bool *suspects, hx_r
                 outcome);
 }
 
-// The nodes where a `fix` acts, and a value that it sets has ended up not finite. NULL after a failure.
-static const bool *suspects_of(hx_form *form, int statement, const void *fixed) {
-  const hx_statement *fix = &form->script->statements[statement];
-  const int64_t nodes = hx_space_nodes(form->items[fix->item].space);
+// The nodes where a `fix` or a `start` acts, and a value that it sets is not finite. NULL after a failure.
+static const bool *suspects_of(hx_form *form, int statement, const void *values) {
+  const hx_statement *setter = &form->script->statements[statement];
+  const bool *marks = form->rules[statement].marks;
+  const int64_t nodes = hx_space_nodes(form->items[setter->item].space);
   bool *suspects = hx_call_allocate(hx_form_call(form), nodes, sizeof *suspects);
-  hx_device_copy(form->arena.device, HX_TO_HOST, suspects, form->rules[statement].marks, (size_t)nodes);
+  if (marks) hx_device_copy(form->arena.device, HX_TO_HOST, suspects, marks, (size_t)nodes);
   if (!hx_ok(hx_form_report(form))) return NULL;
   for (int64_t node = 0; node < nodes; node++) {
     bool is_finite = true;
-    for (int c = 0; c < fix->count; c++)
-      is_finite &= isfinite(hx_host_get(fixed, form->precision, hx_form_start_of(form, fix, c) + node)) != 0;
-    suspects[node] &= !is_finite;
+    for (int c = 0; c < setter->count; c++)
+      is_finite &=
+          isfinite(hx_host_get(values, form->precision, hx_form_start_of(form, setter, c) + node)) != 0;
+    suspects[node] = (!marks || suspects[node]) && !is_finite;
   }
   return suspects;
 }
 
-// The last one wins, so it is the first to ask.
-static bool search_fixes(hx_form *form, hx_report *outcome) {
-  if (!form->mask) return false;
+// A solve does not need the fields that only a `start` reads. Collective.
+static bool is_bound(hx_form *form, const hx_formula *formula) {
+  bool lacks_one = false;
+  for (int slot = HX_FIELD_SLOTS; slot < HX_PARAMS_SLOT; slot++)
+    lacks_one |= !form->data[slot] && hx_formula_reads(formula, slot);
+  return !hx_count_together(hx_form_call(form), lacks_one);
+}
+
+// Among the `fix` or the `start` statements, whose values are laid out as u. The last one wins, so it is the
+// first to ask.
+static bool search_setters(hx_form *form, hx_statement_kind kind, const void *values, hx_report *outcome) {
   const size_t bytes = (size_t)form->side[HX_IN].length * hx_real_size(form->precision);
-  void *fixed = hx_call_allocate(hx_form_call(form), (int64_t)bytes, 1);
-  hx_form_refresh_fixed(form);
-  hx_device_copy(form->arena.device, HX_TO_HOST, fixed, form->fixed, bytes);
-  for (int n = form->script->statement_count - 1; n >= 0; n--)
-    if (form->script->statements[n].kind == HX_STATEMENT_FIX &&
-        search_rule(form, n, suspects_of(form, n, fixed), outcome))
-      return true;
+  void *host = hx_call_allocate(hx_form_call(form), (int64_t)bytes, 1);
+  hx_device_copy(form->arena.device, HX_TO_HOST, host, values, bytes);
+  for (int n = form->script->statement_count - 1; n >= 0; n--) {
+    if (form->script->statements[n].kind != kind || !is_bound(form, form->rules[n].formula)) continue;
+    if (search_rule(form, n, suspects_of(form, n, host), outcome)) return true;
+  }
   return false;
 }
 
 void hx_form_trace(hx_form *form, const void *u, hx_report *outcome) {
+  const bool has_unknowns = form->side[HX_IN].count > 0;
   hx_form_load(form, u);
-  if (!search_fixes(form, outcome) && !search_parts(form, HX_FOR_RESIDUAL, outcome) &&
-      form->side[HX_IN].count)
+  hx_form_refresh_fixed(form);
+  if (form->mask && search_setters(form, HX_STATEMENT_FIX, form->fixed, outcome)) return;
+  if (has_unknowns && search_setters(form, HX_STATEMENT_START, u, outcome)) return;
+  if (!search_parts(form, HX_FOR_RESIDUAL, outcome) && has_unknowns)
     search_parts(form, HX_FOR_ENTRIES, outcome);
 }
 
