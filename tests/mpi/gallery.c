@@ -67,6 +67,19 @@ static void note(run *r, const hx_form_item *item, const hx_vector *values) {
   }
 }
 
+// "left" is the first two of each row of four cells, and "cut" the inner faces where it ends.
+static void add_groups(const run *r, hx_space *space) {
+  int32_t *left = zeroed(r->elements, sizeof *left), *cut = zeroed(r->elements, sizeof *cut);
+  int32_t *sides = zeroed(r->elements, sizeof *sides), cells = 0, faces = 0;
+  for (int32_t e = 0; e < r->elements; e++) {
+    const int64_t column = (r->share.global_elements ? r->share.global_elements[e] : e) % 4;
+    if (column < 2) left[cells++] = e;
+    if (column == 2) cut[faces++] = e; // by their side 0
+  }
+  ok(hx_space_add_group(space, "left", cells, left, NULL));
+  ok(hx_space_add_group(space, "cut", faces, cut, sides));
+}
+
 // With `mixed`, p and q are of one degree less.
 static run set_up(hx_context *on, const char *text, int dimension, bool mixed, hx_precision precision) {
   hx_mesh *mesh = NULL;
@@ -79,6 +92,7 @@ static run set_up(hx_context *on, const char *text, int dimension, bool mixed, h
                                    (hx_space *[]){low, low}};
   run r = {on, .elements = hx_restriction_elements(hx_space_restriction(keep(low)))};
   ok(hx_restriction_get_share(hx_space_restriction(keep(high)), &r.share));
+  add_groups(&r, high);
   ok(hx_form_create(high, text, &options, &r.form));
   keep(r.form);
   return r;
@@ -131,6 +145,19 @@ TEST(random_forms) {
     assert_serial(make_random_form(seed, true).text, 1 + seed % 3, seed >= 3, seed % 2 ? HX_F32 : HX_F64);
 }
 
+TEST(two_spaces_on_places_that_share_nodes) {
+  for (int dimension = 2; dimension <= 3; dimension++)
+    assert_serial("unknown u[dim]\n unknown p\n test v[dim]\n test q\n"
+                  "residual on \"ymax\": sin(p) * dot(normal, v) + dot(grad(p), u) * q\n"
+                  "residual on \"cut\" from \"left\": p * dot(grad(u) * normal, grad(q))\n"
+                  "residual on \"cut\", \"xmin\": p^2 * (q + v[0])\n"
+                  "residual on boundary: exp(p) * q + dot(u, v)\n"
+                  "residual on \"left\": p * div(v) + q * div(u)\n"
+                  "fix p on \"xmax\": y\n fix u[0] on \"ymin\": x\n start p: x * y\n"
+                  "integral jump on \"cut\" from \"left\": grad(p)\n nodes slope: grad(p)\n nodes p: div(u)",
+                  dimension, true, dimension == 2 ? HX_F64 : HX_F32);
+}
+
 TEST(elementary_functions) {
   EACH_PRECISION(precision)
   assert_serial("unknown u\n test v\n a = 1 + u\n"
@@ -160,7 +187,8 @@ TEST(the_gallery) {
 int main(void) {
   MPI_Init(NULL, NULL);
   on_ranks(hx_context_create_mpi("cpu", MPI_COMM_WORLD, &spread));
-  const struct CMUnitTest tests[] = {ENTRY(random_forms), ENTRY(elementary_functions), ENTRY(the_gallery)};
+  const struct CMUnitTest tests[] = {ENTRY(random_forms), ENTRY(two_spaces_on_places_that_share_nodes),
+                                     ENTRY(elementary_functions), ENTRY(the_gallery)};
   const int failures = cmocka_run_group_tests(tests, NULL, NULL);
   hx_release(spread);
   MPI_Finalize();
