@@ -1,8 +1,8 @@
 // Restarted GMRES, preconditioned on the right. A cycle of m iterations finds
 //
 //     A M^-1 V_m = V_(m+1) H,  with V orthonormal and v_0 = r / |r|      by modified Gram-Schmidt
-//     the y of least | |r| e_0 - H y |                                   by Givens rotations, which make H =
-//     Q R x += M^-1 V_m y
+//     the y of least | |r| e_0 - H y |                                   by Givens rotations: H = Q R
+//     x += M^-1 V_m y
 //
 // Only b - A x, formed after each cycle, decides how the solve ends.
 #include "solve/solve.h"
