@@ -7,20 +7,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+// A form's error is "line 1, column N: CAUSE", above the statement. The user wrote only what follows its
+// first `start` characters, so the statement is left out, and the column counted from there.
+static _Noreturn void refuse_expression(const coefficient *c, const char *error, long start) {
+  static const char place[] = "line 1, column ";
+  char *cause = (char *)error, at[48] = "";
+  if (strncmp(error, place, strlen(place)) == 0) {
+    const long column = strtol(error + strlen(place), &cause, 10) - start;
+    if (column > 0) snprintf(at, sizeof at, "at column %ld, ", column);
+    cause += strspn(cause, ": ");
+  }
+  refuse("%s must be a number or an expression in x, y and z, not '%s': %s%.*s", c->option, c->expression, at,
+         (int)strcspn(cause, "\n"), cause);
+}
+
 // `where` is "points" or "nodes". The user's text comes last and keeps to one line, so it can add no
 // statement.
 static hx_vector *evaluate(const domain *d, const coefficient *c, const char *where) {
   if (strpbrk(c->expression, "\r\n")) refuse("%s must be on one line", c->option);
   const size_t size = strlen(c->expression) + 32;
   char *text = allocate(1, size);
-  snprintf(text, size, "%s f: %s", where, c->expression);
+  const long start = snprintf(text, size, "%s f: %s", where, c->expression) - (long)strlen(c->expression);
   hx_form *form = NULL;
   const hx_status status =
       hx_form_create(d->space, text, &(hx_form_options){.precision = d->request->precision}, &form);
   free(text);
-  if (status == HX_ERROR_ARGUMENT)
-    refuse("%s must be a number or an expression in x, y and z, not '%s': %s", c->option, c->expression,
-           cause_of(d->context));
+  if (status == HX_ERROR_ARGUMENT) refuse_expression(c, cause_of(d->context), start);
   require(d->context, status);
 
   hx_form_item result;

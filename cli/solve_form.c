@@ -16,6 +16,7 @@ typedef struct {
   int64_t components; // of all the unknowns
   hx_vector *u;       // NULL if there is none
   hx_preconditioner preconditioner;
+  bool converged; // of the last solve
 } problem;
 
 static const char *read_text(const char *path) {
@@ -80,13 +81,13 @@ static hx_status run_newton(const problem *p, hx_newton_result *result) {
   return hx_form_solve(p->form, &options, p->u, result);
 }
 
-// If the result is not finite, a warning says what made it so.
+// If the result is not finite, a warning says what made it so; but a failed solve has given its own cause.
 static hx_vector *evaluate(const problem *p, const hx_form_item *item) {
   hx_context *context = p->d->context;
   hx_vector *result = new_vector(context, p->d->request->precision, item->length);
   require(context, hx_form_evaluate(p->form, item->name, p->u, result));
-  const hx_status status = hx_form_check_finite(p->form, item->name, p->u);
-  if (status == HX_NOT_FINITE) warn("%s", cause_of(context));
+  const hx_status status = p->converged ? hx_form_check_finite(p->form, item->name, p->u) : HX_SUCCESS;
+  if (status == HX_NOT_FINITE) warn("in the result %s: %s", item->name, cause_of(context));
   else require(context, status);
   return result;
 }
@@ -138,13 +139,13 @@ static char *write_fields(const problem *p) {
 }
 
 // One solve, from the last one's u, and its report.
-static bool solve_and_report(const problem *p, const settings *s, int solve, double start_seconds) {
+static void solve_and_report(problem *p, const settings *s, int solve, double start_seconds) {
   const domain *d = p->d;
   apply_settings(d, s, solve, p->form);
   if (p->u && solve == 0) require(d->context, hx_form_start(p->form, p->u));
   const double ready = wall_seconds();
   hx_newton_result result = {0};
-  const bool converged = !p->u || has_converged(d->context, run_newton(p, &result));
+  const bool converged = p->converged = !p->u || has_converged(d->context, run_newton(p, &result));
   const double done = wall_seconds();
 
   tensor *outputs = allocate(p->item_count, sizeof *outputs);
@@ -181,20 +182,18 @@ static bool solve_and_report(const problem *p, const settings *s, int solve, dou
   for (int n = 0; n < output_count; n++) free(outputs[n].values);
   free(outputs);
   free(file);
-  return converged;
 }
 
 bool solve_form(const domain *d, double start_seconds) {
   problem p = set_up(d);
   settings s = parse_settings(d, p.form);
-  bool converged = true;
-  for (int solve = 0; converged && solve < s.solves; solve++) {
+  for (int solve = 0; solve == 0 || (p.converged && solve < s.solves); solve++) {
     if (solve > 0 && !d->request->json) putchar('\n');
-    converged = solve_and_report(&p, &s, solve, solve == 0 ? start_seconds : wall_seconds());
+    solve_and_report(&p, &s, solve, solve == 0 ? start_seconds : wall_seconds());
   }
   free_settings(&s);
   free(p.items);
   hx_release(p.u);
   hx_release(p.form);
-  return converged;
+  return p.converged;
 }

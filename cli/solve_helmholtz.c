@@ -11,6 +11,13 @@ typedef struct {
   hx_preconditioner preconditioner;
 } problem;
 
+// As in a form, `boundary` is every outer face, unless the mesh has a group of that name.
+static hx_status mark(const domain *d, const char *group, bool *marks) {
+  const hx_status status = hx_space_mark(d->space, group, marks);
+  const bool is_unknown = status == HX_ERROR_ARGUMENT && strstr(cause_of(d->context), "unknown group");
+  return is_unknown && strcmp(group, "boundary") == 0 ? hx_space_mark(d->space, NULL, marks) : status;
+}
+
 // Marks the group of GROUP=VALUE, and returns the value. Both sides may hold '=' too, so the text is split at
 // the last that has a group on its left.
 static const char *mark_group(const domain *d, char *condition, bool *marks) {
@@ -19,9 +26,10 @@ static const char *mark_group(const domain *d, char *condition, bool *marks) {
   for (char *equals = strrchr(first, '=');; equals--) {
     if (*equals != '=') continue;
     *equals = '\0';
-    const hx_status status = hx_space_mark(d->space, condition, marks);
+    const hx_status status = mark(d, condition, marks);
     *equals = '=';
     if (status == HX_ERROR_ARGUMENT && equals != first) continue;
+    if (status == HX_ERROR_ARGUMENT) refuse("--dirichlet: %s", cause_of(d->context));
     require(d->context, status);
     return equals + 1;
   }

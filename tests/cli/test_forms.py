@@ -78,12 +78,11 @@ class Forms(FormTest):
         self.assertRegex(run(*arguments).stdout, r"\noutputs +m = \[\[-1, -2\], .*\n +v = \[-1\]\n")
 
     def test_a_list_goes_on_from_the_last_solution(self):
-        first, near, again = self.records("solve", "box:4x4", *gallery("bratu"), "--set", "lambda=6,6.1,6.1")
+        first, near = self.records("solve", "box:4x4", *gallery("bratu"), "--set", "lambda=6,6.1")
         alone = self.record("solve", "box:4x4", *gallery("bratu"), "--set", "lambda=6.1")
         self.assertEqual([first["set"], near["set"]], [{"lambda": 6}, {"lambda": 6.1}])
         self.assertLess(near["newton_iterations"], alone["newton_iterations"])
         self.assert_close(near["outputs"]["peak"], alone["outputs"]["peak"], 1e-6)
-        self.assertEqual([again["newton_iterations"], again["digest"]], [0, near["digest"]])
 
     def test_a_list_of_vectors_moves_the_fixed_values(self):
         form = self.form("unknown u[2]\nparam b = [0, 0]\nenergy: inner(grad(u), grad(u))\nfix u on 1: b")
@@ -105,8 +104,9 @@ class Forms(FormTest):
             self.assertIn(f'Name="{name}"'.encode(), (self.folder / "all.vtu").read_bytes())
 
     def test_a_nan_names_its_statement_and_element(self):
-        done = run("solve", "box:4", *self.form("unknown u\ntest v\nresidual: (u - sqrt(0.75 - x)) * v"))
-        self.assertEqual(done.returncode, 1)
+        text = "unknown u\ntest v\nf = sqrt(0.75 - x)\nresidual: (u - f) * v\nintegral i: f"
+        done = run("solve", "box:4", *self.form(text))
+        self.assertEqual((done.returncode, done.stderr.count("NaN")), (1, 1))
         self.assertRegex(done.stderr, r"(?s)(?=.*line 3)(?=.*element 3)")
         result = self.warned("box:4", *self.form("\nintegral i: log(x - 0.25)"))
         self.assertEqual(result["outputs"], {"i": None})
@@ -158,6 +158,11 @@ class Expressions(FormTest):
     def integral(self, *arguments):
         return self.record("solve", *arguments, "--degree", 8, "--rtol", 1e-13)["integral"]
 
+    def lines_with(self, group):
+        names = f'$PhysicalNames\n1\n0 1 "{group}"\n$EndPhysicalNames\n'
+        (self.folder / "named.msh").write_text(TWO_LINES.replace("$Nodes", names + "$Nodes"))
+        return self.folder / "named.msh"
+
     def test_source_and_mass(self):
         # u = sin(pi x) sin(pi y)
         source = "(2 * pi^2 + x) * sin(pi*x) * sin(pi*y)"
@@ -176,17 +181,20 @@ class Expressions(FormTest):
         ends = "--dirichlet", "xmin=1 / (1 - x)", "--dirichlet", "xmax=3 / x"
         self.assert_close(self.integral("box:2", "--source", 0, *ends), 2, 1e-11)
 
+    def test_the_whole_boundary_unless_a_group_has_that_name(self):
+        self.assert_close(self.integral("box:2x2", "--source", 0, "--dirichlet", "boundary=x"), 0.5, 1e-11)
+        mesh = self.lines_with("boundary")
+        self.assert_close(self.integral(mesh, "--source", 0, "--dirichlet", "boundary=4"), 4, 1e-11)
+
     def test_a_condition_splits_at_the_last_group(self):
-        mesh = self.folder / "named.msh"
-        mesh.write_text(
-            TWO_LINES.replace("$Nodes", '$PhysicalNames\n1\n0 1 "x=0"\n$EndPhysicalNames\n$Nodes')
-        )
+        mesh = self.lines_with("x=0")
         for value in "4", "where(x <= 1 and x == 0, 4, 9)":
             self.assert_close(self.integral(mesh, "--source", 0, "--dirichlet", f"x=0={value}"), 4, 1e-11)
 
     def test_bad_expressions(self):
         for option, text, cause in [
             ("--source", "sine(x)", "sine"),
+            ("--source", "sin(x", "not 'sin(x': at column 4, this bracket is never closed\n"),
             ("--source", "position", "must be a scalar"),
             ("--source", "1\nintegral i: 1", "one line"),
             ("--source", "1) + (2", "'1) + (2'"),

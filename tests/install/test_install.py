@@ -174,8 +174,8 @@ class Manual(unittest.TestCase):
 
     SCOPE = """hx_context *context; hx_mesh *mesh; hx_space *space; hx_basis *basis; hx_restriction *restriction;
         hx_operator *op, *laplace; hx_vector *u, *v, *b, *x, *values; int64_t elements, batch;
-        hx_form *form; const char *text; hx_space *velocity, *pressure; hx_vector *force;
-        hx_solver *solver; hx_solver_result result; hx_newton_result newton;
+        hx_form *form; const char *text; hx_space *velocity, *pressure; hx_vector *force, *r, *d;
+        hx_operator *jacobian; hx_solver *solver; hx_solver_result result; hx_newton_result newton;
         void consume(hx_vector *);"""
 
     def blocks(self, language):

@@ -91,7 +91,8 @@ def check_shape(vector: Vector, name: str, shape: Shape) -> None:
         shape[max(len(shape) - len(vector.shape), 0) :],
         (vector.size,),
     ):
-        raise ValueError(f"{name} has the shape {vector.shape}, not {shape} or {(math.prod(shape),)}")
+        flat = "" if len(shape) == 1 else f" or {(math.prod(shape),)}"
+        raise ValueError(f"{name} has the shape {vector.shape}, not {shape}{flat}")
 
 
 def is_stale(vector: Vector) -> bool:
