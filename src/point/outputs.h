@@ -173,17 +173,17 @@ HX_INLINE int64_t hx_contract_length(const hx_contract_job *job) {
 }
 
 HX_INLINE void hx_contract_at(const hx_contract_job *job, int64_t index) {
-  const int size = job->outer * job->rows * job->inner;
-  const int64_t element = index / size;
-  const int within = (int)(index - element * size);
-  const int i = within % job->inner, q = within / job->inner % job->rows, o = within / job->inner / job->rows;
-  const int64_t line = element * job->in_stride + (o * job->columns * job->inner + i);
+  const unsigned inner = job->inner, rows = job->rows, size = job->outer * rows * inner; // to divide faster
+  const int64_t element = (int64_t)((uint64_t)index / size);
+  const unsigned within = (unsigned)(index - element * size), q = within / inner % rows;
+  const int64_t line =
+      element * job->in_stride + (within / inner / rows * job->columns * inner + within % inner);
   real sum = 0;
   if (job->table)
     for (int l = 0; l < job->columns; l++)
-      sum = real_fma(hx_load(job->table, q * job->row_stride + l * job->column_stride),
+      sum = real_fma(hx_load(job->table, (int)q * job->row_stride + l * job->column_stride),
                      hx_load(job->in, line + l * job->inner), sum);
-  else sum = hx_load(job->in, line + q * job->inner);
+  else sum = hx_load(job->in, line + q * inner);
   const int64_t out = element * job->out_stride + within;
   hx_store(job->out, out, job->add ? hx_load(job->out, out) + sum : sum);
 }
