@@ -23,21 +23,24 @@ static hx_space *make_ring(void) {
   return space;
 }
 
-// The sum of the start of u, or else the result r.
+// The sum of the fixed values, whose residual at u = 0 is their negative; or else the result r.
 static double value_of(hx_space *space, const char *text) {
   static double values[2048];
   hx_form *form = NULL;
-  hx_vector *vector = NULL;
+  hx_vector *vector = NULL, *zero = NULL;
   SUCCEEDS(hx_form_create(space, text, NULL, &form));
   const int64_t nodes = hx_form_length(form, NULL), length = nodes > 0 ? nodes : 1;
   assert_true(length <= 2048);
   SUCCEEDS(hx_vector_borrow(context, HX_F64, length, HX_HOST, values, &vector));
-  SUCCEEDS(nodes > 0 ? hx_form_start(form, vector) : hx_form_evaluate(form, "r", NULL, vector));
+  SUCCEEDS(hx_vector_create(context, HX_F64, length, &zero));
+  SUCCEEDS(hx_vector_fill(zero, 0));
+  SUCCEEDS(nodes > 0 ? hx_form_residual(form, zero, vector) : hx_form_evaluate(form, "r", NULL, vector));
   double sum = 0;
   for (int64_t i = 0; i < length; i++) sum += values[i];
+  hx_release(zero);
   hx_release(vector);
   hx_release(form);
-  return sum;
+  return nodes > 0 ? -sum : sum;
 }
 
 static void expect_refusal(hx_space *space, const char *text, const char *words) {
