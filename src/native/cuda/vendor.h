@@ -28,10 +28,11 @@ HX_INLINE int hx_add_acquire_release(int *counter, int step) {
 #endif
 
 // From sm_90 on, driver.c lets a kernel start while the one before it drains. It must wait here for that
-// one's results, before it touches memory.
+// one's results, before it touches memory. Only then may the next start: a whole queue that starts at once is
+// slower.
 HX_INLINE void hx_follow_previous_kernel() {
 #if defined(__CUDACC_RTC__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
 }
 
