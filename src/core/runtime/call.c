@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-static bool has_forked; // spares other processes a system call, which can cost a third of a small apply
+static bool has_forked; // spares a process that is no fork a system call in each public call
 static void note_fork(void) { has_forked = true; }
 __attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
 
