@@ -207,7 +207,7 @@ class Manual(unittest.TestCase):
                     run("./program", LD_LIBRARY_PATH=str(library_folder()))
                 elif "MPI_" not in code or "MPIEXEC" in os.environ:
                     compiler, header = ("mpicc", "hexact/mpi.h") if "MPI_" in code else ("cc", "hexact.h")
-                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdio.h>\n#include <stdio.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
+                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdio.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
                     run(
                         compiler,
                         "-std=c11",
