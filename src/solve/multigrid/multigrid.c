@@ -9,8 +9,9 @@
 struct hx_multigrid {
   hx_object object;
   hx_level *levels;
-  bool is_double; // the operator
-  int exponent;   // the model's
+  bool is_double;  // the operator
+  int exponent;    // the model's
+  int64_t version; // the sum of the terms', when it was built; -1 after a failure
 };
 
 static void destroy(void *object) { hx_levels_release(((hx_multigrid *)object)->levels); }
@@ -49,11 +50,60 @@ static void build(hx_multigrid *multigrid, hx_call *call, const hx_operator *op)
   hx_append_aggregates(call, vertices.matrix, &multigrid->levels);
 }
 
+bool hx_multigrid_accepts(const hx_operator *op) {
+  hx_report unheard = {.call = ""};
+  hx_call *call = op->object.context->call;
+  return !hx_count_together(call, !check_operator(&unheard, op)) && hx_ok(call->report);
+}
+
+// How many cubes with its shortest edge would fill an element, as the edges at its first corner tell.
+static uint64_t cubes_in(const hx_space *space, int64_t element) {
+  const int d = space->basis->dimension, n = space->shape->nodes;
+  double volume = 1, shortest = HUGE_VAL;
+  for (int r = 0; r < d; r++) {
+    double square = 0;
+    for (int i = 0; i < d; i++) {
+      const double *x = space->coordinates + (i * space->restriction->elements + element) * hx_power(n, d);
+      const double step = x[(n - 1) * hx_power(n, r)] - x[0];
+      square += step * step;
+    }
+    volume *= sqrt(square);
+    shortest = fmin(shortest, sqrt(square));
+  }
+  for (int r = 0; r < d; r++) volume /= shortest;
+  return volume >= 1 ? (uint64_t)fmin(volume, 0x1p20) : 1;
+}
+
+// With N such cubes across, Jacobi takes upwards of sqrt(N^2 degree^3) iterations. Multigrid repays its
+// set-up from about 100 on.
+bool hx_multigrid_pays(const hx_operator *op) {
+  if (!hx_multigrid_accepts(op)) return false;
+  const hx_space *space = op->space;
+  uint64_t cubes = 0;
+  for (int64_t e = 0; e < space->restriction->elements; e++) cubes += cubes_in(space, e);
+  const double all = (double)hx_count_together(op->object.context->call, cubes),
+               degree = space->basis->nodes - 1;
+  double ratio = all * all;
+  for (int r = 0; r < space->basis->dimension; r++) ratio = ratio * degree * degree * degree / (100 * 100);
+  return ratio >= 1;
+}
+
 hx_multigrid *hx_multigrid_of(hx_call *call, hx_operator *op) {
-  if (op->multigrid || !check_operator(call->report, op)) return op->multigrid;
-  hx_multigrid *multigrid = hx_object_create(call->context, sizeof *multigrid, destroy);
-  if (multigrid) build(multigrid, call, op);
-  return op->multigrid = hx_object_finish_together(call, multigrid);
+  int64_t version = 0;
+  for (int n = 0; n < op->count; n++) version += op->terms[n]->version;
+  hx_multigrid *multigrid = op->multigrid;
+  if (multigrid && !hx_count_together(call, version != multigrid->version))
+    return hx_ok(call->report) ? multigrid : NULL;
+  if (!check_operator(call->report, op)) return NULL;
+  if (!multigrid)
+    multigrid = op->multigrid =
+        hx_object_finish_together(call, hx_object_create(call->context, sizeof *multigrid, destroy));
+  if (!multigrid) return NULL;
+  hx_levels_release(multigrid->levels);
+  multigrid->levels = NULL;
+  build(multigrid, call, op);
+  multigrid->version = hx_agree(call) ? version : -1;
+  return hx_ok(call->report) ? multigrid : NULL;
 }
 
 // The cycle is linear, so a power of two brings the residual into float's range and changes nothing else.

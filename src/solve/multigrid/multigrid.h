@@ -10,7 +10,14 @@
 
 typedef struct hx_multigrid hx_multigrid;
 
-// Collective. The operator's hierarchy, which it keeps once built. NULL after a failure.
+// Collective. Whether a hierarchy can be built for the operator. A no is no failure.
+bool hx_multigrid_accepts(const hx_operator *op);
+
+// Collective. Whether it can, and should repay its set-up in one solve.
+bool hx_multigrid_pays(const hx_operator *op);
+
+// Collective. The operator's hierarchy, which it keeps once built, and refreshes in place when the `version`
+// of a term has moved. NULL after a failure.
 hx_multigrid *hx_multigrid_of(hx_call *call, hx_operator *op);
 
 // z = M^-1 r, on arrays of the operator's precision, with +0 at masked entries. `norm` is about |r|.
