@@ -1,7 +1,7 @@
 // Picks the cells out of a file's elements, checks them, and finds their neighbours.
 #include "mesh/gmsh/reader.h"
 
-#include "mesh/gmsh/shape.h"
+#include "mesh/shape.h"
 #include "point/shape.h"
 
 #include <inttypes.h>
@@ -102,11 +102,10 @@ static bool measure_box(const hx_gmsh_reader *r, hx_mesh_info *info) {
   return true;
 }
 
-static bool number_vertices(hx_gmsh_reader *r, hx_stored_mesh *stored) {
-  const int corners = 1 << stored->mesh.info.dimension;
+static bool number_vertices(hx_gmsh_reader *r, int dimension, int32_t *all) {
+  const int corners = 1 << dimension;
   r->vertex_of = hx_allocate(r->report, r->file.nodes.count, sizeof(int32_t));
-  stored->vertices = hx_allocate(r->report, r->cells.count * corners, sizeof(int32_t));
-  if (!r->vertex_of || !stored->vertices) return false;
+  if (!r->vertex_of) return false;
   for (int64_t node = 0; node < r->file.nodes.count; node++) r->vertex_of[node] = -1;
 
   for (int64_t e = 0; e < r->cells.count; e++) {
@@ -116,10 +115,14 @@ static bool number_vertices(hx_gmsh_reader *r, hx_stored_mesh *stored) {
                           "the mesh holds triangles, such as element %" PRId64 ", and a 2D mesh must be all "
                           "quadrilaterals; use Recombine Surface, or set Mesh.SubdivisionAlgorithm = 1",
                           cell->tag);
-    int32_t *vertices = stored->vertices + e * corners;
+    int32_t *vertices = all + e * corners;
     for (int c = 0; c < corners; c++) {
       const int64_t node = nodes_of(r, cell)[hx_gmsh_corner(c)];
-      if (r->vertex_of[node] < 0) r->vertex_of[node] = (int32_t)stored->mesh.vertex_count++;
+      if (r->vertex_of[node] < 0) {
+        r->vertex_of[node] = (int32_t)r->vertex_tags.count;
+        HX_APPEND(r->report, r->vertex_tags, r->file.nodes.at[node].tag);
+        if (!hx_ok(r->report)) return false;
+      }
       vertices[c] = r->vertex_of[node];
       for (int before = 0; before < c; before++)
         if (vertices[before] == vertices[c])
@@ -132,32 +135,11 @@ static bool number_vertices(hx_gmsh_reader *r, hx_stored_mesh *stored) {
   return true;
 }
 
-static bool build_incidence(hx_gmsh_reader *r, const hx_stored_mesh *stored) {
-  hx_incidence_clear(&r->incidence);
-  return hx_incidence_build(r->report, stored->mesh.info.dimension, r->cells.count, stored->vertices,
-                            stored->mesh.vertex_count, &r->incidence);
-}
-
-static bool check_hubs(const hx_gmsh_reader *r) {
-  const int d = r->incidence.dimension;
-  for (int64_t e = 0; e < r->cells.count; e++) {
-    int hubs = 0;
-    for (int c = 0; c < 1 << d; c++)
-      hubs += hx_elements_around(&r->incidence, r->incidence.vertices[(e << d) + c]) > HX_HUB_ELEMENTS;
-    if (hubs > 1)
-      return hx_scan_fail(&r->file.scanner, cell_at(r, e)->place,
-                          "element %" PRId64 " passes a limit: %d of its corners are each in more than %d "
-                          "cells, and only one may be; remesh there",
-                          cell_at(r, e)->tag, hubs, HX_HUB_ELEMENTS);
-  }
-  return true;
-}
-
 hx_xyz hx_gmsh_middle(const hx_gmsh_reader *r, const hx_gmsh_element *element) {
   const hx_gmsh_node *nodes = r->file.nodes.at;
   const int64_t *own = nodes_of(r, element);
   hx_xyz middle = {0};
-  for (int a = 0; a < 3 && a < r->incidence.dimension; a++)
+  for (int a = 0; a < 3 && a < r->builder.incidence.dimension; a++)
     for (int i = 1; i < element->type.nodes; i++)
       middle.at[a] += (nodes[own[i]].x[a] - nodes[own[0]].x[a]) / element->type.nodes;
   return middle;
@@ -174,97 +156,61 @@ static bool is_repeat(const hx_gmsh_reader *r, const hx_gmsh_element *one, const
 }
 
 // Format 2.2 lists a cell once for each of its groups. The first listing stays.
-static bool drop_repeats(hx_gmsh_reader *r, hx_stored_mesh *stored) {
-  const int d = stored->mesh.info.dimension;
-  if (!build_incidence(r, stored) || !check_hubs(r)) return false;
+static bool drop_repeats(hx_gmsh_reader *r, int d, int32_t *vertices) {
+  hx_incidence *incidence = &r->builder.incidence;
+  if (!hx_incidence_build(r->report, d, r->cells.count, vertices, r->vertex_tags.count, incidence))
+    return false;
+  for (int64_t e = 0; e < r->cells.count; e++) {
+    int hubs = 0;
+    for (int c = 0; c < 1 << d; c++)
+      hubs += hx_elements_around(incidence, vertices[(e << d) + c]) > HX_HUB_ELEMENTS;
+    if (hubs > 1) return hx_refuse_hubs(r->builder.source, cell_at(r, e)->place, cell_at(r, e)->tag, hubs);
+  }
   for (int64_t e = r->cells.count - 1; e >= 0; e--)
     for (hx_patch other = {.element = -1};
-         r->cells.at[e] >= 0 &&
-         hx_patch_find(&r->incidence, d, stored->vertices + (e << d), other.element + 1, &other) &&
+         r->cells.at[e] >= 0 && hx_patch_find(incidence, d, vertices + (e << d), other.element + 1, &other) &&
          other.element < e;)
       if (is_repeat(r, cell_at(r, e), cell_at(r, other.element))) r->cells.at[e] = -1;
+  hx_incidence_clear(incidence);
   int64_t kept = 0;
-  for (int64_t e = 0; e < r->cells.count; e++) {
-    if (r->cells.at[e] < 0) continue;
-    memmove(stored->vertices + (kept << d), stored->vertices + (e << d), sizeof(int32_t) << d);
-    r->cells.at[kept++] = r->cells.at[e];
-  }
-  stored->mesh.info.elements = r->cells.count = kept;
+  for (int64_t e = 0; e < r->cells.count; e++)
+    if (r->cells.at[e] >= 0) r->cells.at[kept++] = r->cells.at[e];
+  r->cells.count = kept;
   return true;
 }
 
-static bool shape_cell(const hx_gmsh_reader *r, hx_stored_mesh *stored, int64_t e, const int *positions,
-                       const hx_shape_sampler *sampler) {
-  const int d = stored->mesh.info.dimension, order = stored->mesh.info.order, nodes = hx_power(order + 1, d);
-  const int64_t stride = r->cells.count * nodes;
-  const hx_gmsh_element *cell = cell_at(r, e);
-  stored->mesh.tags[e] = cell->tag;
-  double *x = stored->coordinates + e * nodes;
-  for (int a = 0; a < d; a++) {
-    for (int i = 0; i < cell->type.nodes; i++)
-      x[a * stride + positions[i]] = r->file.nodes.at[nodes_of(r, cell)[i]].x[a];
-    if (cell->type.nodes < nodes) hx_shape_complete(d, order, x + a * stride);
-  }
-  const int sign = hx_shape_sign(sampler, x, stride);
-  if (!sign)
-    return hx_scan_fail(&r->file.scanner, cell->place,
-                        "element %" PRId64
-                        " is tangled: its Jacobian changes sign or vanishes; refine or smooth the "
-                        "mesh there%s",
-                        cell->tag, order > 1 ? ", or use gmsh -optimize_ho" : "");
-  if (sign > 0) return true;
-  for (int a = 0; a < d; a++) hx_shape_mirror(d, order, x + a * stride);
-  for (int c = 0; c < 1 << d; c++)
-    stored->vertices[(e << d) + c] = r->vertex_of[nodes_of(r, cell)[hx_gmsh_corner(c ^ 1)]];
-  return true;
-}
-
-static bool shape_cells(const hx_gmsh_reader *r, hx_stored_mesh *stored) {
-  const int d = stored->mesh.info.dimension, order = stored->mesh.info.order;
+static bool fill_cells(hx_gmsh_reader *r) {
+  hx_mesh_builder *b = &r->builder;
+  const int d = b->mesh->info.dimension, order = b->mesh->info.order, nodes = hx_power(order + 1, d);
   int positions[HX_GMSH_MAX_NODES];
   hx_gmsh_node_positions(d, order, positions);
-  stored->coordinates = hx_allocate(r->report, r->cells.count * d * hx_power(order + 1, d), sizeof(double));
-  stored->mesh.geometry = (hx_geometry){d, order, r->cells.count, stored->coordinates};
-  stored->mesh.tags = hx_allocate(r->report, r->cells.count, sizeof(int64_t));
-  hx_shape_sampler sampler;
-  bool good =
-      hx_shape_sampler_init(r->report, d, order, &sampler) && stored->coordinates && stored->mesh.tags;
-  for (int64_t e = 0; good && e < r->cells.count; e++) good = shape_cell(r, stored, e, positions, &sampler);
-  hx_free(sampler.scratch);
-  return good;
-}
-
-// A cell that is folded right over has a sound Jacobian once turned round, but lies on its neighbour.
-static bool find_neighbours(hx_gmsh_reader *r, int dimension) {
-  const int facets = 2 * dimension;
-  r->open = hx_allocate(r->report, r->cells.count * facets, sizeof(bool));
-  if (!r->open) return false;
-  memset(r->open, true, (size_t)r->cells.count * facets);
-  for (int64_t f = 0; f < r->cells.count * facets; f++) {
-    const hx_patch facet = hx_patch_facet(dimension, f / facets, (int)(f % facets));
-    for (hx_patch other = facet;
-         hx_patch_find_same(&r->incidence, &r->stored->mesh.geometry, facet, other.element + 1, &other);) {
-      const hx_gmsh_element *cell = cell_at(r, facet.element);
-      if (hx_facet_is_mirrored(dimension, other) == hx_facet_is_mirrored(dimension, facet))
-        return hx_scan_fail(&r->file.scanner, cell->place,
-                            "elements %" PRId64 " and %" PRId64
-                            " are tangled: they lie on the same side of the "
-                            "face that they share; refine or smooth the mesh there",
-                            cell->tag, cell_at(r, other.element)->tag);
-      r->open[f] = r->open[hx_facet_index(dimension, other)] = false;
+  b->mesh->vertex_count = r->vertex_tags.count;
+  b->vertex_tags = r->vertex_tags.at;
+  b->places = r->places = hx_allocate(r->report, r->cells.count, sizeof *r->places);
+  for (int64_t e = 0; r->places && e < r->cells.count; e++) {
+    const hx_gmsh_element *cell = cell_at(r, e);
+    b->mesh->tags[e] = cell->tag;
+    r->places[e] = cell->place;
+    for (int c = 0; c < 1 << d; c++)
+      b->vertices[(e << d) + c] = r->vertex_of[nodes_of(r, cell)[hx_gmsh_corner(c)]];
+    for (int a = 0; a < d; a++) {
+      double *x = b->coordinates + (a * r->cells.count + e) * nodes;
+      for (int i = 0; i < cell->type.nodes; i++)
+        x[positions[i]] = r->file.nodes.at[nodes_of(r, cell)[i]].x[a];
+      if (cell->type.nodes < nodes) hx_shape_complete(d, order, x);
     }
   }
-  return true;
+  return r->places;
 }
 
 bool hx_gmsh_find_patch(const hx_gmsh_reader *r, int dimension, const int32_t *vertices, hx_xyz middle,
                         int64_t place, hx_patch *found) {
-  const hx_geometry *geometry = &r->stored->mesh.geometry;
-  if (!hx_patch_find(&r->incidence, dimension, vertices, 0, found)) return false;
+  const hx_geometry *geometry = &r->builder.mesh->geometry;
+  if (!hx_patch_find(&r->builder.incidence, dimension, vertices, 0, found)) return false;
   if (geometry->order == 1 || dimension == 0) return true;
   double least = hx_xyz_distance(hx_patch_middle(geometry, *found), middle), second = HUGE_VAL;
   for (hx_patch other = *found;
-       hx_patch_find(&r->incidence, dimension, vertices, other.element + 1, &other);) {
+       hx_patch_find(&r->builder.incidence, dimension, vertices, other.element + 1, &other);) {
     if (hx_patch_is_same(geometry, *found, other)) continue;
     const double distance = hx_xyz_distance(hx_patch_middle(geometry, other), middle);
     second = fmin(second, fmax(least, distance));
@@ -281,10 +227,17 @@ bool hx_gmsh_find_patch(const hx_gmsh_reader *r, int dimension, const int32_t *v
                       cell_at(r, found->element)->tag);
 }
 
-bool hx_gmsh_make_cells(hx_gmsh_reader *r) {
-  hx_stored_mesh *stored = r->stored;
-  hx_mesh_info *info = &stored->mesh.info;
-  return pick_cells(r, info) && resolve_node_tags(&r->file) && measure_box(r, info) &&
-         number_vertices(r, stored) && drop_repeats(r, stored) && shape_cells(r, stored) &&
-         build_incidence(r, stored) && find_neighbours(r, info->dimension);
+bool hx_gmsh_make_cells(hx_gmsh_reader *r, hx_context *context) {
+  hx_mesh_info info = {0};
+  if (!pick_cells(r, &info) || !resolve_node_tags(&r->file) || !measure_box(r, &info)) return false;
+  int32_t *vertices = hx_allocate(r->report, r->cells.count << info.dimension, sizeof *vertices);
+  const bool good =
+      vertices && number_vertices(r, info.dimension, vertices) && drop_repeats(r, info.dimension, vertices);
+  hx_free(vertices);
+  info.elements = r->cells.count;
+  if (!good || !hx_build_begin(&r->builder, context, info, HX_SPACING_UNIFORM) || !fill_cells(r) ||
+      !hx_build_join(&r->builder))
+    return false;
+  r->builder.mesh->info = info; // the box of the file's own nodes
+  return true;
 }

@@ -15,7 +15,6 @@ typedef struct {
   hx_pairs sites;         // entity of the model -> a node in it that is a vertex
   int32_t *image;         // [vertex]: one more than its master under the link, or 0
   HX_LIST(int64_t) moved; // the nodes that have an image
-  HX_LIST(hx_seam) seams;
   int64_t steps_left;
 } linker;
 
@@ -38,7 +37,7 @@ static void add_site(linker *l, int64_t entity, int64_t node) {
   if (entity < 0 || r->vertex_of[node] < 0) return;
   const hx_range parent = hx_pairs_range(&r->file.parents, entity);
   if (parent.first < parent.end) entity = r->file.parents.at[parent.first].value;
-  if (hx_gmsh_key_dimension(entity) < r->incidence.dimension)
+  if (hx_gmsh_key_dimension(entity) < r->builder.incidence.dimension)
     HX_APPEND(r->report, l->sites, (hx_pair){entity, node});
 }
 
@@ -47,7 +46,7 @@ static void list_sites(linker *l) {
   for (int64_t node = 0; node < file->nodes.count; node++) add_site(l, file->nodes.at[node].entity, node);
   for (int64_t e = 0; e < file->elements.count; e++) {
     const hx_gmsh_element *element = &file->elements.at[e];
-    if (element->type.dimension == l->reader->incidence.dimension) continue;
+    if (element->type.dimension == l->reader->builder.incidence.dimension) continue;
     for (int i = 0; i < element->type.nodes; i++)
       add_site(l, element->entity, file->element_nodes.at[element->first + i]);
   }
@@ -109,7 +108,7 @@ static int64_t depth(const hx_mesh_info *info, const double x[3], double toleran
 // Pairs each slave that has no master yet with the master whose image is nearest. Returns a slave that has
 // none within the tolerance, or -1.
 static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *masters) {
-  const hx_mesh_info *info = &l->reader->stored->mesh.info;
+  const hx_mesh_info *info = &l->reader->builder.mesh->info;
   double map[3][4], y[3], tolerance = 0;
   find_map(l, slaves, masters, map);
   for (int a = 0; a < 3; a++) tolerance = fmax(tolerance, 1e-6 * (info->upper[a] - info->lower[a]));
@@ -178,9 +177,9 @@ static hx_xyz turn_back(const hx_gmsh_link *link, hx_xyz direction) {
 
 static void sew(linker *l, hx_patch patch) {
   hx_gmsh_reader *r = l->reader;
-  const int d = r->incidence.dimension;
+  const int d = r->builder.incidence.dimension;
   int32_t vertices[8];
-  const int dimension = hx_patch_vertices(&r->incidence, patch, vertices);
+  const int dimension = hx_patch_vertices(&r->builder.incidence, patch, vertices);
   bool moves = false;
   for (int c = 0; c < 1 << dimension; c++) {
     const int32_t image = l->image[vertices[c]] - 1;
@@ -189,24 +188,23 @@ static void sew(linker *l, hx_patch patch) {
     vertices[c] = image;
   }
 
-  const hx_geometry *geometry = &r->stored->mesh.geometry;
+  const hx_geometry *geometry = &r->builder.mesh->geometry;
   hx_patch image;
   if (hx_gmsh_find_patch(r, dimension, vertices, turn_back(l->link, hx_patch_middle(geometry, patch)),
                          l->link->place, &image)) {
     if (!moves && hx_patch_is_same(geometry, patch, image)) return; // on the axis of a rotation
-    HX_APPEND(r->report, l->seams, (hx_seam){{patch, image}});
-    if (dimension == d - 1) r->open[hx_facet_index(d, patch)] = r->open[hx_facet_index(d, image)] = false;
-  } else if (dimension == d - 1 && r->open[hx_facet_index(d, patch)]) {
+    hx_build_seam(&r->builder, patch, image);
+  } else if (dimension == d - 1 && r->builder.open[hx_facet_index(d, patch)]) {
     hx_scan_fail(&r->file.scanner, l->link->place,
                  "a periodic link takes a face of element %" PRId64
                  " to no face of the mesh; mesh both sides alike",
-                 r->stored->mesh.tags[patch.element]);
+                 r->builder.mesh->tags[patch.element]);
   }
 }
 
 // Tries each vertex, edge and face of the elements around a mapped vertex, from its lowest corner.
 static void sew_around(linker *l, int32_t vertex) {
-  const hx_incidence *incidence = &l->reader->incidence;
+  const hx_incidence *incidence = &l->reader->builder.incidence;
   const int all = (1 << incidence->dimension) - 1;
   for (int32_t i = incidence->starts[vertex]; i < incidence->starts[vertex + 1] && spend(l, STEPS_A_SITE);
        i++) {
@@ -219,7 +217,7 @@ static void sew_around(linker *l, int32_t vertex) {
 static void follow_link(linker *l) {
   const hx_gmsh_reader *r = l->reader;
   map_vertices(l);
-  if (l->moved.count && hx_gmsh_key_dimension(l->link->slave) >= r->incidence.dimension)
+  if (l->moved.count && hx_gmsh_key_dimension(l->link->slave) >= r->builder.incidence.dimension)
     hx_scan_fail(
         &r->file.scanner, l->link->place,
         "a periodic link joins whole cells, and only boundaries can be joined; if it served only to copy "
@@ -231,7 +229,7 @@ static void follow_link(linker *l) {
 
 bool hx_gmsh_make_seams(hx_gmsh_reader *r) {
   if (!r->file.links.count) return true;
-  hx_mesh *mesh = &r->stored->mesh;
+  hx_mesh *mesh = r->builder.mesh;
   linker l = {.reader = r,
               .image = hx_allocate(r->report, mesh->vertex_count, sizeof(int32_t)),
               .steps_left = STEPS_A_BYTE * r->file.scanner.size};
@@ -240,9 +238,6 @@ bool hx_gmsh_make_seams(hx_gmsh_reader *r) {
     l.link = &r->file.links.at[i];
     follow_link(&l);
   }
-  mesh->seams = l.seams.at;
-  mesh->seam_count = l.seams.count;
-  mesh->info.periodic = l.seams.count > 0;
   hx_free(l.sites.at);
   hx_free(l.image);
   hx_free(l.moved.at);

@@ -1,8 +1,6 @@
 // Turns physical groups into runs of patches.
 #include "mesh/gmsh/reader.h"
 
-#include <string.h>
-
 // False for a stray element: one that is no cell, and no face, edge or vertex of one.
 static bool find_patch(const hx_gmsh_reader *r, const hx_gmsh_element *element, hx_patch *patch) {
   if (element->type.triangle) return false;
@@ -16,40 +14,24 @@ static bool find_patch(const hx_gmsh_reader *r, const hx_gmsh_element *element, 
 }
 
 // Lists the patches of the elements that are in a group, by label. Entry i of labels is for patch i.
-static bool list_patches(const hx_gmsh_reader *r, hx_mesh *mesh, hx_pairs *labels) {
+static void list_patches(hx_gmsh_reader *r, hx_pairs *labels) {
   const hx_gmsh_file *file = &r->file;
   for (int64_t e = 0; e < file->elements.count; e++) {
     const hx_range groups = hx_pairs_range(&file->groups, file->elements.at[e].label);
     if (groups.first < groups.end) HX_APPEND(r->report, *labels, (hx_pair){file->elements.at[e].label, e});
   }
   HX_SORT(*labels);
-  mesh->group_patches = hx_allocate(r->report, labels->count, sizeof(hx_patch));
-  if (!mesh->group_patches) return false;
   int64_t kept = 0;
-  for (int64_t i = 0; i < labels->count; i++)
-    if (find_patch(r, &file->elements.at[labels->at[i].value], &mesh->group_patches[kept]))
-      labels->at[kept++] = labels->at[i];
-  labels->count = kept;
-  return true;
-}
-
-// Copies the names out of the file, and points the file's dictionary at the copies.
-static bool keep_names(hx_gmsh_reader *r, hx_mesh *mesh) {
-  const hx_pairs *names = &r->file.names;
-  const char *text = r->file.scanner.bytes;
-  int64_t bytes = 0;
-  for (int64_t i = 0; i < names->count; i++) bytes += (int64_t)strlen(text + names->at[i].value) + 1;
-  char *next = mesh->group_names = hx_allocate(r->report, bytes, 1);
-  for (int64_t i = 0; next && i < names->count; i++) {
-    const char *name = text + names->at[i].value;
-    names->at[i].value = next - mesh->group_names;
-    next = stpcpy(next, name) + 1;
+  for (int64_t i = 0; i < labels->count; i++) {
+    hx_patch patch;
+    if (!find_patch(r, &file->elements.at[labels->at[i].value], &patch)) continue;
+    HX_APPEND(r->report, r->builder.patches, patch);
+    labels->at[kept++] = labels->at[i];
   }
-  return next != NULL;
+  labels->count = kept;
 }
 
-void hx_gmsh_make_groups(hx_gmsh_reader *r) {
-  hx_mesh *mesh = &r->stored->mesh;
+bool hx_gmsh_make_groups(hx_gmsh_reader *r) {
   const hx_gmsh_file *file = &r->file;
   hx_pairs labels = {0}, runs = {0}; // runs: group -> label, with -1 for a group that may have only a name
   for (int64_t i = 0; i < file->groups.count; i++)
@@ -57,19 +39,19 @@ void hx_gmsh_make_groups(hx_gmsh_reader *r) {
   for (int64_t i = 0; i < file->names.count; i++)
     HX_APPEND(r->report, runs, (hx_pair){file->names.at[i].key, -1});
   HX_SORT(runs);
-  if (list_patches(r, mesh, &labels) && keep_names(r, mesh))
-    mesh->groups = hx_allocate(r->report, runs.count, sizeof(hx_group_run));
-  for (int64_t i = 0; mesh->groups && i < runs.count; i++) {
+  list_patches(r, &labels);
+  for (int64_t i = 0; i < runs.count; i++) {
     const int64_t key = runs.at[i].key;
-    const hx_range name = hx_pairs_range(&file->names, key),
-                   patches = hx_pairs_range(&labels, runs.at[i].value);
-    mesh->groups[mesh->group_count++] = (hx_group_run){
-        .dimension = hx_gmsh_key_dimension(key),
-        .number = hx_gmsh_key_number(key),
-        .name = name.first < name.end ? mesh->group_names + file->names.at[name.first].value : NULL,
-        .patches = mesh->group_patches + patches.first,
-        .count = patches.end - patches.first};
+    const hx_range name = hx_pairs_range(&file->names, key);
+    hx_build_group(&r->builder,
+                   (hx_listed_run){.dimension = hx_gmsh_key_dimension(key),
+                                   .number = hx_gmsh_key_number(key),
+                                   .name = name.first < name.end
+                                               ? file->scanner.bytes + file->names.at[name.first].value
+                                               : NULL,
+                                   .patches = hx_pairs_range(&labels, runs.at[i].value)});
   }
   hx_free(labels.at);
   hx_free(runs.at);
+  return hx_ok(r->report);
 }

@@ -1,12 +1,12 @@
 // The Gmsh reader. sections.c lists what a file of either format says; cells.c, links.c and physical.c make a
-// mesh of that; slits.c warns of what it leaves unjoined.
+// mesh of that.
 #ifndef HX_MESH_GMSH_READER_H
 #define HX_MESH_GMSH_READER_H
 
-#include "mesh/gmsh/list.h"
+#include "mesh/builder.h"
 #include "mesh/gmsh/scanner.h"
 #include "mesh/gmsh/types.h"
-#include "mesh/mesh.h"
+#include "mesh/list.h"
 
 // Gmsh numbers its entities (points, curves, surfaces, volumes) and its physical groups apart in each
 // dimension. A key is both in one. A sign on the number gives only an orientation.
@@ -60,26 +60,19 @@ void hx_gmsh_clear(hx_gmsh_file *file);
 // The index of the node with this tag, or -1.
 int64_t hx_gmsh_find_node(const hx_gmsh_file *file, int64_t tag);
 
-// A mesh that holds its arrays.
-typedef struct {
-  hx_mesh mesh;
-  int32_t *vertices;
-  double *coordinates;
-} hx_stored_mesh;
-
 // The state of one reading.
 typedef struct {
   hx_report *report;
   hx_gmsh_file file;
-  hx_stored_mesh *stored;
+  hx_mesh_builder builder;
   HX_LIST(int64_t) cells; // the file's element for each of the mesh's
   int32_t *vertex_of;     // [node]: -1 if it is the corner of no cell
-  hx_incidence incidence;
-  bool *open; // [element][facet]: whether no neighbour or seam is known there
+  HX_LIST(int64_t) vertex_tags;
+  int64_t *places; // [cell]
 } hx_gmsh_reader;
 
 // Fills the mesh's info, vertices, geometry and tags, and the rest of the reader.
-bool hx_gmsh_make_cells(hx_gmsh_reader *reader);
+bool hx_gmsh_make_cells(hx_gmsh_reader *reader, hx_context *context);
 
 // From an element's first node to the mean of its nodes, in the mesh's dimensions.
 hx_xyz hx_gmsh_middle(const hx_gmsh_reader *reader, const hx_gmsh_element *element);
@@ -93,9 +86,9 @@ bool hx_gmsh_find_patch(const hx_gmsh_reader *reader, int dimension, const int32
 bool hx_gmsh_make_seams(hx_gmsh_reader *reader);
 
 // Fills the mesh's groups.
-void hx_gmsh_make_groups(hx_gmsh_reader *reader);
+bool hx_gmsh_make_groups(hx_gmsh_reader *reader);
 
-// Warns of faces of the mesh's boundary that lie against each other.
-void hx_gmsh_find_slits(const hx_gmsh_reader *reader);
+// NULL if the call has failed.
+hx_mesh *hx_gmsh_read(hx_context *context, const char *path);
 
 #endif

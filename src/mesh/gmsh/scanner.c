@@ -1,8 +1,6 @@
 #include "mesh/gmsh/scanner.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +17,12 @@ static bool word_ends_at(const hx_scanner *s, int64_t at) { return at == s->size
 static void fail_to_read(const hx_scanner *s) {
   char cause[128] = "";
   strerror_r(errno, cause, sizeof cause);
-  hx_fail(s->report, HX_ERROR_FILE, "cannot read %s: %s", s->name, cause);
+  hx_fail(s->source.report, HX_ERROR_FILE, "cannot read %s: %s", s->source.name, cause);
 }
 
 bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
-  *s = (hx_scanner){.report = report};
-  const size_t length = strlen(path), room_for_name = sizeof s->name - sizeof "...";
-  if (length > room_for_name) snprintf(s->name, sizeof s->name, "...%s", path + length - room_for_name);
-  else snprintf(s->name, sizeof s->name, "%s", path);
+  *s = (hx_scanner){.source = hx_source_named(report, path)};
+  s->source.is_gmsh = true;
   FILE *file = fopen(path, "rb");
   if (!file) {
     fail_to_read(s);
@@ -35,7 +31,7 @@ bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
   for (int64_t room = 1 << 16;; room *= 2) {
     char *grown = hx_reallocate(report, s->bytes, room + 1, 1);
     if (!grown) break;
-    s->bytes = grown;
+    s->source.text = s->bytes = grown;
     s->size += (int64_t)fread(s->bytes + s->size, 1, (size_t)(room - s->size), file);
     s->bytes[s->size] = '\0';
     if (ferror(file)) fail_to_read(s);
@@ -45,22 +41,6 @@ bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
   }
   fclose(file);
   return hx_ok(report);
-}
-
-bool hx_scan_fail(const hx_scanner *s, int64_t place, const char *format, ...) {
-  if (!hx_scan_ok(s)) return false;
-  char where[40] = "", cause[640];
-  if (place != HX_NOWHERE) {
-    int64_t line = 1;
-    for (int64_t i = 0; i < place; i++) line += s->bytes[i] == '\n';
-    snprintf(where, sizeof where, ", %s %" PRId64, s->binary ? "byte" : "line", s->binary ? place : line);
-  }
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(cause, sizeof cause, format, arguments);
-  va_end(arguments);
-  hx_fail(s->report, HX_ERROR_MESH, "%s%s: %s", s->name, where, cause);
-  return false;
 }
 
 static void fail_truncated(const hx_scanner *s) {

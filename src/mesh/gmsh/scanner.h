@@ -3,12 +3,11 @@
 #ifndef HX_MESH_GMSH_SCANNER_H
 #define HX_MESH_GMSH_SCANNER_H
 
-#include "core/runtime/report.h"
+#include "mesh/source.h"
 
 typedef struct {
-  hx_report *report;
-  char name[324]; // the path, or the end of a long one, so that the rest of a message fits
-  char *bytes;    // with a NUL after the last
+  hx_source source;
+  char *bytes; // with a NUL after the last
   int64_t size;
   int64_t at, last; // the next byte, and where the last item began
   char section[64]; // the one being read, such as "Nodes"
@@ -21,13 +20,9 @@ typedef struct {
 // Reads the file into bytes, for hx_free. Of one that cannot be Gmsh's it reads only the start.
 bool hx_scan_open(hx_scanner *scanner, hx_report *report, const char *path);
 
-enum { HX_NOWHERE = -1 };
+#define hx_scan_fail(scanner, ...) hx_refuse_mesh(&(scanner)->source, __VA_ARGS__)
 
-// Refuses the mesh, with the file's name and the line or byte of `place`. Returns false.
-__attribute__((format(printf, 3, 4))) bool hx_scan_fail(const hx_scanner *scanner, int64_t place,
-                                                        const char *format, ...);
-
-static inline bool hx_scan_ok(const hx_scanner *scanner) { return hx_ok(scanner->report); }
+static inline bool hx_scan_ok(const hx_scanner *scanner) { return hx_ok(scanner->source.report); }
 
 int32_t hx_scan_int(hx_scanner *scanner);
 int64_t hx_scan_size(hx_scanner *scanner);   // a count or a tag: 0 to 2^63 - 1

@@ -7,7 +7,7 @@
 #define CURE_FORMAT "save it from Gmsh with -format msh41 or -format msh22"
 
 static void refuse_other_file(hx_scanner *s) {
-  const char *start = s->bytes + s->at, *suffix = strrchr(s->name, '.');
+  const char *start = s->bytes + s->at, *suffix = strrchr(s->source.name, '.');
   if (s->at == s->size) hx_scan_fail(s, HX_NOWHERE, "the file is empty");
   else if (start[0] == '(')
     hx_scan_fail(s, HX_NOWHERE,
@@ -31,6 +31,7 @@ static void read_format(hx_gmsh_file *file) {
   s->size_bytes = file->format == 2 ? 4 : size;
   hx_scan_line(s);
   s->binary = s->raw = true;
+  s->source.text = NULL;
   s->swapped = false;
   const int32_t one = hx_scan_int(s);
   s->swapped = one == 1 << 24;
@@ -62,7 +63,7 @@ static void read_names(hx_gmsh_file *file) {
   hx_scanner *s = &file->scanner;
   for (int64_t left = hx_scan_size(s); left > 0 && hx_scan_ok(s); left--) {
     const int64_t group = read_key(s), name = hx_scan_name(s);
-    HX_APPEND(s->report, file->names, (hx_pair){group, name});
+    HX_APPEND(s->source.report, file->names, (hx_pair){group, name});
   }
 }
 
@@ -72,7 +73,7 @@ static void read_names(hx_gmsh_file *file) {
 static void read_keys(hx_scanner *s, int64_t entity, int dimension, hx_pairs *dictionary) {
   for (int64_t left = hx_scan_size(s); left > 0 && hx_scan_ok(s); left--) {
     const int64_t key = hx_gmsh_key(dimension, hx_scan_int(s));
-    HX_APPEND(s->report, *dictionary, (hx_pair){entity, key});
+    HX_APPEND(s->source.report, *dictionary, (hx_pair){entity, key});
   }
 }
 
@@ -81,7 +82,7 @@ static void read_entity(hx_gmsh_file *file, int dimension, bool partitioned) {
   const int64_t entity = hx_gmsh_key(dimension, hx_scan_int(s));
   const int64_t parent = partitioned ? read_key(s) : entity;
   if (partitioned) {
-    HX_APPEND(s->report, file->parents, (hx_pair){entity, parent});
+    HX_APPEND(s->source.report, file->parents, (hx_pair){entity, parent});
     skip_ints(s, hx_scan_size(s)); // its partitions
   }
   skip_reals(s, dimension ? 6 : 3); // its box
@@ -133,7 +134,7 @@ static void read_node_2(hx_gmsh_file *file, bool parametric) {
     node.entity = read_key(s);
     skip_reals(s, hx_gmsh_key_dimension(node.entity) % 3); // none in a volume
   }
-  HX_APPEND(s->report, file->nodes, node);
+  HX_APPEND(s->source.report, file->nodes, node);
 }
 
 static void read_node_block_4(hx_gmsh_file *file) {
@@ -142,7 +143,7 @@ static void read_node_block_4(hx_gmsh_file *file) {
   const int parameters = hx_scan_int(s) ? hx_gmsh_key_dimension(entity) : 0;
   for (int64_t left = hx_scan_size(s); left > 0 && hx_scan_ok(s); left--) {
     const hx_gmsh_node node = {.tag = hx_scan_size(s), .entity = entity};
-    HX_APPEND(s->report, file->nodes, node);
+    HX_APPEND(s->source.report, file->nodes, node);
   }
   for (int64_t i = first; i < file->nodes.count; i++) {
     read_position(s, &file->nodes.at[i]);
@@ -178,9 +179,9 @@ static void finish_element(hx_gmsh_file *file, const hx_gmsh_element *element) {
   hx_scanner *s = &file->scanner;
   for (int i = 0; i < element->type.nodes; i++) {
     const int64_t tag = hx_scan_size(s);
-    HX_APPEND(s->report, file->element_nodes, tag);
+    HX_APPEND(s->source.report, file->element_nodes, tag);
   }
-  HX_APPEND(s->report, file->elements, *element);
+  HX_APPEND(s->source.report, file->elements, *element);
 }
 
 // The first of an element's numbers is its group, or 0, and the second its entity. The rest are partitions.
@@ -192,7 +193,7 @@ static void finish_element_2(hx_gmsh_file *file, hx_gmsh_element *element, int64
   skip_ints(s, numbers - 2);
   const hx_pairs *known = &file->groups;
   if (hx_gmsh_key_number(group) && (!known->count || known->at[known->count - 1].key != group))
-    HX_APPEND(s->report, file->groups, (hx_pair){group, group});
+    HX_APPEND(s->source.report, file->groups, (hx_pair){group, group});
   finish_element(file, element);
 }
 
@@ -252,10 +253,10 @@ static void read_link(hx_gmsh_file *file) {
     // Format 2.2 may give a node that it did not save as a negative number.
     int64_t tags[2];
     for (int i = 0; i < 2; i++) tags[i] = file->format == 2 ? hx_scan_signed(s) : hx_scan_size(s);
-    HX_APPEND(s->report, file->linked_nodes, (hx_pair){tags[0], tags[1]});
+    HX_APPEND(s->source.report, file->linked_nodes, (hx_pair){tags[0], tags[1]});
   }
   link.pairs.end = file->linked_nodes.count;
-  HX_APPEND(s->report, file->links, link);
+  HX_APPEND(s->source.report, file->links, link);
 }
 
 static void read_links(hx_gmsh_file *file) {

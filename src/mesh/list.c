@@ -1,4 +1,4 @@
-#include "mesh/gmsh/list.h"
+#include "mesh/list.h"
 
 #include <stdlib.h>
 

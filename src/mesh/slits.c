@@ -1,6 +1,6 @@
 // Cells are joined only through their corners, so where nodes were not merged, or hang, a slit of boundary
 // runs through the domain. It may be meant, as a crack or a baffle, and so it earns a warning and no more.
-#include "mesh/gmsh/reader.h"
+#include "mesh/builder.h"
 
 #include "mesh/contact.h"
 
@@ -15,6 +15,7 @@ typedef enum { COINCIDENT, HANGING, UNLIKE, KINDS } slit_kind;
 typedef struct {
   int64_t facets;
   int32_t elements[2], vertices[2]; // of the first example
+  hx_xyz x;                         // of its first vertex
 } slit;
 
 typedef struct {
@@ -82,13 +83,14 @@ static slit_kind classify(const finder *f, const hx_facet *pair[2], const corner
       const int32_t vertex = c[side].vertex[i];
       const int j = find_position(&c[!side], c[side].x[i], tolerance);
       if (j < 0 && hx_facet_is_under(f->geometry, pair[!side], c[side].x[i])) {
-        *example =
-            (slit){.elements = {pair[side]->patch.element, pair[!side]->patch.element}, .vertices = {vertex}};
+        *example = (slit){.elements = {pair[side]->patch.element, pair[!side]->patch.element},
+                          .vertices = {vertex},
+                          .x = c[side].x[i]};
         return HANGING;
       }
       if (j < 0) strangers++;
       else if (c[!side].vertex[j] != vertex && !twins++)
-        *example = (slit){.vertices = {vertex, c[!side].vertex[j]}};
+        *example = (slit){.vertices = {vertex, c[!side].vertex[j]}, .x = c[side].x[i]};
     }
   for (int side = 0; side < 2; side++) example->elements[side] = pair[side]->patch.element;
   return twins && !strangers ? COINCIDENT : UNLIKE;
@@ -110,27 +112,28 @@ static bool try_facet(void *user, int64_t index) {
 
 // ---- Warnings
 
-static const hx_gmsh_node *node_of(const hx_gmsh_reader *r, int32_t vertex) {
-  int64_t node = 0;
-  while (r->vertex_of[node] != vertex) node++;
-  return &r->file.nodes.at[node];
+static int64_t tag_of(const hx_mesh_builder *b, int32_t vertex) {
+  return b->vertex_tags ? b->vertex_tags[vertex] : vertex;
 }
 
-static void warn_of(const hx_gmsh_reader *r, slit_kind kind, const slit *s) {
-  const hx_mesh *mesh = &r->stored->mesh;
+static void warn_of(const hx_mesh_builder *b, slit_kind kind, const slit *s) {
+  static const char *const cures[2][2] = {
+      {"mesh both sides alike", "mesh both sides alike: BooleanFragments or Coherence in Gmsh"},
+      {"merge the nodes", "merge the nodes: Coherence Mesh in Gmsh"}};
+  const hx_mesh *mesh = b->mesh;
   const int64_t one = mesh->tags[s->elements[0]], other = mesh->tags[s->elements[1]];
-  const hx_gmsh_node *node = node_of(r, s->vertices[0]);
+  const double *x = s->x.at;
   char cause[320];
   if (kind == COINCIDENT)
     snprintf(cause, sizeof cause,
              "boundary faces of elements %" PRId64 " and %" PRId64 " coincide: nodes %" PRId64 " and %" PRId64
              " are both at (%g, %g, %g)",
-             one, other, node->tag, node_of(r, s->vertices[1])->tag, node->x[0], node->x[1], node->x[2]);
+             one, other, tag_of(b, s->vertices[0]), tag_of(b, s->vertices[1]), x[0], x[1], x[2]);
   else if (kind == HANGING)
     snprintf(cause, sizeof cause,
              "hanging node %" PRId64 ", at (%g, %g, %g), is a corner of element %" PRId64
              " and lies on a face of element %" PRId64,
-             node->tag, node->x[0], node->x[1], node->x[2], one, other);
+             tag_of(b, s->vertices[0]), x[0], x[1], x[2], one, other);
   else
     snprintf(cause, sizeof cause,
              "boundary faces of elements %" PRId64 " and %" PRId64
@@ -139,33 +142,32 @@ static void warn_of(const hx_gmsh_reader *r, slit_kind kind, const slit *s) {
   hx_warn(mesh->object.context,
           "%s: %s. The cells are not joined there, and both sides are boundary (faces like this: %" PRId64
           "). Unless a slit is meant, %s",
-          r->file.scanner.name, cause, s->facets,
-          kind == COINCIDENT ? "merge the nodes: Coherence Mesh in Gmsh"
-                             : "mesh both sides alike: BooleanFragments or Coherence in Gmsh");
+          b->source->name, cause, s->facets, cures[kind == COINCIDENT][b->source->is_gmsh]);
 }
 
-void hx_gmsh_find_slits(const hx_gmsh_reader *r) {
-  const hx_mesh *mesh = &r->stored->mesh;
+void hx_build_warn_of_slits(const hx_mesh_builder *b) {
+  const hx_mesh *mesh = b->mesh;
+  hx_report *report = b->source->report;
   const int64_t count = mesh->boundary_count;
-  finder f = {.incidence = &r->incidence,
+  finder f = {.incidence = &b->incidence,
               .geometry = &mesh->geometry,
-              .facets = hx_allocate(r->report, count, sizeof(hx_facet))};
-  hx_bounds *bounds = f.facets ? hx_allocate(r->report, count, sizeof *bounds) : NULL;
+              .facets = hx_allocate(report, count, sizeof(hx_facet))};
+  hx_bounds *bounds = f.facets ? hx_allocate(report, count, sizeof *bounds) : NULL;
   for (int64_t i = 0; bounds && i < count; i++)
     f.facets[i] = hx_facet_measure(f.geometry, mesh->boundary[i], &bounds[i]);
-  if (bounds && hx_tree_build(r->report, bounds, count, &f.tree)) {
+  if (bounds && hx_tree_build(report, bounds, count, &f.tree)) {
     int64_t done = 0;
     for (; done < count && f.tree.steps < FREE_STEPS + STEPS_A_FACET * count; done++) {
       f.own = &f.facets[done];
       hx_tree_search(&f.tree, &bounds[done], try_facet, &f);
     }
     for (slit_kind kind = 0; kind < KINDS; kind++)
-      if (f.slits[kind].facets) warn_of(r, kind, &f.slits[kind]);
+      if (f.slits[kind].facets) warn_of(b, kind, &f.slits[kind]);
     if (done < count)
       hx_warn(mesh->object.context,
               "%s: the boundary's faces crowd each other so closely that only %" PRId64 " of %" PRId64
               " were checked for unmerged or hanging nodes",
-              r->file.scanner.name, done, count);
+              b->source->name, done, count);
   }
   hx_tree_clear(&f.tree);
   hx_free(bounds);

@@ -1,7 +1,7 @@
 // Lists that grow as records arrive, so that no count in a file's header sizes an allocation. Sorted, they
 // are the reader's dictionaries.
-#ifndef HX_MESH_GMSH_LIST_H
-#define HX_MESH_GMSH_LIST_H
+#ifndef HX_MESH_LIST_H
+#define HX_MESH_LIST_H
 
 #include "core/runtime/report.h"
 

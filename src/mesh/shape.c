@@ -1,7 +1,6 @@
-#include "mesh/gmsh/shape.h"
+#include "mesh/shape.h"
 
 #include "core/element/tables.h"
-#include "point/shape.h"
 
 #include <math.h>
 
@@ -45,10 +44,12 @@ void hx_shape_mirror(int dimension, int order, double *x) {
 // The scratch is [array][point]: the Jacobian's nine entries, the nodes, and two stages of a contraction.
 enum { NODES = 9, STAGES = 10, ARRAYS = 12 };
 
-bool hx_shape_sampler_init(hx_report *report, int dimension, int order, hx_shape_sampler *sampler) {
+bool hx_shape_sampler_init(hx_report *report, int dimension, int order, hx_spacing spacing,
+                           hx_shape_sampler *sampler) {
   *sampler = (hx_shape_sampler){.dimension = dimension, .nodes = order + 1, .points = 2 * order + 1};
-  double nodes[HX_GMSH_MAX_ORDER + 1], points[2 * HX_GMSH_MAX_ORDER + 1];
-  hx_uniform(sampler->nodes, nodes);
+  double nodes[HX_MAX_NODES], points[2 * HX_MAX_NODES];
+  if (spacing == HX_SPACING_UNIFORM) hx_uniform(sampler->nodes, nodes);
+  else hx_lobatto(sampler->nodes, nodes, NULL);
   hx_lobatto(sampler->points, points, NULL);
   hx_lagrange(sampler->nodes, nodes, sampler->points, points, sampler->value, sampler->slope);
   const int64_t count = hx_power(sampler->points, dimension);
