@@ -139,16 +139,18 @@ static bool may_cross_diagonal(hx_block block) {
 }
 
 // out (+)= the diagonal's rows in one field, whose first component is number `first` of the output.
-static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int first, bool add, void *out) {
-  const bool alike = term->shared && hx_term_has_one_restriction(term);
+static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int first, const int *partners,
+                      bool add, void *out) {
+  const bool alike = term->shared && hx_term_has_one_restriction(term) && !partners;
   const int distinct = alike ? 1 : field->components;
   const int64_t entries = hx_restriction_entries(field->restriction);
   void *local = hx_take(&s, distinct * entries);
   HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, distinct * entries, .out = local});
   for (int c = 0; c < distinct; c++)
     for (int in = 0; in < term->side[HX_IN].components; in++) {
-      const hx_block block = hx_block_of(term, first + c, in);
-      if (may_cross_diagonal(block) && hx_block_is_declared(block))
+      hx_block block = hx_block_of(term, first + c, in);
+      if (partners) block.of[HX_IN].start = block.of[HX_OUT].start; // so that entries match by their nodes
+      if ((partners ? in == partners[first + c] : may_cross_diagonal(block)) && hx_block_is_declared(block))
         write_share(s, block, hx_at(local, s.precision, c * entries));
     }
   hx_scatter_job sum = hx_restriction_scatter_job(field->restriction, field->components);
@@ -159,18 +161,22 @@ static void add_field(hx_scratch s, hx_term *term, const hx_field *field, int fi
   hx_restriction_run_scatter(s, field->restriction, sum);
 }
 
-void hx_operator_run_diagonal(hx_operator *op, void *out) {
+void hx_operator_run_pairs(hx_operator *op, const int *partners, void *out) {
   hx_arena arena = {.device = op->arena.device}; // its own, so that none of it stays
   const hx_scratch s = hx_scratch_of(&arena, op->precision);
   for (int n = 0; n < op->count; n++) {
     const hx_field_list *fields = &op->terms[n]->side[HX_OUT];
     for (int f = 0, first = 0; f < fields->count; first += fields->field[f++].components)
-      add_field(s, op->terms[n], &fields->field[f], first, n > 0, out);
+      add_field(s, op->terms[n], &fields->field[f], first, partners, n > 0, out);
   }
-  if (op->mask)
-    HX_RUN(s.device, s.precision, map,
-           &(hx_map_job){HX_MAP_SELECT, op->rows, 1, op->mask, .b = out, .out = out});
   hx_arena_clear(&arena);
+}
+
+void hx_operator_run_diagonal(hx_operator *op, void *out) {
+  hx_operator_run_pairs(op, NULL, out);
+  if (op->mask)
+    HX_RUN(op->arena.device, op->precision, map,
+           &(hx_map_job){HX_MAP_SELECT, op->rows, 1, op->mask, .b = out, .out = out});
 }
 
 hx_status hx_operator_diagonal(hx_operator *op, hx_vector *diagonal) {

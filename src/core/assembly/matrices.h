@@ -20,4 +20,8 @@ void hx_compose_diagonals(hx_scratch s, const hx_matrices_job *job, bool b_is_id
 // out = the operator's diagonal, in the back end's memory.
 void hx_operator_run_diagonal(hx_operator *op, void *out);
 
+// The same with no mask, and for the output component c in the columns of the input component partners[c],
+// which has the same nodes; -1 is none. With no partners it is the diagonal.
+void hx_operator_run_pairs(hx_operator *op, const int *partners, void *out);
+
 #endif
