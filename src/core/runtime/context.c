@@ -45,7 +45,10 @@ static void open_device(hx_context *context, const char *backend) {
   if (!backend || !*backend) backend = "auto";
   context->device = hx_device_open(context, backend);
   context->arena.device = context->device;
-  if (context->device) pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
+  if (!context->device) return;
+  pin_strategy(context->device, "HEXACT_STRATEGY", getenv("HEXACT_STRATEGY"));
+  context->threads = hx_threads_open(&context->report);
+  if (context->transport) hx_threads_share(&context->threads, context->transport->host_size);
 }
 
 // With nowhere to put a context, one on the stack still tells the other ranks.

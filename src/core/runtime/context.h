@@ -7,6 +7,7 @@
 #define HX_CORE_RUNTIME_CONTEXT_H
 
 #include "core/runtime/arena.h"
+#include "core/runtime/threads.h"
 #include "core/runtime/warnings.h"
 #include "hexact/context.h"
 
@@ -47,6 +48,7 @@ struct hx_context {
   hx_report report;
   hx_device *device;       // NULL if the back end did not open
   hx_transport *transport; // NULL for one rank
+  hx_threads threads;      // of the host, for set-up
   char backend[64];
   hx_call *call;
   hx_arena arena; // for calls whose object has none

@@ -1,14 +1,6 @@
-find_package(OpenMP QUIET COMPONENTS C)
-hexact_part(openmp ${OpenMP_C_FOUND} "a compiler with OpenMP; until then cpu runs on one thread")
-
-add_library(hexact_cpu OBJECT cpu.c plan.c threads.c)
+add_library(hexact_cpu OBJECT cpu.c plan.c)
 target_link_libraries(hexact_cpu PRIVATE hexact_internal)
 target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
-if(OpenMP_C_FOUND)
-  target_sources(hexact_cpu PRIVATE leader.c)
-  target_link_libraries(hexact_cpu PRIVATE OpenMP::OpenMP_C)
-  target_link_libraries(hexact PRIVATE ${OpenMP_C_LIBRARIES})
-endif()
 
 # The kernels for targets/NAME.h, in both precisions. Only these objects get its compiler flags.
 function(add_instruction_set name)

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 extern const hx_backend hx_cpu_backend;
 
@@ -48,42 +47,30 @@ static instruction_set choose_set(hx_report *report) {
 
 // ---- The device
 
-static int64_t read_grain(hx_report *report) {
-  enum { DEFAULT_GRAIN = 8192 };
-  const char *text = getenv("HEXACT_CPU_GRAIN");
-  if (!text || !*text) return DEFAULT_GRAIN;
-  char *end = NULL;
-  const int64_t grain = strtoll(text, &end, 10);
-  if (*end || grain < 1)
-    hx_fail(report, HX_ERROR_BACKEND, "HEXACT_CPU_GRAIN is \"%s\", not a positive whole number", text);
-  return grain;
-}
-
 static void describe(hx_cpu *cpu) {
   const int threads = cpu->device.threads;
   snprintf(cpu->device.description, sizeof cpu->device.description, "%s, %d thread%s%s", cpu->instruction_set,
-           threads, threads > 1 ? "s" : "", hx_cpu_threads() ? "" : " (built without OpenMP)");
+           threads, threads > 1 ? "s" : "", hx_has_openmp() ? "" : " (built without OpenMP)");
 }
 
-// Unless the user has chosen, the ranks divide the host's processors.
 static void share_host(hx_device *device, int ranks) {
-  const long share = sysconf(_SC_NPROCESSORS_ONLN) / ranks;
-  if (!getenv("OMP_NUM_THREADS") && share < device->threads) device->threads = share > 1 ? (int)share : 1;
+  hx_threads_share(&((hx_cpu *)device)->threads, ranks);
+  device->threads = ((hx_cpu *)device)->threads.count;
   describe((hx_cpu *)device);
 }
 
 static hx_device *open_cpu(hx_report *report, int ordinal) {
   if (ordinal != 0) hx_fail(report, HX_ERROR_BACKEND, "there is no device %d; the host is device 0", ordinal);
   const instruction_set set = choose_set(report);
-  const int64_t grain = read_grain(report);
-  const int offered = hx_cpu_threads(), threads = offered ? offered : 1;
-  hx_cpu *cpu = hx_ok(report) ? hx_allocate(report, 1, sizeof *cpu + threads * sizeof *cpu->sums) : NULL;
+  const hx_threads threads = hx_threads_open(report);
+  hx_cpu *cpu =
+      hx_ok(report) ? hx_allocate(report, 1, sizeof *cpu + threads.count * sizeof *cpu->sums) : NULL;
   if (!cpu) return NULL;
-  cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads};
+  cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads.count};
   cpu->backend = hx_cpu_backend;
   cpu->backend.kernels[HX_F64] = set.f64;
   cpu->backend.kernels[HX_F32] = set.f32;
-  cpu->grain = grain;
+  cpu->threads = threads;
   cpu->instruction_set = set.name;
   describe(cpu);
   return &cpu->device;
@@ -115,6 +102,25 @@ void *hx_cpu_allocate(hx_device *device, size_t bytes) {
 void hx_cpu_release(hx_device *device, void *memory) {
   (void)device;
   if (memory) hx_free(((void **)memory)[-1]);
+}
+
+// ---- Loops
+
+// Scratch grows and then stays, so that repeating a call allocates nothing.
+static bool reserve_scratch(hx_cpu *cpu, size_t bytes) {
+  enum { PAGE = 4096 };
+  if (cpu->scratch && bytes <= cpu->scratch_bytes) return true;
+  hx_cpu_release(&cpu->device, cpu->scratch);
+  cpu->scratch_bytes = (bytes / PAGE + 1) * PAGE;
+  cpu->scratch = hx_cpu_allocate(&cpu->device, cpu->scratch_bytes * (size_t)cpu->device.threads);
+  return cpu->scratch;
+}
+
+int hx_cpu_run(hx_device *device, hx_loop loop, hx_task *task, const void *job) {
+  hx_cpu *cpu = (hx_cpu *)device;
+  if (!hx_ok(device->report) || !reserve_scratch(cpu, loop.scratch_bytes)) return 0;
+  loop.scratch_bytes = cpu->scratch_bytes;
+  return hx_loop_run(device->report, cpu->threads, loop, cpu->scratch, task, job);
 }
 
 static void synchronize(hx_device *device) { (void)device; }

@@ -93,7 +93,7 @@ hx_cpu_plan *hx_cpu_make_plan(hx_device *device, const hx_apply_job *job, int wi
   if (s.batches && s.next) {
     const int parts = hx_cpu_parts(device, loop);
     for (int64_t b = 0, part = 1; part <= parts; part++)
-      for (const int64_t end = hx_cpu_cut(loop, parts, (int)part); b * width < end; b++)
+      for (const int64_t end = hx_loop_cut(loop, parts, (int)part); b * width < end; b++)
         s.batches[b].part_end = (int32_t)(end * nodes);
     walk_rows(&s);
     plan = lay_out(device, &s, batches, real_size);

@@ -5,7 +5,7 @@
 // started it. So there a new thread, which has no team yet, leads in its place. Nothing changes in the
 // parent.
 #define _GNU_SOURCE // syscall
-#include "cpu/simd/leader.h"
+#include "core/runtime/leader.h"
 
 #include <errno.h>
 #include <omp.h>
@@ -23,7 +23,7 @@ static bool is_child;
 static struct {
   bool started;
   sem_t wanted, finished;
-  hx_region *region;
+  hx_parallel_region *region;
   const void *argument;
 } leader;
 
@@ -80,7 +80,7 @@ static bool start_leader(hx_report *report) {
   return leader.started = !error;
 }
 
-bool hx_cpu_lead(hx_report *report, hx_region *region, const void *argument) {
+bool hx_lead(hx_report *report, hx_parallel_region *region, const void *argument) {
   if (!may_have_lost_team()) {
     region(argument);
     return true;
