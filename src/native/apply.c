@@ -19,27 +19,27 @@ static hx_driver_kernel *kernel_of(hx_native *native, const hx_task *task, const
 static void launch(hx_native *native, hx_precision precision, const hx_apply_job *job,
                    const hx_candidate *candidate, hx_driver_kernel *kernel, void *out) {
   const hx_tensor *t = &job->tensor;
-  const int64_t all_batches = hx_divide_up(job->elements, candidate->elements);
-  const int batches = candidate->depth > 1 ? batches_a_block(native, job->components * all_batches) : 1;
+  const int64_t all_batches = hx_divide_up(job->field.elements, candidate->elements);
+  const int batches = candidate->depth > 1 ? batches_a_block(native, job->field.components * all_batches) : 1;
   hx_tensor_arguments arguments;
-  arguments.apply = (hx_apply_arguments){.elements = (int)job->elements,
+  arguments.apply = (hx_apply_arguments){.elements = (int)job->field.elements,
                                          .batches = batches,
-                                         .component_stride = job->component_stride,
+                                         .component_stride = job->field.component_stride,
                                          .factor_stride = job->factor_stride,
-                                         .components = job->components,
+                                         .components = job->field.components,
                                          .diffusion = job->physics.diffusion,
                                          .mass = job->physics.mass,
-                                         .offsets = job->offsets,
-                                         .mask = job->mask,
+                                         .offsets = job->field.offsets,
+                                         .mask = job->field.mask,
                                          .positions = t->positions.device,
                                          .weights = t->weights.device,
                                          .geometry = job->factors ? job->factors : job->multilinear,
-                                         .in = job->in,
-                                         .local = job->local,
+                                         .in = job->field.in,
+                                         .local = job->field.local,
                                          .out = out};
   hx_attach_tables(&arguments, sizeof arguments.apply, t, precision);
-  hx_launch_kernel(native, kernel, job->components * hx_divide_up(all_batches, batches), &arguments);
-  hx_scatter_job sum = hx_local_sum_of(job);
+  hx_launch_kernel(native, kernel, job->field.components * hx_divide_up(all_batches, batches), &arguments);
+  hx_scatter_job sum = hx_local_sum_of(&job->field);
   sum.out = out;
   hx_launch_scatter(native, precision, &sum);
 }
@@ -104,18 +104,18 @@ static hx_task task_of(const hx_native *native, hx_precision precision, const hx
                   .kind = kind_of(job),
                   .width = width,
                   .shape = {"apply", "apply", .precision = precision},
-                  .points = job->components * job->elements * hx_power(width, d),
+                  .points = job->field.components * job->field.elements * hx_power(width, d),
                   .job = job,
                   .output_count = 1,
-                  .output_length = job->length,
-                  .outputs = {job->out},
+                  .output_length = job->field.length,
+                  .outputs = {job->field.out},
                   .run = run};
   hx_define_tensor(&task.shape, t, sizeof(hx_apply_arguments));
   hx_define(&task.shape, "HX_PATTERN", job->physics.pattern);
   hx_define(&task.shape, "HX_STORED", job->factors != NULL);
-  hx_define(&task.shape, "HX_MASKED", job->mask != NULL);
-  hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->private_interiors);
-  hx_define(&task.shape, "HX_ADD", job->add && job->private_interiors);
+  hx_define(&task.shape, "HX_MASKED", job->field.mask != NULL);
+  hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->field.surface_nodes != 0);
+  hx_define(&task.shape, "HX_ADD", job->field.add && job->field.surface_nodes);
 
   offer_slabs(native, &task, job);
   offer_points(native, &task, job);
@@ -140,21 +140,22 @@ typedef struct {
 static void apply(hx_device *device, const hx_apply_job *job) {
   hx_native *native = (hx_native *)device;
   apply_plan *plan = (apply_plan *)job->plan;
-  choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->add][job->mask != NULL];
+  choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->field.add]
+                            [job->field.mask != NULL];
   if (!c->kernel || strcmp(c->pinned, device->pinned) != 0) {
     const hx_task task = task_of(native, plan->precision, job);
     c->candidate = hx_choose(native, &task);
     c->kernel = kernel_of(native, &task, &c->candidate);
     memcpy(c->pinned, device->pinned, sizeof c->pinned);
   }
-  launch(native, plan->precision, job, &c->candidate, c->kernel, job->out);
+  launch(native, plan->precision, job, &c->candidate, c->kernel, job->field.out);
   hx_note_candidate(native, &c->candidate);
 }
 
 hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
   if (t->dimension > 1 && (!t->collocated || t->points < t->nodes)) return NULL;
-  if (job->elements > INT32_MAX / 2) return NULL; // the kernel counts a little past the end, in an int
+  if (job->field.elements > INT32_MAX / 2) return NULL; // the kernel counts a little past the end, in an int
   if (task_of(native, precision, job).candidate_count == 0) return NULL;
   hx_plan *plan =
       hx_plan_make(&native->device, sizeof(apply_plan), (hx_plan){.run = apply, .leaves_local = true});

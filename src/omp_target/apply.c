@@ -6,11 +6,11 @@
 HX_INLINE void gather(hx_tiles s, const hx_apply_job *job, int64_t base) {
   const hx_team team = s.team;
   const int P = s.P;
-  const real *in = (const real *)job->in + base;
-  const bool *mask = job->mask;
+  const real *in = (const real *)job->field.in + base;
+  const bool *mask = job->field.mask;
   HX_EACH(t, s.elements * P * P) {
     const hx_line z = hx_line_at(s, 2, P, P, t);
-    const int32_t *offsets = job->offsets + (s.first + z.element) * (P * P * P) + (z.b * P + z.a);
+    const int32_t *offsets = job->field.offsets + (s.first + z.element) * (P * P * P) + (z.b * P + z.a);
     real line[HX_MAX_NODES];
     HX_UNROLL
     for (int k = 0; k < P; k++) line[k] = in[offsets[k * P * P]];
@@ -76,22 +76,23 @@ HX_INLINE void couple(hx_tiles s, const hx_apply_job *job) {
 }
 
 HX_INLINE int local_slots(const hx_apply_job *job, int P) {
-  return job->private_interiors ? hx_surface_nodes(3, P) : P * P * P;
+  return job->field.surface_nodes ? hx_surface_nodes(3, P) : P * P * P;
 }
 
 // Sends the value tile to out where a node is private, and to local elsewhere.
 HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component) {
   const hx_team team = s.team;
   const int P = s.P;
-  const int64_t base = component * job->component_stride;
-  const bool *mask = job->mask, add = job->add, private_interiors = job->private_interiors;
-  const real *in = job->in;
-  real *out = job->out;
+  const int64_t base = component * job->field.component_stride;
+  const bool *mask = job->field.mask, add = job->field.add, private_interiors = job->field.surface_nodes;
+  const real *in = job->field.in;
+  real *out = job->field.out;
   HX_EACH(t, s.elements * P * P) {
     const hx_line z = hx_line_at(s, 2, P, P, t);
     const int64_t element = s.first + z.element;
-    const int32_t *offsets = job->offsets + element * (P * P * P);
-    real *local = (real *)job->local + (component * job->elements + element) * local_slots(job, P);
+    const int32_t *offsets = job->field.offsets + element * (P * P * P);
+    real *local =
+        (real *)job->field.local + (component * job->field.elements + element) * local_slots(job, P);
     HX_ROLLED
     for (int k = 0; k < P; k++) {
       const int l = (k * P + z.b) * P + z.a;
@@ -112,12 +113,12 @@ HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component) {
 HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *memory) {
   hx_tiles s = hx_open_tiles(team, P, Q, &job->tensor, memory);
   const int pattern = job->physics.pattern;
-  HX_EACH_PART(first, job->elements, HX_TILE_ELEMENTS(Q)) {
+  HX_EACH_PART(first, job->field.elements, HX_TILE_ELEMENTS(Q)) {
     s.first = first;
-    s.elements = (int)hx_least(HX_TILE_ELEMENTS(Q), job->elements - first);
+    s.elements = (int)hx_least(HX_TILE_ELEMENTS(Q), job->field.elements - first);
     HX_ROLLED
-    for (int c = 0; c < job->components; c++) {
-      gather(s, job, c * job->component_stride);
+    for (int c = 0; c < job->field.components; c++) {
+      gather(s, job, c * job->field.component_stride);
       hx_interpolate(s, false);
       if (hx_reads_gradient(pattern)) hx_differentiate(s, false);
       couple(s, job);
@@ -129,14 +130,14 @@ HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *
 }
 
 static void scatter(hx_device *device, const hx_apply_job *job) {
-  const hx_scatter_job sum = hx_local_sum_of(job);
+  const hx_scatter_job sum = hx_local_sum_of(&job->field);
   HX_TYPED(hx_omp_kernels).scatter(device, &sum);
   hx_note_fused(device);
 }
 
 #define KERNEL(P, Q)                                                                                         \
   static void HX_TYPED(apply_##P##_##Q)(hx_device * device, const hx_apply_job *job) {                       \
-    HX_LAUNCH(hx_plan_tiles(device, job->elements, Q), job, real, HX_TILE_MEMORY(Q),                         \
+    HX_LAUNCH(hx_plan_tiles(device, job->field.elements, Q), job, real, HX_TILE_MEMORY(Q),                   \
               apply(team, P, Q, job, shared));                                                               \
     scatter(device, job);                                                                                    \
   }

@@ -56,8 +56,8 @@ static void check_program(hx_precision precision) {
   for (int n = 0; n < OUTPUTS; n++) places[n] = (hx_plane_place){RESULTS, 1 + n};
   hx_program *program = every_operation(precision);
   hx_routine routine = hx_routine_make(
-      device, program, (hx_plane_place[]){{AT_POINTS, 0}, {PER_ELEMENT, 0}, {TABLE, 1}}, places);
-  hx_program_job job = {.elements = ELEMENTS, .points = POINTS};
+      device, program, (hx_plane_place[]){{AT_POINTS, 0}, {PER_ELEMENT, 0}, {TABLE, 1}}, OUTPUTS, places);
+  hx_program_job job = {.code = routine.code, .elements = ELEMENTS, .points = POINTS};
   job.arrays[AT_POINTS] = (hx_plane_array){upload(precision, at_points, ELEMENTS * POINTS), 0, POINTS, 1};
   job.arrays[PER_ELEMENT] = (hx_plane_array){upload(precision, per_element, ELEMENTS), 0, 1, 0};
   job.arrays[TABLE] = (hx_plane_array){upload(precision, table, 2 * POINTS), POINTS, 0, 1};
@@ -67,7 +67,7 @@ static void check_program(hx_precision precision) {
     const hx_plane_array out = job.arrays[RESULTS] =
         (hx_plane_array){upload(precision, results, LENGTH), interleaved ? 1 : POINTS,
                          (int64_t)POINTS * PLANES, interleaved ? PLANES : 1};
-    hx_routine_run(device, &routine, &job);
+    HX_RUN(device, precision, program, &job);
     hx_device_copy(device, HX_TO_HOST, results, out.data, LENGTH * hx_real_size(precision));
     hx_device_release(device, out.data);
     if (!hx_ok(device->report)) fail_msg("%s", device->report->message);
@@ -89,6 +89,18 @@ static void check_program(hx_precision precision) {
   hx_free(program);
 }
 
+static double fold(hx_scratch s, hx_extreme which, double so_far, const void *array, int64_t length) {
+  void *extreme = upload(s.precision, &so_far, 1);
+  union {
+    double f64;
+    float f32;
+  } found = {0};
+  hx_fold_extreme(s, which, array, length, extreme);
+  hx_device_copy(s.device, HX_TO_HOST, &found, extreme, hx_real_size(s.precision));
+  hx_device_release(s.device, extreme);
+  return hx_host_get(&found, s.precision, 0);
+}
+
 // One entry stands out from the rest, at either end of the array and about its middle.
 static void check_extremes(hx_precision precision) {
   enum { LENGTH = 4099 };
@@ -105,10 +117,10 @@ static void check_extremes(hx_precision precision) {
     for (int i = 0; i < LENGTH; i++)
       values[i] = i == n % 3 * (LENGTH / 2) ? cases[n / 3].one : cases[n / 3].rest;
     void *array = upload(precision, values, LENGTH);
-    assert_true(same_bits(hx_extreme_of(s, HX_LEAST, hx_extreme_of_none(HX_LEAST), array, LENGTH),
-                          cases[n / 3].least));
-    assert_true(same_bits(hx_extreme_of(s, HX_GREATEST, -1, array, LENGTH), cases[n / 3].greatest));
-    assert_true(hx_extreme_of(s, HX_GREATEST, 7, array, 0) == 7);
+    assert_true(
+        same_bits(fold(s, HX_LEAST, hx_extreme_of_none(HX_LEAST), array, LENGTH), cases[n / 3].least));
+    assert_true(same_bits(fold(s, HX_GREATEST, -1, array, LENGTH), cases[n / 3].greatest));
+    assert_true(fold(s, HX_GREATEST, 7, array, 0) == 7);
     hx_device_release(s.device, array);
   }
 }

@@ -68,7 +68,7 @@ FUSE(matrices, job->out)
 
 static void fused_apply(hx_device *device, const hx_apply_job *job) {
   job->plan->inner->run(device, job);
-  conclude(device, FAULT_fused_apply, job->out);
+  conclude(device, FAULT_fused_apply, job->field.out);
 }
 
 static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {

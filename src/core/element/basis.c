@@ -33,6 +33,7 @@ static void release_tensor(hx_device *device, hx_tensor *tensor) {
   release_table(device, tensor->derivative);
   release_table(device, tensor->weights);
   release_table(device, tensor->positions);
+  release_table(device, tensor->ends);
   *tensor = (hx_tensor){0};
 }
 
@@ -42,7 +43,6 @@ static void destroy(void *object) {
   for (int precision = HX_F64; precision <= HX_F32; precision++) {
     release_tensor(device, &basis->tensor[precision]);
     hx_device_release(device, basis->element_weights[precision]);
-    hx_device_release(device, basis->end_tables[precision]);
     for (int n = 0; n < 2; n++) hx_device_release(device, basis->dense_tables[precision][n]);
   }
   hx_free(basis->storage);
@@ -183,7 +183,9 @@ const hx_tensor *hx_basis_tensor(hx_basis *basis, hx_precision precision) {
       .derivative = collocated ? make_table(device, precision, tables->collocated_derivative, Q * Q)
                                : make_table(device, precision, tables->derivative, Q * P),
       .weights = make_table(device, precision, tables->weights, Q),
-      .positions = make_table(device, precision, tables->point_positions, Q)};
+      .positions = make_table(device, precision, tables->point_positions, Q),
+      .ends = make_table(device, precision, basis->is_face ? (const double *)basis->end : NULL,
+                         2 * HX_MAX_NODES)};
   if (hx_ok(device->report)) return tensor;
   release_tensor(device, tensor);
   return NULL;

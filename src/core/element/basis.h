@@ -19,7 +19,6 @@ struct hx_basis {
   // By precision, each made on first use.
   hx_tensor tensor[2];
   void *element_weights[2]; // [Q^d], on the device
-  void *end_tables[2];      // end, on the device
   void *dense_tables[2][2]; // [precision][by_node]
 };
 
@@ -59,6 +58,9 @@ double hx_direct_entry(const hx_basis *basis, hx_precision precision, bool deriv
 // A new device array of the modes whose bits are set: [mode][point][node], or by node, [node][mode][point].
 void *hx_mode_tables(hx_device *device, hx_precision precision, const hx_basis *basis, unsigned modes,
                      int nodes, bool by_node);
+
+// The bits of a tensor basis's modes but the value.
+static inline unsigned hx_derivative_modes(int dimension) { return (2U << dimension) - 2; }
 
 static inline int hx_basis_element_nodes(const hx_basis *basis) {
   return hx_power(basis->nodes, basis->dimension);

@@ -45,8 +45,8 @@ static void run_between(hx_scratch s, hx_sweep sweep, const void *from, int64_t 
 }
 
 // One component. Transposed, the modes add up in ascending order in each trace, and then the traces do.
-static void evaluate(hx_scratch s, const void *ends, unsigned modes, const hx_basis_job *job,
-                     const void *nodes, const void *points) {
+static void evaluate(hx_scratch s, unsigned modes, const hx_basis_job *job, const void *nodes,
+                     const void *points) {
   const hx_tensor *t = &job->tensor;
   const int d = t->dimension, P = t->nodes;
   void *trace = hx_take(&s, job->elements * hx_power(P, d - 1));
@@ -57,7 +57,7 @@ static void evaluate(hx_scratch s, const void *ends, unsigned modes, const hx_ba
     hx_sweep along = {.dimension = d, .transpose = job->transpose, .elements = job->elements};
     for (int a = 0; a < d - 1; a++) across.axis[a] = (hx_axis){.points = P, .nodes = P};
     across.axis[d - 1] =
-        (hx_axis){hx_at(ends, s.precision, derivative * HX_MAX_NODES), .points = 1, .nodes = P};
+        (hx_axis){hx_at(t->ends.device, s.precision, derivative * HX_MAX_NODES), .points = 1, .nodes = P};
     along.axis[d - 1] = (hx_axis){.points = 1, .nodes = 1};
 
     if (!job->transpose) run_between(s, across, nodes, job->node_strides.element, trace, 0);
@@ -75,12 +75,9 @@ static void evaluate(hx_scratch s, const void *ends, unsigned modes, const hx_ba
   }
 }
 
-void hx_run_face_basis(hx_scratch s, hx_basis *basis, unsigned modes, const hx_basis_job *job) {
-  void **ends = &basis->end_tables[s.precision];
-  if (!*ends)
-    *ends = hx_device_clone_reals(s.device, s.precision, (const double *)basis->end, 2 * HX_MAX_NODES);
+void hx_run_face_basis(hx_scratch s, unsigned modes, const hx_basis_job *job) {
   const void *nodes = job->transpose ? job->out : job->in, *points = job->transpose ? job->in : job->out;
   for (int c = 0; job->elements && c < job->components; c++)
-    evaluate(s, *ends, modes, job, hx_at(nodes, s.precision, c * job->node_strides.component),
+    evaluate(s, modes, job, hx_at(nodes, s.precision, c * job->node_strides.component),
              hx_at(points, s.precision, c * job->point_strides.component));
 }

@@ -27,6 +27,6 @@ void hx_basis_become_face(hx_basis *basis);
 
 // Runs a job on a face's basis, without adding, for the modes whose bits are set. They lie
 // point_strides.direction apart.
-void hx_run_face_basis(hx_scratch s, hx_basis *basis, unsigned modes, const hx_basis_job *job);
+void hx_run_face_basis(hx_scratch s, unsigned modes, const hx_basis_job *job);
 
 #endif

@@ -52,14 +52,8 @@ static inline int64_t hx_region_element(const hx_region *region, int64_t member)
 hx_restriction *hx_region_restriction(hx_region *region, hx_space *space);
 hx_basis *hx_region_basis(hx_region *region, hx_space *space);
 
-// ---- Data at a batch of members, on the device. A repeat allocates nothing.
-
-// Plane n has the entry of a point at data[n plane_stride + member member_stride + point point_stride], with
-// members counted from the batch's first.
-typedef struct {
-  const void *data;
-  int64_t plane_stride, member_stride, point_stride;
-} hx_planes_view;
+// ---- Data at a batch of members, on the device, with members counted from the batch's first. A repeat
+// allocates nothing.
 
 typedef enum {
   HX_REGION_POSITION, // planes [i]
@@ -69,13 +63,14 @@ typedef enum {
   HX_REGION_NORMAL            // planes [r], on faces: the n for which sum_r n[r] C[r][i] points outward
 } hx_region_quantity;
 
-// In the scratch's precision. It takes at most one array of the scratch.
-hx_planes_view hx_region_geometry(hx_scratch *s, hx_region *region, hx_region_quantity quantity,
+// One of the last three, which the region keeps, in the scratch's precision. The element's Jacobian is so
+// only on faces.
+hx_plane_array hx_region_geometry(hx_scratch s, hx_region *region, hx_region_quantity quantity,
                                   hx_batch batch);
 
 // The batch's part of values[component][element], or with at_points, values[component][element][point], which
-// are for all the space's elements. Likewise it takes at most one array.
-hx_planes_view hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, int components,
+// are for all the space's elements. It takes at most one array.
+hx_plane_array hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, int components,
                               bool at_points, const void *values);
 
 #endif

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 
 // The batch's part of planes[plane][member][point], which have `points` entries a member, or 1 for them all.
-static hx_planes_view view_of(hx_scratch s, const void *planes, int64_t members, int64_t points,
+static hx_plane_array view_of(hx_scratch s, const void *planes, int64_t members, int64_t points,
                               int64_t first) {
-  return (hx_planes_view){.data = hx_at(planes, s.precision, first * points),
+  return (hx_plane_array){.data = hx_at(planes, s.precision, first * points),
                           .plane_stride = members * points,
-                          .member_stride = points,
+                          .element_stride = points,
                           .point_stride = points > 1};
 }
 
@@ -48,26 +48,15 @@ static void *make_element_jacobians(hx_scratch s, const hx_region *region) {
 
 // ---- Any region
 
-hx_planes_view hx_region_geometry(hx_scratch *s, hx_region *region, hx_region_quantity quantity,
+hx_plane_array hx_region_geometry(hx_scratch s, hx_region *region, hx_region_quantity quantity,
                                   hx_batch batch) {
-  const hx_precision precision = s->precision;
-  const int64_t d = region->space->basis->dimension, length = batch.count * region->points;
   if (quantity == HX_REGION_WEIGHT)
-    return (hx_planes_view){.data = hx_basis_element_weights(region->members->basis, precision),
+    return (hx_plane_array){.data = hx_basis_element_weights(region->members->basis, s.precision),
                             .point_stride = 1};
-  if (quantity == HX_REGION_NORMAL) {
-    if (!region->normals[precision]) region->normals[precision] = make_normals(*s, region);
-    return view_of(*s, region->normals[precision], region->count, 1, batch.first);
-  }
-  if (quantity == HX_REGION_ELEMENT_JACOBIAN && region->kind == HX_REGION_FACES) {
-    void **jacobians = &region->element_jacobians[precision];
-    if (!*jacobians) *jacobians = make_element_jacobians(*s, region);
-    return view_of(*s, *jacobians, region->count, region->points, batch.first);
-  }
-  void *planes = hx_take(s, (quantity == HX_REGION_POSITION ? d : d * d) * length);
-  (quantity == HX_REGION_POSITION ? hx_space_positions : hx_space_jacobian)(*s, region->members, batch,
-                                                                            planes);
-  return view_of(*s, planes, batch.count, region->points, 0);
+  const bool is_normal = quantity == HX_REGION_NORMAL;
+  void **planes = &(is_normal ? region->normals : region->element_jacobians)[s.precision];
+  if (!*planes) *planes = (is_normal ? make_normals : make_element_jacobians)(s, region);
+  return view_of(s, *planes, region->count, is_normal ? 1 : region->points, batch.first);
 }
 
 // [member][point], into [element][point].
@@ -84,7 +73,7 @@ static const int32_t *make_offsets(hx_device *device, const hx_region *region, i
   return offsets;
 }
 
-hx_planes_view hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, int components,
+hx_plane_array hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, int components,
                               bool at_points, const void *values) {
   const int points = at_points ? region->points : 1;
   const int64_t elements = region->space->restriction->elements;
@@ -92,7 +81,7 @@ hx_planes_view hx_region_read(hx_scratch *s, hx_region *region, hx_batch batch, 
   const int32_t **offsets = &region->offsets[at_points];
   if (!*offsets) *offsets = make_offsets(s->device, region, points);
   void *planes = hx_take(s, components * batch.count * points);
-  if (!*offsets) return (hx_planes_view){0};
+  if (!*offsets) return (hx_plane_array){0};
   HX_RUN(s->device, s->precision, gather,
          &(hx_gather_job){.entries = batch.count * points,
                           .component_stride = elements * points,

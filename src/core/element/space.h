@@ -36,11 +36,11 @@ static inline bool hx_space_is_multilinear(const hx_space *space) {
   return space->shape->nodes == 2 && !space->shape->is_face;
 }
 
-// space->nodal[precision].
+// space->nodal[precision], and space->positions[precision].
 const void *hx_space_nodal(hx_space *space, hx_precision precision);
+const void *hx_space_positions(hx_space *space, hx_precision precision);
 
-// For a batch, out[i][element][point] = x_i, and out[r][i][element][point] = dx_i/dr.
-void hx_space_positions(hx_scratch s, hx_space *space, hx_batch batch, void *out);
+// For a batch, out[r][i][element][point] = dx_i/dr.
 void hx_space_jacobian(hx_scratch s, hx_space *space, hx_batch batch, void *out);
 
 // Writes out[plane][element][point] for all elements. physics is read only for HX_WANT_FACTORS.

@@ -58,22 +58,22 @@ static int size_of(const hx_space *space) {
   return nodes > points ? nodes : points;
 }
 
-// The values or the derivatives of nodal[i][element][node] at the points of a batch.
-static void run_shape(hx_scratch s, hx_space *space, hx_batch b, bool gradient, const void *nodal,
-                      void *out) {
+// The derivatives of the coordinates at the points of a batch.
+static void differentiate(hx_scratch s, hx_space *space, hx_batch b, void *out) {
+  const void *nodal = hx_space_nodal(space, s.precision);
   const hx_tensor *shape = hx_basis_tensor(space->shape, s.precision);
   if (!shape) return;
   const int d = shape->dimension;
   const int64_t nodes = hx_basis_element_nodes(space->shape), points = hx_basis_element_points(space->shape);
   const hx_basis_job job = {.tensor = *shape,
-                            .gradient = gradient,
+                            .gradient = true,
                             .components = d,
                             .elements = b.count,
                             .node_strides = {nodes, space->restriction->elements * nodes, 0},
                             .point_strides = {points, b.count * points, d * b.count * points},
                             .in = hx_at(nodal, s.precision, b.first * nodes),
                             .out = out};
-  if (space->shape->is_face) hx_run_face_basis(s, space->shape, gradient ? (2U << d) - 2 : 1, &job);
+  if (space->shape->is_face) hx_run_face_basis(s, hx_derivative_modes(d), &job);
   else hx_run_basis(s, &job);
 }
 
@@ -92,19 +92,18 @@ static void evaluate_batch(hx_scratch s, hx_space *space, hx_batch b, hx_geometr
     job.multilinear = hx_at(nodal, precision, b.first * hx_multilinear_size(d));
   } else {
     void *jacobian = hx_take(&s, b.count * hx_basis_element_points(space->basis) * d * d);
-    run_shape(s, space, b, true, nodal, jacobian);
+    differentiate(s, space, b, jacobian);
     job.jacobian = jacobian;
   }
   HX_RUN(s.device, precision, geometry, &job);
 }
 
-void hx_space_positions(hx_scratch s, hx_space *space, hx_batch batch, void *out) {
-  void **positions = &space->positions[s.precision];
-  if (!*positions)
-    *positions = hx_device_clone_reals(s.device, s.precision, space->coordinates,
-                                       space->basis->dimension * space->restriction->elements *
-                                           hx_basis_element_nodes(space->shape));
-  run_shape(s, space, batch, false, *positions, out);
+const void *hx_space_positions(hx_space *space, hx_precision precision) {
+  if (!space->positions[precision])
+    space->positions[precision] = hx_device_clone_reals(
+        space->object.context->device, precision, space->coordinates,
+        space->basis->dimension * space->restriction->elements * hx_basis_element_nodes(space->shape));
+  return space->positions[precision];
 }
 
 void hx_space_jacobian(hx_scratch s, hx_space *space, hx_batch batch, void *out) {
@@ -112,7 +111,7 @@ void hx_space_jacobian(hx_scratch s, hx_space *space, hx_batch batch, void *out)
   if (hx_space_is_multilinear(space))
     evaluate_batch(s, space, batch,
                    (hx_geometry_job){.kind = HX_WANT_JACOBIAN, .out_stride = length, .out = out});
-  else run_shape(s, space, batch, true, hx_space_nodal(space, s.precision), out);
+  else differentiate(s, space, batch, out);
 }
 
 void hx_space_evaluate(hx_space *space, hx_precision precision, hx_geometry_kind kind,

@@ -2,7 +2,7 @@
 #include "core/form/form.h"
 
 enum { QUANTITIES = HX_REGION_NORMAL + 1, MAX_SOURCES = HX_SLOTS + QUANTITIES };
-_Static_assert(HX_FIRST_SOURCE + MAX_SOURCES <= HX_MAX_ARRAYS, "a program can read every source");
+_Static_assert(HX_MAX_FIELDS + MAX_SOURCES <= HX_MAX_ARRAYS, "a job can read every source, and its operand");
 
 hx_field hx_form_field(hx_form *form, hx_region *region, int item) {
   hx_space *space = form->items[item].space;
@@ -23,12 +23,15 @@ static hx_source data_source(hx_source_kind kind, int slot, int components) {
 }
 
 // The source of any reading but a direction.
-static hx_source source_of(const hx_form *form, hx_reading read) {
+static hx_source source_of(const hx_form *form, const hx_region *region, hx_reading read) {
   const int d = form->space->basis->dimension;
   switch (read.kind) {
   case HX_READ_POSITION: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_POSITION, d);
   case HX_READ_JACOBIAN: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_JACOBIAN, d * d);
-  case HX_READ_ELEMENT_JACOBIAN: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_ELEMENT_JACOBIAN, d * d);
+  case HX_READ_ELEMENT_JACOBIAN:
+    return data_source(HX_SOURCE_GEOMETRY,
+                       region->kind == HX_REGION_FACES ? HX_REGION_ELEMENT_JACOBIAN : HX_REGION_JACOBIAN,
+                       d * d);
   case HX_READ_WEIGHT: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_WEIGHT, 1);
   case HX_READ_REFERENCE_NORMAL: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_NORMAL, d);
   case HX_READ_PARAM: return data_source(HX_SOURCE_CONSTANTS, HX_PARAMS_SLOT, form->param_count);
@@ -51,7 +54,7 @@ static int number_of(const hx_formula *formula, hx_source source) {
 }
 
 static void add_reading(hx_form *form, hx_formula *formula, hx_reading read) {
-  hx_source source = source_of(form, read);
+  hx_source source = source_of(form, formula->region, read);
   const int n = number_of(formula, source);
   if (n == formula->count) {
     if (source.kind == HX_SOURCE_NODES) source.field = hx_form_field(form, formula->region, read.item);
@@ -70,7 +73,7 @@ static hx_plane_place place_of(const hx_form *form, const hx_formula *formula, c
                                hx_reading read) {
   if (read.kind == HX_READ_DIRECTION)
     return (hx_plane_place){HX_OPERAND_ARRAY, hx_form_row(form, from, read.item, read.component, read.mode)};
-  const int n = number_of(formula, source_of(form, read));
+  const int n = number_of(formula, source_of(form, formula->region, read));
   hx_plane_place place = {HX_FIRST_SOURCE + n, read.component};
   if (read.kind == HX_READ_NODAL)
     place.plane = hx_field_row(&formula->sources[n].field, read.component, read.mode);
@@ -79,21 +82,36 @@ static hx_plane_place place_of(const hx_form *form, const hx_formula *formula, c
   return place;
 }
 
+// In a term, the rows that the program does not write follow its own.
+static bool place_outputs(const hx_form *form, const hx_lowered *lowered, const hx_field_list *to,
+                          hx_plane_place *outputs) {
+  bool *is_written = to ? hx_call_allocate(hx_form_call(form), to->rows, sizeof *is_written) : NULL;
+  int count = 0;
+  for (; count < lowered->write_count; count++) {
+    const hx_writing w = lowered->writes[count];
+    const int plane = to ? hx_form_row(form, to, w.item, w.component, w.mode) : count;
+    outputs[count] = (hx_plane_place){HX_RESULT_ARRAY, plane};
+    if (is_written) is_written[plane] = true;
+  }
+  for (int row = 0; is_written && row < to->rows; row++)
+    if (!is_written[row]) outputs[count++] = (hx_plane_place){HX_RESULT_ARRAY, row};
+  return hx_ok(hx_form_report(form));
+}
+
 static void make_routine(const hx_form *form, hx_formula *formula, const hx_lowered *lowered,
                          hx_wiring wiring) {
+  const hx_program nothing = {.precision = form->precision};
+  formula->results = wiring.to ? wiring.to->rows : lowered->write_count;
+  if (formula->results == 0) return;
   hx_plane_place *inputs =
-      hx_allocate(hx_form_report(form), lowered->read_count + lowered->write_count, sizeof *inputs);
+      hx_allocate(hx_form_report(form), lowered->read_count + formula->results, sizeof *inputs);
   if (!inputs) return;
   hx_plane_place *outputs = inputs + lowered->read_count;
   for (int n = 0; n < lowered->read_count; n++)
     inputs[n] = place_of(form, formula, wiring.from, lowered->reads[n]);
-  for (int n = 0; n < lowered->write_count; n++) {
-    const hx_writing w = lowered->writes[n];
-    outputs[n] = (hx_plane_place){HX_RESULT_ARRAY,
-                                  wiring.to ? hx_form_row(form, wiring.to, w.item, w.component, w.mode) : n};
-  }
-  formula->routine = hx_routine_make(form->arena.device, lowered->program, inputs, outputs);
-  formula->results = lowered->write_count;
+  if (place_outputs(form, lowered, wiring.to, outputs))
+    formula->routine = hx_routine_make(form->arena.device, lowered->program ? lowered->program : &nothing,
+                                       inputs, formula->results, outputs);
   hx_free(inputs);
 }
 
@@ -104,7 +122,7 @@ hx_formula *hx_form_wire(hx_form *form, hx_region *region, const hx_lowered *low
   if (!formula) return NULL;
   for (int n = 0; n < lowered->read_count && hx_ok(report); n++)
     if (lowered->reads[n].kind != HX_READ_DIRECTION) add_reading(form, formula, lowered->reads[n]);
-  if (hx_ok(report) && lowered->write_count) make_routine(form, formula, lowered, wiring);
+  if (hx_ok(report)) make_routine(form, formula, lowered, wiring);
   return hx_object_finish(formula);
 }
 

@@ -2,42 +2,22 @@
 #include "core/form/form.h"
 #include "core/vector/extremes.h"
 
-static void add_batch(hx_scratch s, hx_formula *formula, hx_batch batch, hx_binned *sums) {
-  const int64_t length = batch.count * formula->region->points;
-  const void *terms = hx_formula_results(&s, formula, batch);
-  void *ones = hx_take(&s, length);
-  HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, length, 1, .out = ones});
-  for (int c = 0; c < formula->results; c++)
-    HX_RUN(s.device, s.precision, dot,
-           &(hx_dot_job){.count = 1,
-                         .length = length,
-                         .a = {hx_at(terms, s.precision, c * length)},
-                         .b = {ones},
-                         .dot = {&sums[c], .resume = true}});
-}
-
 static void integrate(hx_scratch s, hx_formula *formula, double *values) {
-  const int count = formula->results;
-  hx_binned *sums = hx_take_bytes(&s, count * (int64_t)sizeof *sums);
+  hx_binned *sums = hx_take_bytes(&s, formula->results * (int64_t)sizeof *sums);
   if (!sums) return;
-  const int64_t reals = count * (int64_t)(sizeof *sums / hx_real_size(s.precision));
-  HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, reals, .out = sums}); // all zeros is empty
-  HX_EACH_FORMULA_BATCH (batch, formula) add_batch(s, formula, batch, sums);
-  for (int c = 0; c < count; c++) {
+  hx_formula_total(s, formula, HX_TOTAL_SUM, sums);
+  for (int c = 0; c < formula->results; c++) {
     const hx_consensus all = hx_sum_together(formula->object.context->call, 1, &sums[c]);
     values[c] = hx_sum_value(all.sums);
   }
 }
 
 static void find_extremes(hx_scratch s, hx_formula *formula, hx_extreme which, double *values) {
-  for (int c = 0; c < formula->results; c++) values[c] = hx_extreme_of_none(which);
-  HX_EACH_FORMULA_BATCH (batch, formula) {
-    hx_scratch rest = s;
-    const int64_t length = batch.count * formula->region->points;
-    const void *planes = hx_formula_results(&rest, formula, batch);
-    for (int c = 0; c < formula->results; c++)
-      values[c] = hx_extreme_of(rest, which, values[c], hx_at(planes, s.precision, c * length), length);
-  }
+  hx_small_array own = {{0}};
+  void *extremes = hx_take(&s, formula->results);
+  hx_formula_total(s, formula, which == HX_LEAST ? HX_TOTAL_LEAST : HX_TOTAL_GREATEST, extremes);
+  hx_device_copy(s.device, HX_TO_HOST, &own, extremes, formula->results * hx_real_size(s.precision));
+  for (int c = 0; c < formula->results; c++) values[c] = hx_host_get(&own, s.precision, c);
   hx_extremes_together(formula->object.context->call, which, formula->results, values);
 }
 

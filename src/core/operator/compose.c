@@ -38,27 +38,13 @@ static void couple(hx_scratch s, const hx_term *term, bool transpose, int64_t el
                           .out = out});
 }
 
-// The rows that the formula does not write are +0.
-static void run_formula(hx_scratch s, const hx_term *term, bool transpose, hx_batch batch, const void *in,
-                        void *out) {
-  hx_formula *formula = term->formulas[transpose ? HX_TO_TRANSPOSE : HX_TO_APPLY];
-  const int columns = term->side[hx_source_side(transpose)].rows,
-            rows = term->side[hx_target_side(transpose)].rows;
-  if (formula->results < rows)
-    HX_RUN(s.device, s.precision, map,
-           &(hx_map_job){HX_MAP_COPY, batch.count * rows * term->points, .out = out});
-  hx_formula_run(s, formula, batch, hx_rows_of(in, columns, term->points),
-                 hx_rows_of(out, rows, term->points));
-}
-
 void hx_compose_elements(hx_scratch s, hx_term *term, bool transpose, hx_batch batch, hx_factors factors,
                          void *const in[], void *const out[]) {
   hx_field_list *from = &term->side[hx_source_side(transpose)], *to = &term->side[hx_target_side(transpose)];
   void *read = hx_take(&s, batch.count * from->rows * term->points);
   void *written = hx_take(&s, batch.count * to->rows * term->points);
   evaluate(s, term, from, false, batch.count, in, read);
-  if (term->formulas[HX_TO_APPLY]) run_formula(s, term, transpose, batch, read, written);
-  else couple(s, term, transpose, batch.count, factors, read, written);
+  couple(s, term, transpose, batch.count, factors, read, written);
   evaluate(s, term, to, true, batch.count, out, written);
 }
 
@@ -95,9 +81,49 @@ static void compose_components(hx_scratch s, hx_term *term, hx_batch batch, hx_o
                             true, out[f], result[f]);
 }
 
+bool hx_term_describe(hx_scratch *s, hx_term *term, hx_batch batch, hx_operands v, hx_formula_work *work) {
+  hx_field_list *from = &term->side[hx_source_side(v.transpose)],
+                *to = &term->side[hx_target_side(v.transpose)];
+  hx_formula *formula = term->formulas[v.transpose ? HX_TO_TRANSPOSE : HX_TO_APPLY];
+  const hx_routine *routine = formula         ? &formula->routine
+                              : term->factors ? hx_term_coupling(term, v.transpose)
+                                              : NULL;
+  if (!routine) return false;
+  hx_work_start(work, routine, batch, term->points);
+  for (hx_field *field = from->field; field < from->field + from->count; field++) {
+    if (!field->modes) continue;
+    hx_nodal_planes *input = &work->inputs[work->job.input_count++];
+    *input = hx_planes_of(field, s->precision, batch, HX_OPERAND_ARRAY);
+    input->field.mask = v.mask ? v.mask + field->start : NULL;
+    input->field.in = hx_at(v.in, s->precision, field->start);
+  }
+  for (hx_field *field = to->field; field < to->field + to->count; field++)
+    work->outputs[work->job.output_count++] = hx_planes_of(field, s->precision, batch, HX_RESULT_ARRAY);
+  if (formula) {
+    hx_work_add_sources(s, work, formula, batch);
+  } else {
+    const hx_factors factors = hx_term_factors(s, term, batch);
+    work->job.program.arrays[HX_FACTOR_ARRAY] =
+        (hx_plane_array){factors.planes, factors.stride, term->points, 1};
+  }
+  return true;
+}
+
+static void compose_formula(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands,
+                            void *const local[]) {
+  hx_formula_work work;
+  if (!hx_term_describe(&s, term, batch, operands, &work)) return;
+  for (int f = 0; f < work.job.output_count; f++) work.outputs[f].field.local = local[f];
+  hx_compose_formula(s, &work.job);
+}
+
 void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands operands,
                       void *const local[]) {
-  const hx_factors factors = term->formulas[HX_TO_APPLY] ? (hx_factors){0} : hx_term_factors(&s, term, batch);
+  if (term->formulas[HX_TO_APPLY]) {
+    compose_formula(s, term, batch, operands, local);
+    return;
+  }
+  const hx_factors factors = hx_term_factors(&s, term, batch);
   for (int component = 0; component < (term->shared ? term->side->components : 1); component++)
     compose_components(s, term, batch, operands, factors, component, local);
   hx_note_strategy(s.device, "composed");
@@ -106,7 +132,7 @@ void hx_compose_batch(hx_scratch s, hx_term *term, hx_batch batch, hx_operands o
 // Other compositions count one of their eight or so arrays.
 int64_t hx_composed_size(const hx_term *term) {
   const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
+  const int64_t entries = (int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes;
   const hx_formula *formula = term->formulas[HX_TO_APPLY];
-  return ((int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes + 7) / 8 +
-         (formula ? hx_formula_size(formula) : 0);
+  return formula ? (entries + 3) / 4 + hx_formula_size(formula) : (entries + 7) / 8;
 }

@@ -39,13 +39,23 @@ void hx_field_release_tables(hx_device *device, hx_field *field);
 // A tensor basis gives all of its derivatives or none.
 static inline void hx_field_add_modes(hx_field *field, unsigned modes) {
   field->modes |= modes;
-  if (hx_field_is_tensor(field) && field->modes > 1) field->modes |= (2U << field->basis->dimension) - 2;
+  if (hx_field_is_tensor(field) && field->modes > 1)
+    field->modes |= hx_derivative_modes(field->basis->dimension);
 }
 
 // Among the field's own rows, which are [component][mode].
 static inline int hx_field_row(const hx_field *field, int component, int mode) {
   return component * hx_field_modes(field) + hx_mode_number(field, mode);
 }
+
+// Its B, or B' if transposed, as a job describes them.
+hx_modes hx_modes_of(hx_field *field, hx_precision precision, bool transpose);
+
+// Its E on a batch, with no vectors.
+hx_stage_field hx_stage_field_of(const hx_field *field, hx_batch batch);
+
+// The job, but for its tensor, for all the modes. They lie point_strides.direction apart.
+void hx_run_modes(hx_scratch s, const hx_modes *basis, hx_basis_job job);
 
 // Some elements of a field, on both sides of B.
 typedef struct {

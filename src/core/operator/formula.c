@@ -4,6 +4,7 @@ static void destroy(void *object) {
   hx_formula *formula = object;
   hx_device *device = formula->object.context->device;
   for (int n = 0; n < formula->count; n++) hx_field_release_tables(device, &formula->sources[n].field);
+  hx_plan_release(formula->plan);
   hx_routine_release(device, &formula->routine);
   hx_release(formula->keeper);
   hx_release(formula->region);
@@ -34,66 +35,124 @@ int64_t hx_formula_size(const hx_formula *formula) {
       nodes += components * hx_field_nodes(&source->field);
     } else if (source->kind == HX_SOURCE_POINTS || source->kind == HX_SOURCE_GEOMETRY) {
       planes += components;
+      if (source->kind == HX_SOURCE_GEOMETRY)
+        nodes += 3 * hx_basis_element_nodes(formula->region->members->shape);
     }
   }
-  return (planes * formula->region->points + nodes + 3) / 4; // as hx_composed_size counts
+  return (planes * formula->region->points + nodes + 3) / 4; // no less than hx_formula_job_size
 }
 
-// modes = B E values.
-static void interpolate(hx_scratch s, hx_field *field, hx_batch batch, const void *values, void *modes) {
-  void *local = hx_take(&s, batch.count * field->components * hx_field_nodes(field));
-  hx_restriction_run_gather(s, field->restriction, batch,
-                            (hx_gather_job){.components = field->components, .in = values, .out = local});
-  hx_field_evaluate(s, field,
-                    (hx_field_batch){.elements = batch.count,
-                                     .components = field->components,
-                                     .rows = field->components * hx_field_modes(field),
-                                     .nodes = local,
-                                     .modes = modes});
+// ---- Jobs
+
+void hx_work_start(hx_formula_work *work, const hx_routine *routine, hx_batch batch, int points) {
+  work->job = (hx_formula_job){.program = {.code = routine->code, .elements = batch.count, .points = points},
+                               .inputs = work->inputs,
+                               .outputs = work->outputs};
 }
 
-static hx_plane_array array_of(hx_planes_view view) {
-  return (hx_plane_array){view.data, view.plane_stride, view.member_stride, view.point_stride};
+hx_nodal_planes hx_planes_of(hx_field *field, hx_precision precision, hx_batch batch, int array) {
+  return (hx_nodal_planes){.field = hx_stage_field_of(field, batch),
+                           .orientation = hx_orientation_from(field->restriction->orientation, batch.first),
+                           .basis = hx_modes_of(field, precision, array == HX_RESULT_ARRAY),
+                           .array = array,
+                           .plane = field->row,
+                           .component_step = hx_field_modes(field),
+                           .mode_step = 1};
 }
 
-static hx_plane_array read_source(hx_scratch *s, hx_formula *formula, hx_source *source, hx_batch batch) {
+// The position is the value of the members' coordinates, and the Jacobian is their gradient, by [r][i].
+static void add_coordinates(hx_formula_work *work, hx_space *space, hx_precision precision, hx_batch batch,
+                            int array, bool is_jacobian) {
+  const int d = space->basis->dimension, nodes = hx_basis_element_nodes(space->shape);
+  const int64_t stride = space->restriction->elements * nodes;
+  const void *coordinates = (is_jacobian ? hx_space_nodal : hx_space_positions)(space, precision);
+  const hx_tensor *shape = hx_basis_tensor(space->shape, precision);
+  if (!shape) return;
+  if (is_jacobian && hx_space_is_multilinear(space)) {
+    work->job.jacobian = (hx_multilinear_planes){
+        .coefficients = hx_at(coordinates, precision, batch.first * hx_multilinear_size(d)),
+        .array = array,
+        .dimension = d,
+        .points = shape->points,
+        .positions = shape->positions};
+    return;
+  }
+  work->inputs[work->job.input_count++] = (hx_nodal_planes){
+      .field = {.components = d,
+                .nodes = nodes,
+                .elements = batch.count,
+                .component_stride = stride,
+                .length = (d - 1) * stride + batch.count * nodes,
+                .in = hx_at(coordinates, precision, batch.first * nodes)},
+      .basis = {nodes, work->job.program.points, is_jacobian ? hx_derivative_modes(d) : 1, .tensor = *shape},
+      .array = array,
+      .component_step = 1,
+      .mode_step = d};
+}
+
+static void add_source(hx_scratch *s, hx_formula_work *work, hx_formula *formula, int number,
+                       hx_batch batch) {
+  hx_source *source = &formula->sources[number];
   hx_region *region = formula->region;
-  if (source->kind == HX_SOURCE_GEOMETRY)
-    return array_of(hx_region_geometry(s, region, (hx_region_quantity)source->slot, batch));
-  const void *values = formula->data[source->slot];
-  if (source->kind == HX_SOURCE_CONSTANTS) return (hx_plane_array){values, .plane_stride = 1};
-  if (source->kind != HX_SOURCE_NODES)
-    return array_of(
-        hx_region_read(s, region, batch, source->field.components, source->kind == HX_SOURCE_POINTS, values));
-  const int rows = source->field.components * hx_field_modes(&source->field);
-  void *modes = hx_take(s, batch.count * rows * region->points);
-  interpolate(*s, &source->field, batch, values, modes);
-  return hx_rows_of(modes, rows, region->points);
+  const int array = HX_FIRST_SOURCE + number;
+  hx_plane_array *planes = &work->job.program.arrays[array];
+  switch (source->kind) {
+  case HX_SOURCE_NODES: {
+    hx_nodal_planes *input = &work->inputs[work->job.input_count++];
+    *input = hx_planes_of(&source->field, s->precision, batch, array);
+    input->field.in = formula->data[source->slot];
+    break;
+  }
+  case HX_SOURCE_CONSTANTS: *planes = (hx_plane_array){formula->data[source->slot], .plane_stride = 1}; break;
+  case HX_SOURCE_GEOMETRY:
+    if (source->slot > HX_REGION_JACOBIAN)
+      *planes = hx_region_geometry(*s, region, (hx_region_quantity)source->slot, batch);
+    else
+      add_coordinates(work, region->members, s->precision, batch, array, source->slot == HX_REGION_JACOBIAN);
+    break;
+  default:
+    *planes = hx_region_read(s, region, batch, source->field.components, source->kind == HX_SOURCE_POINTS,
+                             formula->data[source->slot]);
+  }
 }
 
-void hx_formula_run(hx_scratch s, hx_formula *formula, hx_batch batch, hx_plane_array operand,
-                    hx_plane_array result) {
+void hx_work_add_sources(hx_scratch *s, hx_formula_work *work, hx_formula *formula, hx_batch batch) {
+  for (int n = 0; formula->routine.code.length && n < formula->count; n++)
+    add_source(s, work, formula, n, batch);
+}
+
+// ---- A formula by itself
+
+// Into results[result][member][point] of the batch, or into totals.
+static void run(hx_scratch s, hx_formula *formula, hx_batch batch, void *results, hx_totals totals) {
+  const int points = formula->region->points;
   if (formula->results == 0) return;
-  hx_program_job job = {.elements = batch.count,
-                        .points = formula->region->points,
-                        .arrays = {[HX_OPERAND_ARRAY] = operand, [HX_RESULT_ARRAY] = result}};
-  for (int n = 0; n < formula->count; n++)
-    job.arrays[HX_FIRST_SOURCE + n] = read_source(&s, formula, &formula->sources[n], batch);
-  hx_routine_run(s.device, &formula->routine, &job);
+  hx_formula_work work;
+  hx_work_start(&work, &formula->routine, batch, points);
+  hx_work_add_sources(&s, &work, formula, batch);
+  if (totals.kind) work.job.totals = totals;
+  else work.job.program.arrays[HX_RESULT_ARRAY] = (hx_plane_array){results, batch.count * points, points, 1};
+  if (!hx_ok(s.device->report)) return;
+  if (!formula->has_asked && batch.count) {
+    formula->plan = HX_PLAN(s.device, s.precision, plan_formula, &work.job);
+    formula->has_asked = hx_ok(s.device->report);
+  }
+  work.job.plan = formula->plan;
+  if (formula->plan && batch.count) formula->plan->run_formula(s.device, &work.job);
+  else hx_compose_formula(s, &work.job);
 }
 
 void *hx_formula_results(hx_scratch *s, hx_formula *formula, hx_batch batch) {
-  const int points = formula->region->points;
-  void *results = hx_take(s, formula->results * batch.count * points);
-  hx_formula_run(*s, formula, batch, (hx_plane_array){0},
-                 (hx_plane_array){results, batch.count * points, points, 1});
+  void *results = hx_take(s, formula->results * batch.count * formula->region->points);
+  run(*s, formula, batch, results, (hx_totals){0});
   return results;
 }
 
 void hx_formula_fill(hx_scratch s, hx_formula *formula, void *results) {
-  const int points = formula->region->points;
-  HX_EACH_FORMULA_BATCH (b, formula)
-    hx_formula_run(s, formula, b, (hx_plane_array){0},
-                   (hx_plane_array){hx_at(results, s.precision, b.first * points),
-                                    formula->region->count * points, points, 1});
+  run(s, formula, (hx_batch){0, formula->region->count}, results, (hx_totals){0});
+}
+
+void hx_formula_total(hx_scratch s, hx_formula *formula, hx_total_kind kind, void *totals) {
+  run(s, formula, (hx_batch){0, formula->region->count}, NULL,
+      (hx_totals){.kind = kind, .array = HX_RESULT_ARRAY, .planes = formula->results, .values = totals});
 }

@@ -7,9 +7,11 @@
 #define HX_CORE_OPERATOR_FORMULA_H
 
 #include "core/element/region.h"
+#include "core/operator/compose_formula.h"
 #include "core/operator/field.h"
 #include "form/routine.h"
 
+enum { HX_MAX_FIELDS = 16 }; // on a side of a term
 enum { HX_OPERAND_ARRAY, HX_RESULT_ARRAY, HX_FIRST_SOURCE };
 
 typedef enum {
@@ -32,7 +34,9 @@ typedef struct {
   const void *const *data; // [slot]: arrays on the device, which may move between runs
   void *keeper;            // a reference to the object that holds them; may be NULL
   hx_routine routine;
-  int results; // the planes that it writes, which may be none
+  int results;    // the planes that it writes, which may be none
+  hx_plan *plan;  // for a run by itself
+  bool has_asked; // the back end for one
   int count;
   hx_source sources[];
 } hx_formula;
@@ -45,20 +49,29 @@ bool hx_formula_reads(const hx_formula *formula, int slot); // of its data
 // What a member counts as in a batch.
 int64_t hx_formula_size(const hx_formula *formula);
 
-// The planes of [element][row][point].
-static inline hx_plane_array hx_rows_of(const void *array, int rows, int points) {
-  return (hx_plane_array){array, .plane_stride = points, .element_stride = (int64_t)rows * points,
-                          .point_stride = 1};
-}
+// A job, and room for its fields.
+typedef struct {
+  hx_formula_job job;
+  hx_nodal_planes inputs[HX_MAX_ARRAYS], outputs[HX_MAX_FIELDS];
+} hx_formula_work;
 
-void hx_formula_run(hx_scratch s, hx_formula *formula, hx_batch batch, hx_plane_array operand,
-                    hx_plane_array result);
+// Starts a job on a batch, with no fields and no arrays.
+void hx_work_start(hx_formula_work *work, const hx_routine *routine, hx_batch batch, int points);
+
+// A field of a job, whose planes are [component][mode] from the field's row on. It has no vectors yet.
+hx_nodal_planes hx_planes_of(hx_field *field, hx_precision precision, hx_batch batch, int array);
+
+// Adds the formula's sources to a job. Those that a group must gather take scratch.
+void hx_work_add_sources(hx_scratch *s, hx_formula_work *work, hx_formula *formula, hx_batch batch);
 
 // Runs one that has no operand, into scratch: [result][member][point].
 void *hx_formula_results(hx_scratch *s, hx_formula *formula, hx_batch batch);
 
 // Likewise for all the members.
 void hx_formula_fill(hx_scratch s, hx_formula *formula, void *results);
+
+// Or only each result's total. A formula has one kind of total, or none.
+void hx_formula_total(hx_scratch s, hx_formula *formula, hx_total_kind kind, void *totals);
 
 #define HX_EACH_FORMULA_BATCH(b, formula)                                                                    \
   HX_EACH_BATCH (b, (formula)->object.context->device, (formula)->region->count, hx_formula_size(formula))

@@ -64,11 +64,14 @@ bool hx_check_square(const hx_operator *op) {
 
 // ---- Use
 
-// A term on one restriction has the same stages each way.
+// A built-in pattern has the same stages each way, unless a back end has taken it as a program.
 static void run_term(hx_scratch s, hx_operator *op, int n, hx_operands operands) {
   hx_term *term = op->terms[n];
-  hx_schedule *schedule = &op->schedules[n][operands.transpose && !hx_term_has_one_restriction(term)];
-  hx_schedule_make(schedule, term, operands.transpose, op->mask);
+  const bool may_share = hx_term_is_built_in(term);
+  hx_schedule *schedule = op->schedules[n];
+  if (!operands.transpose || may_share) hx_schedule_make(s, schedule, term, false, op->mask);
+  if (operands.transpose && (!may_share || schedule->runs_program))
+    hx_schedule_make(s, ++schedule, term, true, op->mask);
   hx_schedule_run(s, schedule, term, operands);
 }
 

@@ -4,44 +4,59 @@
 // Where a stage's contributions to one field go.
 typedef struct {
   hx_node_map opened, continued; // the nodes that it reaches first, and those that earlier batches have
+  hx_node_map surface;           // for a plan that leaves local values, if the interiors are private
   int64_t first_export;
   hx_exports exports;
 } destination;
 
 struct hx_stage {
   hx_batch elements;
-  hx_plan *plan;       // NULL if it is composed
-  hx_node_map surface; // for a plan that leaves local values, if the interiors are private
-  destination *to;     // [field]
+  hx_plan *plan;   // NULL if it is composed
+  destination *to; // [field]
 };
 
-// The term's arrays for a stage, as a fused kernel takes them.
-static hx_apply_job job_of(hx_term *term, const hx_stage *stage, hx_operands v) {
-  const hx_field *field = term->side->field;
-  const hx_tensor *tensor = &field->basis->tensor[term->precision];
+// ---- A stage's jobs
+
+// E' of one of the target's fields. A masked row takes `identity`.
+static hx_stage_field output_of(const hx_term *term, const hx_stage *stage, int f, hx_operands v,
+                                const void *identity) {
+  const hx_field *field = &term->side[hx_target_side(v.transpose)].field[f];
+  const destination *to = &stage->to[f];
+  hx_stage_field output = hx_stage_field_of(field, stage->elements);
+  output.mask = v.mask ? v.mask + field->start : NULL;
+  output.in = hx_at(identity, term->precision, field->start);
+  output.add = v.add;
+  output.all = to->opened;
+  output.surface = to->surface;
+  if (to->surface.starts)
+    output.surface_nodes = hx_surface_nodes(field->basis->dimension, field->basis->nodes);
+  output.out = hx_at(v.out, term->precision, field->start);
+  return output;
+}
+
+static hx_apply_job built_in_job(const hx_term *term, const hx_stage *stage, hx_operands v) {
+  const hx_tensor *tensor = &term->side->field->basis->tensor[term->precision];
   const int64_t first = stage->elements.first;
   hx_apply_job job = {.plan = stage->plan,
                       .term = term,
+                      .field = output_of(term, stage, 0, v, v.in),
                       .tensor = *tensor,
-                      .components = field->components,
-                      .elements = stage->elements.count,
-                      .component_stride = field->restriction->component_stride,
-                      .length = term->side->length,
-                      .factor_stride = term->elements * term->points,
-                      .add = v.add,
-                      .offsets = field->restriction->device_offsets + first * hx_field_nodes(field),
-                      .mask = v.mask,
-                      .all = stage->to->opened,
-                      .surface = stage->surface,
-                      .private_interiors = stage->surface.starts != NULL,
                       .physics = term->physics,
+                      .factor_stride = term->elements * term->points,
                       .factors = hx_at(term->factors, term->precision, first * term->points),
                       .multilinear = hx_at(term->multilinear, term->precision,
-                                           first * hx_multilinear_size(tensor->dimension)),
-                      .in = v.in,
-                      .out = v.out};
+                                           first * hx_multilinear_size(tensor->dimension))};
   if (v.transpose) job.physics.pattern = hx_transposed_pattern(job.physics.pattern);
   return job;
+}
+
+static bool formula_job(hx_scratch *s, hx_term *term, const hx_stage *stage, hx_operands v,
+                        hx_formula_work *work) {
+  if (!hx_term_describe(s, term, stage->elements, v, work)) return false;
+  work->job.plan = stage->plan;
+  for (int f = 0; f < work->job.output_count; f++)
+    work->outputs[f].field = output_of(term, stage, f, v, v.mask && !v.is_later ? v.in : NULL);
+  return hx_ok(s->device->report);
 }
 
 // ---- Making it
@@ -84,24 +99,40 @@ static bool list_exports(destination *to, const hx_restriction *r, hx_batch elem
   return true;
 }
 
+static hx_plan *ask_for_plan(hx_scratch s, const hx_schedule *schedule, hx_term *term, const hx_stage *stage,
+                             hx_operands v) {
+  if (schedule->runs_program) {
+    hx_formula_work work;
+    return formula_job(&s, term, stage, v, &work) ? HX_PLAN(s.device, s.precision, plan_formula, &work.job)
+                                                  : NULL;
+  }
+  if (!hx_basis_tensor(term->side->field->basis, s.precision)) return NULL;
+  const hx_apply_job job = built_in_job(term, stage, v);
+  return HX_PLAN(s.device, s.precision, plan_apply, &job);
+}
+
+// A plan that leaves local values may write private interiors straight to the output.
+static void list_local_values(destination *to, const hx_field *field, hx_batch elements, bool leaves_local) {
+  hx_restriction *r = field->restriction;
+  if (leaves_local && hx_field_is_tensor(field) && !hx_restriction_is_oriented(r))
+    to->surface = hx_map_surfaces_of(r, elements, field->basis->dimension, field->basis->nodes);
+  if (to->surface.starts && list_exports(to, r, elements, field->basis)) return;
+  hx_restriction_release_map(r, &to->surface);
+  list_exports(to, r, elements, NULL);
+}
+
 // Returns whether the back end has a kernel. Each stage opens all its nodes: those of both are joints.
-static bool plan_stage(hx_schedule *schedule, hx_term *term, hx_batch elements, const bool *mask) {
-  hx_device *device = term->object.context->device;
-  const hx_field *field = term->side->field;
+static bool plan_stage(hx_scratch s, hx_schedule *schedule, hx_term *term, hx_batch elements, hx_operands v) {
+  const hx_field_list *target = schedule->target;
   if (elements.count == 0) return true;
-  hx_stage *stage = add_stage(schedule, device->report, elements);
+  hx_stage *stage = add_stage(schedule, s.device->report, elements);
   if (!stage) return false;
-  stage->to->opened = hx_map_nodes_of(field->restriction, elements);
-  if (!hx_basis_tensor(field->basis, term->precision)) return false;
-  const hx_apply_job job = job_of(term, stage, (hx_operands){.mask = mask});
-  stage->plan = device->backend->kernels[term->precision]->plan_apply(device, &job);
-  if (!stage->plan) return false;
-  if (stage->plan->leaves_local)
-    stage->surface = hx_map_surfaces_of(field->restriction, elements, job.tensor.dimension, job.tensor.nodes);
-  if (stage->surface.starts && list_exports(stage->to, field->restriction, elements, field->basis))
-    return true;
-  hx_restriction_release_map(field->restriction, &stage->surface);
-  return list_exports(stage->to, field->restriction, elements, NULL);
+  for (int f = 0; f < target->count; f++)
+    stage->to[f].opened = hx_map_nodes_of(target->field[f].restriction, elements);
+  stage->plan = ask_for_plan(s, schedule, term, stage, v);
+  for (int f = 0; stage->plan && f < target->count; f++)
+    list_local_values(&stage->to[f], &target->field[f], elements, stage->plan->leaves_local);
+  return stage->plan;
 }
 
 static void open_schedule(hx_schedule *schedule, hx_field_list *target, int64_t most) {
@@ -110,15 +141,25 @@ static void open_schedule(hx_schedule *schedule, hx_field_list *target, int64_t 
   schedule->target = target;
 }
 
-static bool plan(hx_schedule *schedule, hx_term *term, const bool *mask) {
-  if (!hx_term_is_built_in(term) ||
-      !term->object.context->device->backend->kernels[term->precision]->plan_apply)
-    return false;
-  const hx_sharing *sharing = term->side->field->restriction->sharing;
-  const int64_t rim = sharing ? sharing->rim : 0;
-  open_schedule(schedule, &term->side[HX_OUT], 2);
-  return schedule->stages && plan_stage(schedule, term, (hx_batch){0, rim}, mask) &&
-         plan_stage(schedule, term, (hx_batch){rim, term->elements - rim}, mask);
+// The elements that go first. Fields that differ on them are not cut at all.
+static int64_t rim_of(const hx_field_list *target, int64_t elements) {
+  const hx_sharing *first = target->field->restriction->sharing;
+  for (int f = 1; first && f < target->count; f++)
+    if (target->field[f].restriction->sharing->rim != first->rim) return elements;
+  return first ? first->rim : 0;
+}
+
+static bool plan(hx_scratch s, hx_schedule *schedule, hx_term *term, hx_operands v, bool as_program) {
+  hx_field_list *target = &term->side[hx_target_side(v.transpose)];
+  const hx_kernels *kernels = s.device->backend->kernels[s.precision];
+  if (as_program ? !kernels->plan_formula : !kernels->plan_apply || !hx_term_is_built_in(term)) return false;
+  for (int f = 0; f < target->count; f++)
+    if (!target->field[f].modes) return false;
+  const int64_t rim = rim_of(target, term->elements);
+  open_schedule(schedule, target, 2);
+  schedule->runs_program = as_program;
+  return schedule->stages && plan_stage(s, schedule, term, (hx_batch){0, rim}, v) &&
+         plan_stage(s, schedule, term, (hx_batch){rim, term->elements - rim}, v);
 }
 
 static void cut_into_batches(hx_schedule *schedule, hx_term *term, hx_field_list *target) {
@@ -137,10 +178,12 @@ static void cut_into_batches(hx_schedule *schedule, hx_term *term, hx_field_list
   for (int f = 0; f < target->count; f++) hx_free(mappers[f].nodes);
 }
 
-void hx_schedule_make(hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask) {
+void hx_schedule_make(hx_scratch s, hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask) {
   const hx_report *report = &term->object.context->report;
   if (schedule->target || !hx_ok(report)) return;
-  if (!plan(schedule, term, mask)) cut_into_batches(schedule, term, &term->side[hx_target_side(transpose)]);
+  const hx_operands v = {.transpose = transpose, .mask = mask};
+  if (!plan(s, schedule, term, v, false) && !plan(s, schedule, term, v, true))
+    cut_into_batches(schedule, term, &term->side[hx_target_side(transpose)]);
   if (!hx_ok(report)) hx_schedule_release(schedule);
 }
 
@@ -151,9 +194,9 @@ void hx_schedule_release(hx_schedule *schedule) {
       const hx_restriction *restriction = schedule->target->field[f].restriction;
       hx_restriction_release_map(restriction, &stage->to[f].opened);
       hx_restriction_release_map(restriction, &stage->to[f].continued);
+      hx_restriction_release_map(restriction, &stage->to[f].surface);
       hx_device_release(restriction->object.context->device, stage->to[f].exports.slots);
     }
-    hx_restriction_release_map(schedule->target->field->restriction, &stage->surface);
     hx_plan_release(stage->plan);
     hx_free(stage->to);
   }
@@ -170,14 +213,33 @@ static hx_exports exports_of(const destination *to, const hx_joints *joints, hx_
   return exports;
 }
 
-static void run_fused(hx_scratch s, hx_term *term, const hx_stage *stage, hx_operands v,
-                      const hx_joints *joints) {
-  hx_apply_job job = job_of(term, stage, v);
-  const int64_t slots = hx_local_sum_of(&job).local_stride;
-  job.exports = exports_of(stage->to, joints, s.precision);
-  if (stage->plan->leaves_local) job.local = hx_take(&s, job.components * slots);
+static void open_output(hx_scratch *s, const hx_stage *stage, int f, const hx_joints joints[],
+                        hx_stage_field *output) {
+  output->exports = exports_of(&stage->to[f], &joints[f], s->precision);
+  if (stage->plan->leaves_local)
+    output->local = hx_take(s, output->components * hx_local_sum_of(output).local_stride);
+}
+
+static void export_local(hx_scratch s, const hx_stage_field *output) {
+  if (output->local)
+    hx_export(s, output->exports, output->components, output->local, hx_local_sum_of(output).local_stride);
+}
+
+static void run_built_in(hx_scratch s, hx_term *term, const hx_stage *stage, hx_operands v,
+                         const hx_joints joints[]) {
+  hx_apply_job job = built_in_job(term, stage, v);
+  open_output(&s, stage, 0, joints, &job.field);
   if (hx_ok(s.device->report)) stage->plan->run(s.device, &job);
-  if (stage->plan->leaves_local) hx_export(s, job.exports, job.components, job.local, slots);
+  export_local(s, &job.field);
+}
+
+static void run_formula(hx_scratch s, hx_term *term, const hx_stage *stage, hx_operands v,
+                        const hx_joints joints[]) {
+  hx_formula_work work;
+  if (!formula_job(&s, term, stage, v, &work)) return;
+  for (int f = 0; f < work.job.output_count; f++) open_output(&s, stage, f, joints, &work.outputs[f].field);
+  if (hx_ok(s.device->report)) stage->plan->run_formula(s.device, &work.job);
+  for (int f = 0; f < work.job.output_count; f++) export_local(s, &work.outputs[f].field);
 }
 
 static void run_composed(hx_scratch s, hx_term *term, const hx_stage *stage, hx_operands v,
@@ -217,8 +279,11 @@ void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, h
   }
   for (int64_t n = 0; n <= schedule->count; n++) {
     if (n == schedule->rim) hx_joints_send(&joints[0]);
-    if (n < schedule->count)
-      (schedule->stages[n].plan ? run_fused : run_composed)(s, term, &schedule->stages[n], v, joints);
+    if (n == schedule->count) break;
+    const hx_stage *stage = &schedule->stages[n];
+    (!stage->plan             ? run_composed
+     : schedule->runs_program ? run_formula
+                              : run_built_in)(s, term, stage, v, joints);
   }
   for (int f = 0; f < target->count; f++) {
     if (f > 0) hx_joints_send(&joints[f]); // one exchange is in flight at a time

@@ -15,11 +15,12 @@ typedef struct {
   hx_field_list *target;
   int64_t count, rim; // of the stages; the first `rim` hold all that other ranks need
   hx_stage *stages;
+  bool runs_program; // whether its plans are from plan_formula
 } hx_schedule;
 
 // Makes the schedule, unless it is made. A plan may depend on the mask, so a run may drop it, but not take
 // another.
-void hx_schedule_make(hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask);
+void hx_schedule_make(hx_scratch s, hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask);
 void hx_schedule_release(hx_schedule *schedule);
 
 // It also runs after a failure, so that no other rank waits for ever.

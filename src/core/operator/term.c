@@ -20,6 +20,7 @@ static void destroy(void *object) {
                                 term->physics.mass_at};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_device_release(device, arrays[i]);
   for (int use = 0; use < HX_FORMULA_USES; use++) hx_release(term->formulas[use]);
+  for (int n = 0; n < 2; n++) hx_routine_release(device, &term->couplings[n]);
   hx_free(term->planes);
   hx_release(term->space);
 }

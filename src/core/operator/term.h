@@ -12,7 +12,6 @@
 #include "core/operator/formula.h"
 
 enum { HX_IN, HX_OUT };
-enum { HX_MAX_FIELDS = 16 };
 
 // What a formula does as a term's D: it gives D u, D' v, or the planes of D's entries.
 typedef enum { HX_TO_APPLY, HX_TO_TRANSPOSE, HX_TO_ASSEMBLE, HX_FORMULA_USES } hx_formula_use;
@@ -53,6 +52,8 @@ struct hx_term {
 
   // In place of factors. A residual has only the first, which need not be linear, and no input fields.
   hx_formula *formulas[HX_FORMULA_USES];
+
+  hx_routine couplings[2]; // stored factors as programs, [transposed]; see hx_term_coupling
 
   hx_pair_tables pair_tables[HX_MAX_FIELDS][HX_MAX_FIELDS]; // [out][in], each made on first use
 };

@@ -8,7 +8,7 @@
 #define HX_CORE_RUNTIME_BACKEND_H
 
 #include "core/runtime/fork.h"
-#include "core/runtime/fused.h"
+#include "core/runtime/formula_job.h"
 #include "core/runtime/report.h"
 
 #include <stdio.h>
@@ -37,12 +37,14 @@ static inline bool hx_note_fused(hx_device *device) {
   return true;
 }
 
-// A back end's kernel for a stage of an operator, chosen once. Its own plan is a struct that starts with this
-// one, in one block of hx_allocate. The jobs that it runs differ only in their vectors, in adding, in a
-// transposed pattern, and in dropping the mask.
+// A back end's kernel for a stage of an operator, or for a formula, chosen once. Its own plan is a struct
+// that starts with this one, in one block of hx_allocate. The jobs that `run` takes differ only in their
+// vectors, in adding, in a transposed pattern, and in dropping the mask.
 struct hx_plan {
-  void (*run)(hx_device *device, const hx_apply_job *job);
-  bool leaves_local; // whether it needs the job's local, and sums the shared nodes from there
+  void (*run)(hx_device *device, const hx_apply_job *job);           // from plan_apply
+  void (*run_formula)(hx_device *device, const hx_formula_job *job); // from plan_formula
+  void (*release)(hx_plan *plan); // what lies outside the block; may be NULL
+  bool leaves_local; // whether it needs each output's local, and sums the shared nodes from there
   hx_plan *inner;    // a plan that this one wraps and owns; may be NULL
 };
 
@@ -55,6 +57,7 @@ static inline hx_plan *hx_plan_make(hx_device *device, size_t size, hx_plan star
 static inline void hx_plan_release(hx_plan *plan) {
   for (hx_plan *inner; plan; plan = inner) {
     inner = plan->inner;
+    if (plan->release) plan->release(plan);
     hx_free(plan);
   }
 }
@@ -76,7 +79,8 @@ typedef struct {
   bool (*fused_basis)(hx_device *device, const hx_basis_job *job);
   bool (*fused_convection)(hx_device *device, const hx_convection_job *job);
   bool (*fused_matrices)(hx_device *device, const hx_matrices_job *job);
-  hx_plan *(*plan_apply)(hx_device *device, const hx_apply_job *job); // which has no vectors yet
+  hx_plan *(*plan_apply)(hx_device *device, const hx_apply_job *job);     // which has no vectors yet
+  hx_plan *(*plan_formula)(hx_device *device, const hx_formula_job *job); // nor any surface or exports
 } hx_kernels;
 
 typedef enum { HX_TO_DEVICE, HX_TO_HOST, HX_ON_DEVICE } hx_direction;
@@ -112,7 +116,7 @@ struct hx_backend {
   const hx_kernels *kernels[2]; // by hx_precision
 };
 
-#define HX_INTERFACE HX_VERSION "/3"
+#define HX_INTERFACE HX_VERSION "/4"
 
 // The one symbol that the module libhexact_NAME.so exports.
 HX_API extern const hx_backend hx_module_backend;

@@ -36,6 +36,12 @@ void hx_node_map_release(hx_device *device, hx_node_map *map);
   (!hx_ok((device)->report) || ((device)->backend->kernels[precision]->entry &&                              \
                                 (device)->backend->kernels[precision]->entry(device, job)))
 
+// The plan that the entry makes for a job, or NULL.
+#define HX_PLAN(device, precision, entry, job)                                                               \
+  (hx_ok((device)->report) && (device)->backend->kernels[precision]->entry                                   \
+       ? (device)->backend->kernels[precision]->entry(device, job)                                           \
+       : NULL)
+
 // The address of entry i of an array of reals; NULL stays NULL. Like strchr, it drops the const.
 static inline void *hx_at(const void *array, hx_precision precision, int64_t i) {
   return array ? (char *)array + i * (int64_t)hx_real_size(precision) : NULL;

@@ -18,6 +18,7 @@ typedef struct {
   hx_table interpolation; // [points][nodes]; NULL pointers for the identity, and then collocated holds
   hx_table derivative;    // [points][points] if collocated, else [points][nodes]
   hx_table weights, positions;
+  hx_table ends; // of a face, whose last axis has one point, at -1: B and G there, as [2][HX_MAX_NODES]
 } hx_tensor;
 
 // The most entries that an element has on its way between the nodes and the points.
@@ -47,44 +48,51 @@ typedef struct {
 typedef struct hx_term hx_term;
 typedef struct hx_plan hx_plan;
 
-// A stage of a term that has one field, a tensor basis and a built-in pattern: out (+)= E' B' D B E in at the
-// nodes that some element holds, with masked rows the identity.
+// E and E' of one field, on the elements of a stage. E reads `in`, with +0 where that is masked. E' makes
+// out (+)= the ordered sum, at the nodes that some element holds. A masked row takes `in` in place of its
+// sum, or when adding nothing, if that is NULL.
 typedef struct {
-  hx_plan *plan;
-  const hx_term *term; // the whole description, which verify:NAME composes
-  hx_tensor tensor;
-  int components;
+  int components, nodes;                      // of an element
   int64_t elements, component_stride, length; // of in, out and mask
-  int64_t factor_stride;                      // between planes
+  const int32_t *offsets;                     // [element][node]
+  const bool *mask;                           // may be NULL
+  const void *in;
+
+  // The rest is for E'.
   bool add;
-  const int32_t *offsets;
-  const bool *mask;       // may be NULL
-  hx_node_map all;        // slots are element * P^d + node
-  hx_node_map surface;    // slots are element * hx_surface_nodes + hx_surface_slot; see private_interiors
-  bool private_interiors; // no node inside an element is shared, so surface is set and they need no sum
-  hx_physics physics;
-  const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
-  const void *multilinear; // the geometry is [element][hx_multilinear_size]
+  hx_node_map all;     // slots are element * nodes + node
+  hx_node_map surface; // slots are element * surface_nodes + hx_surface_slot
+  int surface_nodes;   // 0, and no such map, unless the nodes inside an element are private and need no sum
   void *local; // if the plan leaves them: [component][element][node], or [component][element][surface slot]
   hx_exports exports; // for any other plan to write
-  const void *in;
   void *out;
-} hx_apply_job;
+} hx_stage_field;
 
-// The ordered sum of the job's local values into its output.
-static inline hx_scatter_job hx_local_sum_of(const hx_apply_job *job) {
-  const int d = job->tensor.dimension, P = job->tensor.nodes;
-  const int slots = job->private_interiors ? hx_surface_nodes(d, P) : hx_power(P, d);
-  return (hx_scatter_job){.map = job->private_interiors ? job->surface : job->all,
-                          .component_stride = job->component_stride,
-                          .local_stride = job->elements * slots,
-                          .components = job->components,
-                          .add = job->add,
-                          .mask = job->mask,
-                          .identity = job->in,
-                          .local = job->local,
-                          .out = job->out};
+// The ordered sum of a field's local values into its output.
+static inline hx_scatter_job hx_local_sum_of(const hx_stage_field *field) {
+  return (hx_scatter_job){.map = field->surface_nodes ? field->surface : field->all,
+                          .component_stride = field->component_stride,
+                          .local_stride =
+                              field->elements * (field->surface_nodes ? field->surface_nodes : field->nodes),
+                          .components = field->components,
+                          .add = field->add,
+                          .mask = field->mask,
+                          .identity = field->in,
+                          .local = field->local,
+                          .out = field->out};
 }
+
+// A stage of a term that has one field, a tensor basis and a built-in pattern: E' B' D B E.
+typedef struct {
+  hx_plan *plan;
+  const hx_term *term;  // the whole description, which verify:NAME composes
+  hx_stage_field field; // whose `in` is never NULL
+  hx_tensor tensor;
+  hx_physics physics;
+  int64_t factor_stride;   // between planes
+  const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
+  const void *multilinear; // the geometry is [element][hx_multilinear_size]
+} hx_apply_job;
 
 // Convection of `count` fields. The geometry is multilinear, or else coordinates, or else in flow.
 typedef struct {

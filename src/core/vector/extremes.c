@@ -11,12 +11,12 @@ static double extreme_of_two(hx_extreme which, double a, double b) {
   return hx_fold_f64(which == HX_LEAST ? HX_OP_MIN : HX_OP_MAX, (const double[]){a, b, 0});
 }
 
-// The device folds the array in half until it is short. Halves of an odd length share their middle entry.
-double hx_extreme_of(hx_scratch s, hx_extreme which, double so_far, const void *array, int64_t length) {
-  enum { SHORT = 1024 };
+// It folds the array in half until one entry is left. Halves of an odd length share their middle entry.
+void hx_fold_extreme(hx_scratch s, hx_extreme which, const void *array, int64_t length, void *so_far) {
+  const hx_map_kind kind = which == HX_LEAST ? HX_MAP_MINIMUM : HX_MAP_MAXIMUM;
   void *const halves[2] = {hx_take(&s, length / 2 + 1), hx_take(&s, length / 4 + 1)};
-  for (int turn = 0; length > SHORT; turn ^= 1) {
-    const hx_map_job fold = {.kind = which == HX_LEAST ? HX_MAP_MINIMUM : HX_MAP_MAXIMUM,
+  for (int turn = 0; length > 1; turn ^= 1) {
+    const hx_map_job fold = {.kind = kind,
                              .length = length - length / 2,
                              .a = array,
                              .b = hx_at(array, s.precision, length / 2),
@@ -25,14 +25,7 @@ double hx_extreme_of(hx_scratch s, hx_extreme which, double so_far, const void *
     array = fold.out;
     length = fold.length;
   }
-  union {
-    double f64[SHORT];
-    float f32[SHORT];
-  } rest = {{0}};
-  hx_device_copy(s.device, HX_TO_HOST, &rest, array, (size_t)length * hx_real_size(s.precision));
-  for (int64_t i = 0; i < length; i++)
-    so_far = extreme_of_two(which, so_far, hx_host_get(&rest, s.precision, i));
-  return so_far;
+  HX_RUN(s.device, s.precision, map, &(hx_map_job){kind, length, .a = so_far, .b = array, .out = so_far});
 }
 
 void hx_extremes_together(hx_call *call, hx_extreme which, int count, double *values) {

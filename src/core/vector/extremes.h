@@ -9,8 +9,8 @@ typedef enum { HX_LEAST, HX_GREATEST } hx_extreme;
 // The extreme of no values: an infinity, which loses to all.
 double hx_extreme_of_none(hx_extreme which);
 
-// The extreme of `so_far` and an array of reals on the device, for which it waits.
-double hx_extreme_of(hx_scratch s, hx_extreme which, double so_far, const void *array, int64_t length);
+// *so_far becomes the extreme of itself and an array. Both are reals on the device.
+void hx_fold_extreme(hx_scratch s, hx_extreme which, const void *array, int64_t length, void *so_far);
 
 // Replaces each value by its extreme over the ranks. Collective.
 void hx_extremes_together(hx_call *call, hx_extreme which, int count, double *values);

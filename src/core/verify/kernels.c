@@ -1,6 +1,7 @@
 // The kernels of verify:NAME. Each says how far its job's arrays reach, and `m` is that job on the mirrors.
 #include "core/assembly/matrices.h"
 #include "core/element/compose.h"
+#include "core/operator/compose.h"
 #include "core/verify/verify.h"
 #include "point/real.h"
 
@@ -74,8 +75,8 @@ static void mirror_orientation(hx_device *d, const bool **signs, const signed ch
 }
 
 static void mirror_tensor(hx_tensor *t) {
-  hx_table *const tables[] = {&t->interpolation, &t->derivative, &t->weights, &t->positions};
-  for (int n = 0; n < 4; n++) tables[n]->device = tables[n]->host;
+  hx_table *const tables[] = {&t->interpolation, &t->derivative, &t->weights, &t->positions, &t->ends};
+  for (size_t n = 0; n < sizeof tables / sizeof *tables; n++) tables[n]->device = tables[n]->host;
 }
 
 // ---- Plain kernels
@@ -203,21 +204,26 @@ static void convect(hx_device *d, const hx_convect_job *job) {
 }
 
 // Planes that lie apart are mirrored without what is between them.
-static void program(hx_device *d, const hx_program_job *job) {
-  hx_program_job m = *job;
+static void mirror_program(hx_device *d, hx_program_job *m) {
   int counts[HX_MAX_ARRAYS];
   bool is_written[HX_MAX_ARRAYS];
-  hx_survey_arrays(&m.code, counts, is_written);
+  hx_survey_arrays(&m->code, counts, is_written);
   for (int a = 0; a < HX_MAX_ARRAYS; a++) {
-    if (counts[a] == 0) continue;
-    hx_plane_array *array = &m.arrays[a];
+    hx_plane_array *array = &m->arrays[a];
     const char *name = is_written[a] ? "out" : NULL;
-    const int64_t length = reach(m.elements, array->element_stride, reach(m.points, array->point_stride, 1));
+    if (counts[a] == 0) continue;
+    const int64_t length =
+        reach(m->elements, array->element_stride, reach(m->points, array->point_stride, 1));
     array->data =
         array->plane_stride > length
             ? planes(d, name, array->data, counts[a], length, &array->plane_stride)
             : items(d, name, (hx_item)precision, array->data, reach(counts[a], array->plane_stride, length));
   }
+}
+
+static void program(hx_device *d, const hx_program_job *job) {
+  hx_program_job m = *job;
+  mirror_program(d, &m);
   CHECK(program);
 }
 
@@ -300,14 +306,40 @@ static bool fused_basis(hx_device *d, const hx_basis_job *job) {
   return CHECK_FUSED(fused_basis, hx_compose_basis);
 }
 
-// The composition of the job's term, on the job's own elements and arrays, and then one ordered sum.
+static void mirror_input(hx_device *d, hx_stage_field *m) {
+  m->offsets = items(d, NULL, HX_ITEM_INT32, m->offsets, m->elements * m->nodes);
+  m->mask = items(d, NULL, HX_ITEM_BOOL, m->mask, m->length);
+  m->in = in(d, m->in, m->length);
+}
+
+// The oracle leaves all its local values in scratch.
+static void mirror_output(hx_device *d, hx_scratch *s, hx_stage_field *m) {
+  mirror_input(d, m);
+  mirror_map(d, &m->all);
+  if (m->local) m->exports.count = 0;
+  m->exports.slots = items(d, NULL, HX_ITEM_INT32, m->exports.slots, m->exports.count);
+  m->exports.values =
+      planes(d, "exports", m->exports.values, m->components, m->exports.count, &m->exports.stride);
+  m->out = out(d, "out", m->out, m->length);
+  m->surface_nodes = 0;
+  m->local = hx_take(s, m->components * m->elements * m->nodes);
+}
+
+static void sum_output(hx_scratch s, const hx_stage_field *m) {
+  const hx_scatter_job sum = hx_local_sum_of(m);
+  HX_RUN(s.device, precision, scatter, &sum);
+  hx_export(s, m->exports, m->components, m->local, sum.local_stride);
+}
+
+// The composition of the job's term, on the job's own elements and arrays.
 static void compose_apply(hx_scratch s, const hx_apply_job *job) {
+  const hx_stage_field *field = &job->field;
   hx_term term = *job->term;
   hx_restriction restriction = *term.side->field->restriction;
   hx_basis basis = *term.side->field->basis;
-  restriction.device_offsets = job->offsets;
+  restriction.device_offsets = field->offsets;
   basis.tensor[precision] = job->tensor;
-  term.elements = job->elements;
+  term.elements = field->elements;
   term.factors = (void *)job->factors;
   term.multilinear = job->multilinear;
   term.device_planes = term.planes;
@@ -317,53 +349,93 @@ static void compose_apply(hx_scratch s, const hx_apply_job *job) {
     side->order = NULL; // ascending, for one component
   }
   const hx_operands operands = {
-      .transpose = job->physics.pattern != term.physics.pattern, .mask = job->mask, .in = job->in};
-  const int64_t nodes = restriction.element_nodes, entries = job->elements * nodes,
-                size = hx_composed_size(&term);
-  real *local = hx_take(&s, job->components * entries);
-  void *part = hx_take(&s, job->components * nodes * hx_batch_at(s.device, job->elements, size, 0).count);
-  HX_EACH_BATCH (b, s.device, job->elements, size) {
+      .transpose = job->physics.pattern != term.physics.pattern, .mask = field->mask, .in = field->in};
+  const int64_t nodes = field->nodes, size = hx_composed_size(&term);
+  void *part = hx_take(&s, field->components * nodes * hx_batch_at(s.device, term.elements, size, 0).count);
+  HX_EACH_BATCH (b, s.device, term.elements, size) {
     hx_compose_batch(s, &term, b, operands, &part);
-    for (int c = 0; c < job->components; c++)
-      memcpy(local + c * entries + b.first * nodes, (real *)part + c * b.count * nodes,
+    for (int c = 0; c < field->components; c++)
+      memcpy((real *)field->local + (c * term.elements + b.first) * nodes, (real *)part + c * b.count * nodes,
              b.count * nodes * sizeof(real));
   }
-  hx_apply_job whole = *job;
-  whole.private_interiors = false;
-  whole.local = local;
-  const hx_scatter_job sum = hx_local_sum_of(&whole);
-  HX_RUN(s.device, precision, scatter, &sum);
-  hx_export(s, job->exports, job->components, local, entries);
 }
 
 static void fused_apply(hx_device *d, const hx_apply_job *job) {
+  hx_scratch s = oracle_of(d);
   hx_apply_job m = *job, checked = *job;
   checked.plan = job->plan->inner;
   const int dimension = m.tensor.dimension;
   mirror_tensor(&m.tensor);
-  mirror_map(d, &m.all);
-  m.offsets = items(d, NULL, HX_ITEM_INT32, m.offsets, m.elements * hx_power(m.tensor.nodes, dimension));
-  m.mask = items(d, NULL, HX_ITEM_BOOL, m.mask, m.length);
+  mirror_output(d, &s, &m.field);
   m.factors = planes(d, NULL, m.factors, hx_planes(m.physics.pattern, dimension),
-                     m.elements * hx_power(m.tensor.points, dimension), &m.factor_stride);
-  if (job->plan->leaves_local) m.exports.count = 0;
-  m.exports.slots = items(d, NULL, HX_ITEM_INT32, m.exports.slots, m.exports.count);
-  m.exports.values = planes(d, "exports", m.exports.values, m.components, m.exports.count, &m.exports.stride);
-  m.multilinear = in(d, m.multilinear, m.elements * hx_multilinear_size(dimension));
-  m.in = in(d, m.in, m.length);
-  m.out = out(d, "out", m.out, m.length);
+                     m.field.elements * hx_power(m.tensor.points, dimension), &m.factor_stride);
+  m.multilinear = in(d, m.multilinear, m.field.elements * hx_multilinear_size(dimension));
   if (hx_ok(d->report)) checked.plan->run(hx_verify_checked(d), &checked);
-  compose_apply(oracle_of(d), &m);
+  compose_apply(s, &m);
+  sum_output(s, &m.field);
   conclude(d, "fused_apply", true);
+}
+
+static hx_nodal_planes mirror_basis(hx_device *d, hx_nodal_planes m) {
+  mirror_tensor(&m.basis.tensor);
+  m.basis.table = in(d, m.basis.table, (int64_t)hx_mode_count(&m.basis) * m.basis.points * m.basis.nodes);
+  mirror_orientation(d, &m.orientation.signs, &m.orientation.tridiagonal, m.field.elements * m.field.nodes);
+  return m;
+}
+
+static void mirror_totals(hx_device *d, hx_totals *m) {
+  m->values = m->kind == HX_TOTAL_SUM ? items(d, "totals", HX_ITEM_INT64, m->values,
+                                              m->planes * (int64_t)(sizeof(hx_binned) / sizeof(int64_t)))
+                                      : out(d, "totals", m->values, m->planes);
+}
+
+static void fused_formula(hx_device *d, const hx_formula_job *job) {
+  hx_scratch s = oracle_of(d);
+  hx_formula_job checked = *job;
+  hx_formula_work work;
+  hx_formula_job *m = &work.job;
+  *m = *job;
+  checked.plan = job->plan->inner;
+  m->inputs = work.inputs;
+  m->outputs = work.outputs;
+  for (int f = 0; f < m->input_count; f++) {
+    work.inputs[f] = mirror_basis(d, job->inputs[f]);
+    mirror_input(d, &work.inputs[f].field);
+  }
+  for (int f = 0; f < m->output_count; f++) {
+    work.outputs[f] = mirror_basis(d, job->outputs[f]);
+    mirror_output(d, &s, &work.outputs[f].field);
+  }
+  mirror_program(d, &m->program);
+  mirror_totals(d, &m->totals);
+  m->jacobian.positions.device = m->jacobian.positions.host;
+  m->jacobian.coefficients =
+      in(d, m->jacobian.coefficients, m->program.elements * hx_multilinear_size(m->jacobian.dimension));
+  if (hx_ok(d->report)) checked.plan->run_formula(hx_verify_checked(d), &checked);
+  hx_compose_formula(s, m);
+  for (int f = 0; f < m->output_count; f++) sum_output(s, &work.outputs[f].field);
+  conclude(d, "fused_formula", true);
+}
+
+static hx_plan *wrap(hx_device *d, hx_plan *inner) {
+  hx_plan *plan = inner ? hx_plan_make(d, sizeof *plan,
+                                       (hx_plan){.run = fused_apply,
+                                                 .run_formula = fused_formula,
+                                                 .leaves_local = inner->leaves_local,
+                                                 .inner = inner})
+                        : NULL;
+  if (!plan) hx_plan_release(inner);
+  return plan;
 }
 
 static hx_plan *plan_apply(hx_device *d, const hx_apply_job *job) {
   hx_device *checked = hx_verify_checked(d);
-  hx_plan *inner = checked->backend->kernels[precision]->plan_apply(checked, job);
-  hx_plan *plan =
-      inner ? hx_plan_make(d, sizeof *plan, (hx_plan){fused_apply, inner->leaves_local, inner}) : NULL;
-  if (!plan) hx_plan_release(inner);
-  return plan;
+  return wrap(d, HX_PLAN(checked, precision, plan_apply, job));
+}
+
+static hx_plan *plan_formula(hx_device *d, const hx_formula_job *job) {
+  hx_device *checked = hx_verify_checked(d);
+  return wrap(d, HX_PLAN(checked, precision, plan_formula, job));
 }
 
 static bool fused_convection(hx_device *d, const hx_convection_job *job) {
@@ -408,4 +480,5 @@ const hx_kernels HX_TYPED(hx_verify_kernels) = {.fused_basis = fused_basis,
                                                 .fused_convection = fused_convection,
                                                 .fused_matrices = fused_matrices,
                                                 .plan_apply = plan_apply,
+                                                .plan_formula = plan_formula,
                                                 HX_PLAIN_KERNELS(HX_ENTRY)};

@@ -112,6 +112,7 @@ static hx_kernels matching(hx_kernels own, const hx_kernels *checked) {
   if (!checked->fused_convection) own.fused_convection = NULL;
   if (!checked->fused_matrices) own.fused_matrices = NULL;
   if (!checked->plan_apply) own.plan_apply = NULL;
+  if (!checked->plan_formula) own.plan_formula = NULL;
   return own;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
   hx_kernels kernels[2];
   hx_device *checked;
   hx_arena oracle;
-  hx_mirrored arrays[HX_MAX_ARRAYS]; // of the kernel in hand; a program has the most
+  hx_mirrored arrays[8 * HX_MAX_ARRAYS]; // of the kernel in hand; a formula has the most
   int count;
 } hx_verify;
 

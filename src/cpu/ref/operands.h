@@ -10,30 +10,32 @@
 static inline tensor gather(batch *b, const hx_apply_job *job, int component) {
   const tensor u = make(b, cube(job->tensor.dimension, job->tensor.nodes));
   for (int64_t i = 0; i < length_of(b, u); i++) {
-    const int64_t node = job->offsets[b->first * size_of(u) + i] + component * job->component_stride;
-    u.at[i] = job->mask && job->mask[node] ? 0 : hx_load(job->in, node);
+    const int64_t node =
+        job->field.offsets[b->first * size_of(u) + i] + component * job->field.component_stride;
+    u.at[i] = job->field.mask && job->field.mask[node] ? 0 : hx_load(job->field.in, node);
   }
   return u;
 }
 
 // Each sum starts from its old value, or from -0, which changes no term. A masked row is its input.
 static inline void start_sums(const hx_apply_job *job, int component) {
-  real *out = job->out;
-  for (int64_t row = 0; row < job->all.rows; row++) {
-    const int64_t node = (job->all.nodes ? job->all.nodes[row] : row) + component * job->component_stride;
-    if (!job->add) out[node] = (real)-0.0;
-    if (job->mask && job->mask[node]) out[node] += hx_load(job->in, node);
+  real *out = job->field.out;
+  for (int64_t row = 0; row < job->field.all.rows; row++) {
+    const int64_t node =
+        (job->field.all.nodes ? job->field.all.nodes[row] : row) + component * job->field.component_stride;
+    if (!job->field.add) out[node] = (real)-0.0;
+    if (job->field.mask && job->field.mask[node]) out[node] += hx_load(job->field.in, node);
   }
 }
 
 // Adds by ascending element, then local node. Other ranks get a copy of what they need.
 static inline void scatter(const batch *b, const hx_apply_job *job, int component, tensor v,
                            int64_t *exported) {
-  const hx_exports exports = job->exports;
+  const hx_exports exports = job->field.exports;
   for (int64_t i = 0; i < length_of(b, v); i++) {
     const int64_t slot = b->first * size_of(v) + i;
-    const int64_t node = job->offsets[slot] + component * job->component_stride;
-    if (!job->mask || !job->mask[node]) ((real *)job->out)[node] += v.at[i];
+    const int64_t node = job->field.offsets[slot] + component * job->field.component_stride;
+    if (!job->field.mask || !job->field.mask[node]) ((real *)job->field.out)[node] += v.at[i];
     if (*exported < exports.count && exports.slots[*exported] == slot)
       hx_store(exports.values, component * exports.stride + (*exported)++, v.at[i]);
   }

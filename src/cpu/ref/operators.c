@@ -9,10 +9,10 @@
 static void helmholtz(hx_device *device, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
   const bool has_mass = job->physics.pattern & HX_MASS, has_diffusion = job->physics.pattern & HX_DIFFUSION;
-  for (int c = 0; c < job->components; c++) {
+  for (int c = 0; c < job->field.components; c++) {
     int64_t exported = 0;
     start_sums(job, c);
-    EACH_BATCH (b, device, job->elements, hx_tensor_size(t)) {
+    EACH_BATCH (b, device, job->field.elements, hx_tensor_size(t)) {
       tensor D[HX_MAX_MODES][HX_MAX_MODES], du[3], flux[3], mass = {0};
       find_factors(&b, job, D);
       const tensor u = gather(&b, job, c);
@@ -37,10 +37,10 @@ static void helmholtz(hx_device *device, const hx_apply_job *job) {
 //     A = E' B' F Grad E        and        A' = E' Grad' F' B E
 static void weak_convection(hx_device *device, const hx_apply_job *job) {
   const hx_tensor *t = &job->tensor;
-  for (int c = 0; c < job->components; c++) {
+  for (int c = 0; c < job->field.components; c++) {
     int64_t exported = 0;
     start_sums(job, c);
-    EACH_BATCH (b, device, job->elements, hx_tensor_size(t)) {
+    EACH_BATCH (b, device, job->field.elements, hx_tensor_size(t)) {
       tensor D[HX_MAX_MODES][HX_MAX_MODES], du[3], flux[3], v;
       find_factors(&b, job, D);
       const tensor u = gather(&b, job, c);

@@ -17,8 +17,8 @@ typedef struct {
 
 static column column_of(const hx_apply_job *job, int64_t c) {
   const hx_cpu_plan *plan = plan_of(job);
-  const int64_t first = c * job->component_stride;
-  return (column){(const real *)job->in + first, (real *)job->out + first,
+  const int64_t first = c * job->field.component_stride;
+  return (column){(const real *)job->field.in + first, (real *)job->field.out + first,
                   (real *)plan->waiting + c * plan->places};
 }
 
@@ -32,7 +32,7 @@ typedef struct {
 } worker;
 
 static hx_notes notes_of(const hx_batch_state *s, int64_t list) {
-  if (list >= HX_MASKED && !s->job->mask) return (hx_notes){0};
+  if (list >= HX_MASKED && !s->job->field.mask) return (hx_notes){0};
   return hx_notes_of(plan_of(s->job), s->first / HX_LANES, list);
 }
 
@@ -43,7 +43,7 @@ static void gather(const hx_batch_state *s, int c, hx_value *restrict tile) {
   const int32_t *offsets[HX_LANES];
   HX_UNROLL
   for (int e = 0; e < HX_LANES; e++)
-    offsets[e] = s->job->offsets + (s->first + hx_at_most(e, s->lanes - 1)) * nodes;
+    offsets[e] = s->job->field.offsets + (s->first + hx_at_most(e, s->lanes - 1)) * nodes;
   for (int n = 0; n < nodes; n++) {
     hx_value u = hx_splat(0);
     HX_UNROLL
@@ -67,12 +67,12 @@ static void scatter(const worker *w, int c, const hx_value *tile) {
   const hx_batch_state *s = &w->state;
   const column v = column_of(s->job, c);
   const int nodes = s->basis->nodes, entries = s->lanes * nodes;
-  const int32_t *offsets = s->job->offsets + s->first * nodes;
+  const int32_t *offsets = s->job->field.offsets + s->first * nodes;
   real *restrict local = w->local;
-  if (!s->job->add) open_nodes(s, v.out);
+  if (!s->job->field.add) open_nodes(s, v.out);
   HX_SIMD(hx_tile_write)(tile, local, (hx_rows){nodes, nodes, s->lanes}, false, &s->basis->ahead);
 
-  const hx_exports exports = s->job->exports;
+  const hx_exports exports = s->job->field.exports;
   for (int64_t i = w->first_export; i < w->end_export; i++)
     ((real *)exports.values)[c * exports.stride + i] = local[exports.slots[i] - s->first * nodes];
 
@@ -100,8 +100,8 @@ static void apply_batch(worker *w) {
   hx_batch_state *s = &w->state;
   const hx_apply_job *job = s->job;
   if (!job->factors) HX_SIMD(hx_tabulate_jacobian)(s);
-  for (int first = 0; first < job->components; first += s->count) {
-    s->count = hx_at_most(job->components - first, HX_GROUP);
+  for (int first = 0; first < job->field.components; first += s->count) {
+    s->count = hx_at_most(job->field.components - first, HX_GROUP);
     for (int c = 0; c < s->count; c++) gather(s, first + c, hx_node_tile(s, c));
     HX_SIMD(hx_apply_elements)(s);
     for (int c = 0; c < s->count; c++) scatter(w, first + c, hx_node_tile(s, c));
@@ -114,7 +114,7 @@ static void apply_batch(worker *w) {
 enum { LOCAL, TARGETS, WEIGHTS, SWEEP, COMPONENTS = SWEEP + 2 };
 
 static int tiles_of(const hx_apply_job *job) {
-  return COMPONENTS + hx_at_most(job->components, HX_GROUP) * HX_COMPONENT_TILES;
+  return COMPONENTS + hx_at_most(job->field.components, HX_GROUP) * HX_COMPONENT_TILES;
 }
 
 // For the batch from element `first` on, if the part has one. Of its nodes, only those it opens are out of
@@ -124,7 +124,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
   const int64_t lanes = hx_at_most(end - first, HX_LANES);
   if (lanes <= 0) return;
   hx_look_anew(ahead);
-  hx_look_at(ahead, job->offsets, sizeof(int32_t), first * basis->nodes, lanes * basis->nodes);
+  hx_look_at(ahead, job->field.offsets, sizeof(int32_t), first * basis->nodes, lanes * basis->nodes);
   const int size = hx_multilinear_size(basis->dimension);
   if (!job->factors) hx_look_at(ahead, job->multilinear, sizeof(real), first * size, lanes * size);
   for (int n = 0; job->factors && n < hx_planes(job->physics.pattern, basis->dimension); n++)
@@ -132,7 +132,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
                lanes * basis->points);
   const hx_notes opened = hx_notes_of(plan_of(job), first / HX_LANES, HX_OPENED);
   for (const hx_note *note = opened.first; note != opened.end && ahead->count < HX_MOST_RANGES; note++)
-    for (int c = 0; c < job->components; c++) {
+    for (int c = 0; c < job->field.components; c++) {
       const column v = column_of(job, c);
       hx_look_at(ahead, v.in, sizeof(real), note->opened.first, note->opened.count);
       hx_look_at(ahead, v.out, sizeof(real), note->opened.first, note->opened.count);
@@ -142,7 +142,7 @@ static void look_ahead(const hx_apply_job *job, hx_tile_basis *basis, int64_t fi
 
 // How many exports come before a slot, if at least `known` do.
 static int64_t exports_before(const hx_apply_job *job, int64_t known, int64_t slot) {
-  while (known < job->exports.count && job->exports.slots[known] < slot) known++;
+  while (known < job->field.exports.count && job->field.exports.slots[known] < slot) known++;
   return known;
 }
 
@@ -172,7 +172,7 @@ static void apply_part(const void *argument, hx_part part) {
 static void add_late_part(const void *argument, hx_part part) {
   const hx_apply_job *job = argument;
   const hx_cpu_plan *plan = plan_of(job);
-  for (int c = 0; c < job->components; c++) {
+  for (int c = 0; c < job->field.components; c++) {
     const column v = column_of(job, c);
     for (int64_t row = part.first; row < part.end; row++) {
       real sum = v.out[plan->late_nodes[row]];
@@ -188,7 +188,8 @@ static void apply(hx_device *device, const hx_apply_job *job) {
   loop.scratch_bytes =
       (tiles_of(job) * hx_tensor_room(&job->tensor) + 9 * hx_power(job->tensor.points, 2)) * sizeof(hx_value);
   hx_cpu_run(device, loop, apply_part, job);
-  hx_cpu_run(device, (hx_loop){plan->late_rows, 4 * (int64_t)job->components, 1, 0}, add_late_part, job);
+  hx_cpu_run(device, (hx_loop){plan->late_rows, 4 * (int64_t)job->field.components, 1, 0}, add_late_part,
+             job);
   hx_note_fused(device);
 }
 

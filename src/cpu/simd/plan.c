@@ -35,7 +35,7 @@ static void defer_late_slots(sorter *s, int32_t node, const int32_t *slot, const
 
 static void walk_rows(sorter *s) {
   const hx_apply_job *job = s->job;
-  const hx_node_map map = job->all;
+  const hx_node_map map = job->field.all;
   s->plan.late_rows = s->plan.places = 0;
   for (int64_t row = 0; row < map.rows; row++) {
     const int32_t node = map.nodes ? map.nodes[row] : (int32_t)row;
@@ -48,8 +48,9 @@ static void walk_rows(sorter *s) {
     opener->opened_end = node + 1;
 
     if (end[-1] >= opener->part_end) defer_late_slots(s, node, first, end, opener->part_end);
-    for (int c = 0; job->mask && c < job->components; c++)
-      for (const int32_t *slot = first; job->mask[node + c * job->component_stride] && slot < end; slot++)
+    for (int c = 0; job->field.mask && c < job->field.components; c++)
+      for (const int32_t *slot = first; job->field.mask[node + c * job->field.component_stride] && slot < end;
+           slot++)
         add_note(s, *slot, HX_MASKED + c, (hx_note){.masked = {*slot % s->batch_slots, slot == first}});
   }
 }
@@ -63,7 +64,7 @@ static hx_cpu_plan *lay_out(hx_device *device, sorter *s, int64_t batches, size_
   hx_cpu_plan *block =
       hx_allocate(device->report, 1,
                   sizeof *plan + (lists + 1) * sizeof(int64_t) + notes * sizeof(hx_note) +
-                      late_words * sizeof(int32_t) + real_size * s->job->components * plan->places);
+                      late_words * sizeof(int32_t) + real_size * s->job->field.components * plan->places);
   if (!block) return NULL;
   plan->starts = (int64_t *)(block + 1);
   plan->notes = (hx_note *)(plan->starts + lists + 1);
@@ -81,9 +82,9 @@ static hx_cpu_plan *lay_out(hx_device *device, sorter *s, int64_t batches, size_
 
 hx_cpu_plan *hx_cpu_make_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size) {
   const int nodes = hx_power(job->tensor.nodes, job->tensor.dimension);
-  const int64_t batches = (job->elements + width - 1) / width;
-  const hx_loop loop = {job->elements, (int64_t)job->components * nodes, width, 0};
-  const int64_t lists = HX_MASKED + (int64_t)(job->mask ? job->components : 0);
+  const int64_t batches = (job->field.elements + width - 1) / width;
+  const hx_loop loop = {job->field.elements, (int64_t)job->field.components * nodes, width, 0};
+  const int64_t lists = HX_MASKED + (int64_t)(job->field.mask ? job->field.components : 0);
   sorter s = {job,
               width * nodes,
               hx_allocate(device->report, batches, sizeof *s.batches),
