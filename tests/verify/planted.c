@@ -1,5 +1,6 @@
 // A module for tests alone: see planted.h.
 #include "planted.h"
+#include "core/operator/formula.h"
 #include "cpu/ref/ref.h"
 
 #include <math.h>
@@ -77,6 +78,19 @@ static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {
                       (hx_plan){.run = fused_apply, .inner = hx_ref_kernels_f64.plan_apply(device, job)});
 }
 
+static void fused_formula(hx_device *device, const hx_formula_job *job) {
+  hx_arena arena = {.device = device};
+  hx_compose_formula(hx_scratch_of(&arena, HX_F64), job);
+  hx_arena_clear(&arena);
+  conclude(device, FAULT_fused_formula, (void *)job->program.arrays[HX_RESULT_ARRAY].data);
+}
+
+// For planes in memory alone.
+static hx_plan *plan_formula(hx_device *device, const hx_formula_job *job) {
+  if (planted == DECLINES || job->output_count || job->totals.kind) return NULL;
+  return hx_plan_make(device, sizeof(hx_plan), (hx_plan){.run_formula = fused_formula});
+}
+
 static hx_device *open_planted(hx_report *report, int ordinal) {
   planted = (fault)ordinal;
 #define ENTRY(kernel, output) HX_ENTRY(kernel)
@@ -86,6 +100,7 @@ static hx_device *open_planted(hx_report *report, int ordinal) {
   if (planted <= NO_FAULT || planted >= FAULT_fused_basis) {
     kernels.fused_basis = fused_basis;
     kernels.plan_apply = plan_apply;
+    kernels.plan_formula = plan_formula;
     kernels.fused_convection = fused_convection;
     kernels.fused_matrices = fused_matrices;
   }

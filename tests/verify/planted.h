@@ -22,6 +22,7 @@ typedef enum {
   FAULT_sparse,
   FAULT_fused_basis,
   FAULT_fused_apply,
+  FAULT_fused_formula,
   FAULT_fused_convection,
   FAULT_fused_matrices,
   OTHER_NAN // negates the NaNs that map writes, which is no fault

@@ -148,6 +148,7 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_fused_matrices, "hx_coo_values: after the kernel fused_matrices, out[5] is "},
                {FAULT_fused_basis, "hx_basis_gradient: after the kernel fused_basis, out[5] is "},
                {FAULT_fused_convection, "hx_space_convect: after the kernel fused_convection, du[0][5] is "},
+               {FAULT_fused_formula, "hx_form_evaluate: after the kernel fused_formula, out[5] is "},
                {FAULT_fused_apply, "hx_operator_apply: after the kernel fused_apply, out[5] is "}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     problem p;
