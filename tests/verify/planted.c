@@ -79,15 +79,15 @@ static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {
 }
 
 static void fused_formula(hx_device *device, const hx_formula_job *job) {
-  hx_arena arena = {.device = device};
-  hx_compose_formula(hx_scratch_of(&arena, HX_F64), job);
-  hx_arena_clear(&arena);
+  hx_ref_kernels_f64.program(device, &job->program);
   conclude(device, FAULT_fused_formula, (void *)job->program.arrays[HX_RESULT_ARRAY].data);
 }
 
 // For planes in memory alone.
 static hx_plan *plan_formula(hx_device *device, const hx_formula_job *job) {
-  if (planted == DECLINES || job->output_count || job->totals.kind) return NULL;
+  if (planted == DECLINES || job->input_count || job->output_count || job->totals.kind ||
+      job->jacobian.coefficients)
+    return NULL;
   return hx_plan_make(device, sizeof(hx_plan), (hx_plan){.run_formula = fused_formula});
 }
 

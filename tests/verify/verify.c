@@ -78,8 +78,9 @@ static hx_status assemble(problem *p) {
 
 static hx_status evaluate_form(problem *p) {
   hx_form *form = NULL;
-  hx_status s = hx_form_create(p->space, "unknown u\npoints f: exp(u)", NULL, &form);
-  if (!s) s = hx_form_evaluate(form, "f", p->b, p->du);
+  hx_status s = hx_form_create(p->space, "field k at points\npoints f: exp(k)", NULL, &form);
+  if (!s) s = hx_form_bind(form, "k", p->u);
+  if (!s) s = hx_form_evaluate(form, "f", NULL, p->du);
   hx_release(form);
   return s;
 }
