@@ -17,8 +17,8 @@ static const char help[] =
     "  --degree P                1 to 15 (default 3)\n"
     "  --quadrature RULE         gauss, with P + 2 points (default), or lobatto, with P + 1\n"
     "  --precision f64|f32       (default f64)\n"
-    "  --precond NAME            none, jacobi or multigrid (default: multigrid, but jacobi for a form\n"
-    "                            or a small problem)\n"
+    "  --precond NAME            none, jacobi, block-jacobi or multigrid (default: multigrid where it\n"
+    "                            pays, else jacobi)\n"
     "  --rtol R                  stop at |r| <= R |b| (default 1e-8, or 1e-5 in f32)\n"
     "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
     "  --output FILE             write u as FILE.vtu for ParaView, or draw it as FILE.png\n"
@@ -106,13 +106,12 @@ static void refuse_equation(const solve_request *request, equation e) {
                        : request->manufactured     ? "--manufactured"
                                                    : NULL;
   if (option) refuse("%s is for the built-in equation, which --form replaces: write it in the form", option);
-  if (request->preconditioner == HX_PRECONDITIONER_MULTIGRID)
-    refuse("with --form, --precond must be none or jacobi");
 }
 
 const char *const preconditioner_names[] = {[HX_PRECONDITIONER_NONE] = "none",
                                             [HX_PRECONDITIONER_JACOBI] = "jacobi",
                                             [HX_PRECONDITIONER_MULTIGRID] = "multigrid",
+                                            [HX_PRECONDITIONER_BLOCK_JACOBI] = "block-jacobi",
                                             NULL};
 
 solve_request parse_solve_request(int argc, char **argv) {

@@ -15,8 +15,7 @@ typedef struct {
   int item_count;
   int64_t components; // of all the unknowns
   hx_vector *u;       // NULL if there is none
-  hx_preconditioner preconditioner;
-  bool converged; // of the last solve
+  bool converged;     // of the last solve
 } problem;
 
 static const char *read_text(const char *path) {
@@ -40,9 +39,7 @@ static int count_items(const problem *p, hx_form_kind kind) {
 
 static problem set_up(const domain *d) {
   const solve_request *request = d->request;
-  problem p = {.d = d,
-               .preconditioner = request->preconditioner < 0 ? HX_PRECONDITIONER_JACOBI
-                                                             : (hx_preconditioner)request->preconditioner};
+  problem p = {.d = d};
   const char *text = read_text(request->form);
   const hx_status status =
       hx_form_create(d->space, text, &(hx_form_options){.precision = request->precision}, &p.form);
@@ -73,7 +70,9 @@ static problem set_up(const domain *d) {
 
 static hx_status run_newton(const problem *p, hx_newton_result *result) {
   const solve_request *request = p->d->request;
-  const hx_newton_options options = {.preconditioner = p->preconditioner,
+  const int named = request->preconditioner;
+  const hx_newton_options options = {.preconditioner = (hx_preconditioner)(named < 0 ? 0 : named),
+                                     .unpreconditioned = named == HX_PRECONDITIONER_NONE,
                                      .rtol = fmax(request->rtol, DBL_MIN), // 0 would ask for the default
                                      .max_iterations = request->max_iterations,
                                      .monitor = progress_is_shown() ? show_convergence : NULL,
@@ -164,7 +163,7 @@ static void solve_and_report(problem *p, const settings *s, int solve, double st
   if (converged) check_residual(d->request, residual);
 
   record out = {.json = d->request->json, .indent = 4};
-  put_domain(&out, d, p->preconditioner, p->components);
+  put_domain(&out, d, result.preconditioner, p->components);
   put_text(&out, "form", d->request->form);
   put_settings(&out, s, solve);
   put_integer(&out, "newton_iterations", result.steps);

@@ -110,14 +110,6 @@ static void build_right_hand_side(const domain *d, const double *f, hx_vector *b
   hx_release(first);
 }
 
-// With N elements across, Jacobi takes upwards of sqrt(N^2 degree^3) iterations. Multigrid repays its set-up
-// from about 100 on.
-static hx_preconditioner default_preconditioner(int degree, const hx_mesh_info *mesh) {
-  double ratio = (double)mesh->elements * (double)mesh->elements;
-  for (int d = 0; d < mesh->dimension; d++) ratio = ratio * degree * degree * degree / (100 * 100);
-  return ratio >= 1 ? HX_PRECONDITIONER_MULTIGRID : HX_PRECONDITIONER_JACOBI;
-}
-
 static problem set_up(const domain *d) {
   const solve_request *request = d->request;
   const int64_t length = request->components * d->nodes;
@@ -138,8 +130,8 @@ static problem set_up(const domain *d) {
   hx_vector *product = new_vector(d->context, request->precision, length);
   require(d->context, hx_operator_apply(p.op, p.x, product)); // compiles the one action that CG takes
   hx_release(product);
-  p.preconditioner = request->preconditioner < 0 ? default_preconditioner(request->degree, &d->info)
-                                                 : (hx_preconditioner)request->preconditioner;
+  if (request->preconditioner < 0) require(d->context, hx_choose_preconditioner(p.op, &p.preconditioner));
+  else p.preconditioner = (hx_preconditioner)request->preconditioner;
   if (p.preconditioner == HX_PRECONDITIONER_MULTIGRID) require(d->context, hx_cg_prepare_multigrid(p.op));
   require(d->context, hx_context_synchronize(d->context));
   return p;

@@ -47,6 +47,7 @@ module hexact
   integer(c_int), parameter :: HX_PRECONDITIONER_NONE = 0
   integer(c_int), parameter :: HX_PRECONDITIONER_JACOBI = 1
   integer(c_int), parameter :: HX_PRECONDITIONER_MULTIGRID = 2
+  integer(c_int), parameter :: HX_PRECONDITIONER_BLOCK_JACOBI = 3
   integer(c_int), parameter :: HX_FORM_UNKNOWN = 0
   integer(c_int), parameter :: HX_FORM_TEST = 1
   integer(c_int), parameter :: HX_FORM_PARAM = 2
@@ -280,6 +281,9 @@ module hexact
     logical(c_bool) :: keep_constants = .false.
     type(c_funptr) :: monitor = c_null_funptr
     type(c_ptr) :: user = c_null_ptr
+    type(c_ptr) :: preconditioner_op = c_null_ptr
+    type(c_funptr) :: precondition = c_null_funptr
+    integer(c_int) :: history = 0
   end type
 
   type, bind(c) :: hx_solver_result
@@ -303,6 +307,7 @@ module hexact
     integer(c_int) :: max_steps = 0
     type(c_funptr) :: monitor = c_null_funptr
     type(c_ptr) :: user = c_null_ptr
+    logical(c_bool) :: unpreconditioned = .false.
   end type
 
   type, bind(c) :: hx_newton_result
@@ -312,6 +317,7 @@ module hexact
     real(c_double) :: rhs_norm = 0
     real(c_double) :: first_residual = 0
     real(c_double) :: last_residual = 0
+    integer(c_int) :: preconditioner = 0
   end type
 
   type, bind(c) :: hx_sum
@@ -547,6 +553,27 @@ module hexact
       type(c_ptr), intent(inout) :: mesh
       integer(c_int) :: hx_mesh_kershaw
     end function
+    function hx_operator_set_diffusion(op, diffusion, at_points) bind(c)
+      import
+      type(c_ptr), value :: op
+      real(c_double), value :: diffusion
+      type(c_ptr), value :: at_points
+      integer(c_int) :: hx_operator_set_diffusion
+    end function
+    function hx_operator_set_mass(op, mass, at_points) bind(c)
+      import
+      type(c_ptr), value :: op
+      real(c_double), value :: mass
+      type(c_ptr), value :: at_points
+      integer(c_int) :: hx_operator_set_mass
+    end function
+    function hx_operator_set_velocity(op, velocity, velocity_at_points) bind(c)
+      import
+      type(c_ptr), value :: op
+      type(c_ptr), value :: velocity
+      type(c_ptr), value :: velocity_at_points
+      integer(c_int) :: hx_operator_set_velocity
+    end function
     function hx_operator_set_factors(op, factors) bind(c)
       import
       type(c_ptr), value :: op
@@ -665,6 +692,19 @@ module hexact
       import
       type(c_ptr), value :: restriction
       type(c_ptr) :: hx_restriction_offsets
+    end function
+    function hx_solver_precondition(solver, r, z) bind(c)
+      import
+      type(c_ptr), value :: solver
+      type(c_ptr), value :: r
+      type(c_ptr), value :: z
+      integer(c_int) :: hx_solver_precondition
+    end function
+    function hx_choose_preconditioner(op, preconditioner) bind(c)
+      import
+      type(c_ptr), value :: op
+      integer(c_int), intent(inout) :: preconditioner
+      integer(c_int) :: hx_choose_preconditioner
     end function
     function hx_sum_add(sum, count, terms) bind(c)
       import

@@ -32,7 +32,8 @@ typedef hx_status hx_cg_monitor(void *user, int64_t iteration, double residual);
 typedef enum {
   HX_PRECONDITIONER_NONE = 0,
   HX_PRECONDITIONER_JACOBI,
-  HX_PRECONDITIONER_MULTIGRID // for an operator from hx_operator_helmholtz, which keeps it for later solves
+  HX_PRECONDITIONER_MULTIGRID,   // see docs/multigrid.md. The operator keeps it for later solves
+  HX_PRECONDITIONER_BLOCK_JACOBI // inverts the block that couples the components of each node
 } hx_preconditioner;
 
 typedef struct {

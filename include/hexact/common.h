@@ -8,7 +8,7 @@
 //           released in any order. A context and its objects serve one thread at a time.
 // Owners.   The caller releases each handle that it receives through an argument. What a function returns
 //           belongs to its object, and for a NULL object is zero or empty. Only hx_vector_borrow,
-//           hx_vector_rebind, hx_context_set_stream and a solver's monitor keep a pointer of the caller's.
+//           hx_vector_rebind, hx_context_set_stream and a solver's callbacks keep a pointer of the caller's.
 // Options.  Zero means the default in every field, and NULL means all defaults. Each struct reaches the
 //           library with its size, through an inline wrapper of a `_sized` function, so it can grow.
 // Shapes.   [a][b] is a row-major array: b is fastest. Within an element, x is fastest.

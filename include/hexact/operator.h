@@ -31,6 +31,12 @@ static inline hx_status hx_operator_helmholtz(hx_space *space, const hx_helmholt
   return hx_operator_helmholtz_sized(space, options, sizeof *options, op);
 }
 
+// Each changes one coefficient in place, and the operator then has the bits of a new one. Its sums, solvers
+// and CSR matrices see the change too. The term must be present, and its coefficient stays a constant, which
+// may become 0, or stays at the points.
+HX_API hx_status hx_operator_set_diffusion(hx_operator *op, double diffusion, const hx_vector *at_points);
+HX_API hx_status hx_operator_set_mass(hx_operator *op, double mass, const hx_vector *at_points);
+
 // (v, A u) = (v, c . grad u), dealiased when the space has more points than nodes. Give the velocity c in
 // one of the two forms; it is read once, and its precision is the operator's.
 typedef struct {
@@ -46,6 +52,10 @@ static inline hx_status hx_operator_convection(hx_space *space, const hx_convect
                                                hx_operator **op) {
   return hx_operator_convection_sized(space, options, sizeof *options, op);
 }
+
+// Changes the velocity in place, as hx_operator_set_mass does a coefficient. Give either of the two forms.
+HX_API hx_status hx_operator_set_velocity(hx_operator *op, const hx_vector *velocity,
+                                          const hx_vector *velocity_at_points);
 
 // The input or the output of an operator with the caller's own D.
 typedef struct {

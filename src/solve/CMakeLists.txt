@@ -1,4 +1,5 @@
-foreach(name cg constants gmres krylov newton null_space pieces progress solve solver symmetry system units)
+foreach(name cg constants gmres history inverse krylov newton null_space pieces point_blocks pool progress
+    solve solver symmetry system units)
   target_sources(hexact PRIVATE ${name}.c)
 endforeach()
 foreach(name aggregation cycle degrees eigen level matrix model multigrid schwarz vertices)

@@ -45,6 +45,7 @@ static bool changes_units(hx_solve *s) {
 bool hx_cg_iterate(hx_solve *s) {
   hx_system *system = &s->system;
   hx_progress *progress = &s->progress;
+  if (hx_system_running(system) && progress->norm > progress->target) hx_krylov_begin(&s->krylov);
   for (int64_t k = 0, done = 0; hx_system_running(system) && progress->norm > progress->target; k++) {
     if (k == done) done = iterate_from(s, k);
     if (!hx_system_running(system)) break;
@@ -58,21 +59,42 @@ bool hx_cg_iterate(hx_solve *s) {
   return true;
 }
 
+// Gives the system its shape, b and x.
+static bool read_lists(hx_system *system, int count, hx_vector *const b[], hx_vector *const x[]) {
+  hx_context *context = system->call->context;
+  const hx_cg_options *o = &system->options;
+  hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
+  const bool are_good =
+      HX_REQUIRE(&context->report,
+                 !o->op || hx_operator_fields(o->op, HX_IN)->count == 1 || (!o->weights && !o->node_volumes),
+                 "weights and node_volumes are for an operator on one field") &&
+      hx_check_lists(context, count, 2, lists, o->weights, "weights", &system->shape) &&
+      (!o->op ||
+       (hx_check_square(o->op) && hx_check_vector(context, b[0], "b[0]", o->op->precision, o->op->rows))) &&
+      hx_reach_lists(context, 2, lists);
+  system->b = lists[0].arrays;
+  system->x = lists[1].arrays;
+  return are_good;
+}
+
 hx_status hx_cg_solve_sized(const hx_cg_options *options, size_t options_size, int count,
                             hx_vector *const b[], hx_vector *const x[], hx_cg_result *result,
                             size_t result_size) {
   hx_call call;
   hx_cg_options o;
-  if (hx_begin_together(&call, hx_either(hx_first(count, b), hx_first(count, x)), __func__) &&
-      hx_read_options(call.report, &o, sizeof o, options, options_size)) {
-    hx_solve s;
-    hx_pool pool = {0};
-    if (hx_solve_open(&s, &call, &o, &pool, count, b, x)) {
-      hx_solve_run(&s, hx_cg_iterate);
-      if (hx_solve_finish(&s) && result) hx_write_results(result, result_size, &s.result, sizeof s.result);
-    }
-    hx_solve_close(&s);
-    hx_pool_release(&pool);
+  if (!(hx_begin_together(&call, hx_either(hx_first(count, b), hx_first(count, x)), __func__) &&
+        hx_read_options(call.report, &o, sizeof o, options, options_size) &&
+        hx_check_cg_options(call.context, &o)))
+    return hx_end(&call);
+  hx_pool pool = {0};
+  hx_inverse inverse = {o.preconditioner, o.op, .at_zero = 0};
+  hx_solve s = {.system = {.call = &call, .options = o, .inverse = &inverse, .pool = &pool}};
+  if (read_lists(&s.system, count, b, x) && hx_solve_open(&s)) {
+    hx_solve_run(&s, hx_cg_iterate);
+    if (hx_solve_finish(&s) && result) hx_write_results(result, result_size, &s.result, sizeof s.result);
   }
+  hx_system_close(&s.system);
+  hx_inverse_release(&inverse, call.context->device);
+  hx_pool_release(&pool);
   return hx_end(&call);
 }

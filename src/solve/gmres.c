@@ -4,6 +4,9 @@
 //     the y of least | |r| e_0 - H y |                                   by Givens rotations: H = Q R
 //     x += M^-1 V_m y
 //
+// It is flexible where M^-1 may not be one linear map: a callback, or multigrid, which rounds to float. Then
+// each z_j = M^-1 v_j is kept, and x += Z_m y.
+//
 // Only b - A x, formed after each cycle, decides how the solve ends.
 #include "solve/solve.h"
 #include "solve/units.h"
@@ -19,7 +22,7 @@ static const double slow = 0.7, stagnant = 0.9999;
 
 // What iteration j adds.
 typedef struct {
-  hx_work v;
+  hx_work v, z;
   double *r;           // [j + 2]: column j of H, and then of R
   double cosine, sine; // of the rotation of rows j and j + 1
   double g;            // entry j of Q' |r| e_0, and then of y
@@ -28,13 +31,18 @@ typedef struct {
 typedef struct {
   hx_solve *solve;
   hx_system *system;
-  hx_work w, z;
+  hx_work w, z; // all columns share z, unless it is flexible
   column *columns;
+  double *dots;     // [most + 2] on the device: -1, and then a column of H
   int made;         // of the columns
   int length, most; // of a cycle
   double largest;   // |A M^-1 v| so far
   bool is_singular; // on the basis of this cycle
 } gmres;
+
+static bool is_flexible(const hx_system *system) {
+  return system->options.precondition || system->inverse->kind == HX_PRECONDITIONER_MULTIGRID;
+}
 
 // ---- One iteration
 
@@ -56,7 +64,8 @@ static bool set_vector(gmres *s, int j, hx_work u, double norm) {
   column *c = &s->columns[j];
   if (j == s->made) {
     c->v = hx_system_work(system, 1);
-    c->r = hx_call_allocate(system->call, j + 2, sizeof *c->r);
+    c->z = j > 0 && is_flexible(system) ? hx_system_work(system, 1) : s->z;
+    c->r = hx_pool_allocate(system->pool, j + 2, sizeof *c->r);
     if (!hx_agree(system->call)) return false;
     s->made++;
   }
@@ -66,17 +75,30 @@ static bool set_vector(gmres *s, int j, hx_work u, double norm) {
   return true;
 }
 
+// h_i = v_i.w and w -= h_i v_i for each i <= j, and then h_(j+1) = w.w. With one rank, the dots stay on the
+// device until the last is done.
+static void subtract_basis(gmres *s, int j, double *h) {
+  hx_system *system = s->system;
+  const bool waits = hx_system_is_distributed(system);
+  for (int i = 0; i <= j + 1; i++) {
+    const hx_list v = i <= j ? s->columns[i].v.arrays : s->w.arrays;
+    double *dot = &s->dots[1 + i];
+    if (waits) h[i] = hx_system_dot(system, v, s->w.arrays);
+    else hx_run_dot(&system->shape, v, s->w.arrays, NULL, (hx_tally){.sum = system->sums, .value = dot});
+    const hx_scalar factor = waits ? (hx_scalar){.constant = -h[i]} : (hx_scalar){dot, s->dots, 0};
+    if (i <= j) hx_run_solution(&system->shape, 1, &factor, v, s->w.arrays);
+  }
+  if (!waits) hx_device_copy(system->shape.device, HX_TO_HOST, h, s->dots + 1, (size_t)(j + 2) * sizeof *h);
+}
+
 // Fills column j of H, and leaves w = H[j + 1][j] v_(j+1). Returns |A M^-1 v_j|.
 static double orthogonalize(gmres *s, int j) {
   hx_system *system = s->system;
   double *h = s->columns[j].r;
-  hx_system_precondition(system, 1, s->columns[j].v, s->z);
-  hx_system_apply(system, true, s->z, s->w);
-  for (int i = 0; i <= j; i++) {
-    h[i] = hx_system_dot(system, s->columns[i].v.arrays, s->w.arrays);
-    hx_system_add(system, -h[i], s->columns[i].v.arrays, s->w.arrays);
-  }
-  h[j + 1] = sqrt(hx_system_dot(system, s->w.arrays, s->w.arrays));
+  hx_system_precondition(system, 1, s->columns[j].v, s->columns[j].z);
+  hx_system_apply(system, true, s->columns[j].z, s->w);
+  subtract_basis(s, j, h);
+  h[j + 1] = sqrt(h[j + 1]);
   double square = 0;
   for (int i = 0; i <= j + 1; i++) square = fma(h[i], h[i], square);
   return sqrt(square);
@@ -132,7 +154,7 @@ static int run_cycle(gmres *s) {
   return j;
 }
 
-// x += M^-1 V y. The old x takes the place of v_0.
+// x += M^-1 V y, or Z y. The old x takes the place of v_0.
 static void update(gmres *s, int count) {
   hx_system *system = s->system;
   column *c = s->columns;
@@ -140,15 +162,13 @@ static void update(gmres *s, int count) {
     c[j].g /= c[j].r[j];
     for (int i = 0; i < j; i++) c[i].g = fma(-c[j].r[i], c[j].g, c[i].g);
   }
-  double norm = 0;
+  const bool has_z = is_flexible(system);
   hx_system_map(system, HX_MAP_COPY, NULL, NULL, s->w.arrays);
-  for (int j = 0; j < count; j++) {
-    hx_system_add(system, c[j].g, c[j].v.arrays, s->w.arrays);
-    norm = hypotenuse(norm, c[j].g);
-  }
-  hx_system_precondition(system, norm, s->w, s->z);
+  for (int j = 0; j < count; j++)
+    hx_system_add(system, c[j].g, (has_z ? c[j].z : c[j].v).arrays, s->w.arrays);
+  if (!has_z) hx_system_precondition(system, 1, s->w, s->z);
   hx_system_map(system, HX_MAP_COPY, system->x, NULL, c->v.arrays);
-  hx_system_add(system, 1, s->z.arrays, system->x);
+  hx_system_add(system, 1, (has_z ? s->w : s->z).arrays, system->x);
 }
 
 // Brings x and r up to date, even after an outcome. A cycle that has not lowered |b - A x| is undone.
@@ -215,8 +235,8 @@ static bool judge(gmres *s, double before, double estimate) {
 // It depends on the unknowns of all ranks, and on no machine's memory.
 static int longest_cycle(const hx_solve *solve) {
   const double unknowns = fmax(solve->system.unknowns, 1);
-  const double most = solve->restart ? solve->restart
-                                     : fmax(FIRST_LENGTH, fmin(MOST_LENGTH, (double)MOST_ENTRIES / unknowns));
+  const double fitting = (double)MOST_ENTRIES / unknowns / (is_flexible(&solve->system) ? 2 : 1);
+  const double most = solve->restart ? solve->restart : fmax(FIRST_LENGTH, fmin(MOST_LENGTH, fitting));
   return (int)fmin(most, unknowns);
 }
 
@@ -225,7 +245,9 @@ bool hx_gmres_iterate(hx_solve *solve) {
   gmres s = {solve, system, .w = solve->krylov.ap, .z = hx_krylov_direction(&solve->krylov, 0),
              .most = longest_cycle(solve)};
   s.length = solve->restart || s.most < FIRST_LENGTH ? s.most : FIRST_LENGTH;
-  s.columns = hx_call_allocate(system->call, s.most, sizeof *s.columns);
+  s.columns = hx_pool_allocate(system->pool, s.most, sizeof *s.columns);
+  s.dots = hx_take_bytes(&system->pool->scalars, (s.most + 2) * (int64_t)sizeof *s.dots);
+  hx_device_copy(system->shape.device, HX_TO_DEVICE, s.dots, &(double){-1}, sizeof *s.dots);
   bool goes_on = hx_agree(system->call) && s.columns && hx_system_running(system) &&
                  solve->progress.norm > solve->progress.target;
   while (goes_on) {

@@ -4,33 +4,24 @@ static int ring_length(const hx_krylov *s) { return s->system->options.ring; }
 static int64_t slot(const hx_krylov *s, int64_t k) { return k % (ring_length(s) + 1); }
 static bool sums_are_on_host(const hx_krylov *s) { return s->sums == s->host_sums; }
 
-static bool stores_z(const hx_system *system) {
-  return system->multigrid || system->options.precondition || system->gain;
-}
-
 hx_work hx_krylov_direction(const hx_krylov *s, int64_t k) {
   return hx_work_set(s->system, s->ring, k % ring_length(s));
 }
 
 bool hx_krylov_open(hx_krylov *s, hx_system *system) {
   const int ring = system->options.ring;
-  hx_device *device = system->shape.device;
+  const size_t bytes = (size_t)(ring + 1) * sizeof *s->sums;
   s->system = system;
   s->z = s->r = hx_system_work(system, 1);
   s->ap = hx_system_work(system, 1);
   s->ring = hx_system_work(system, ring);
-  s->alphas = hx_call_allocate(system->call, ring, sizeof *s->alphas);
-  s->host_sums = hx_call_allocate(system->call, ring + 1, sizeof *s->sums);
-  s->device_sums = hx_device_clone(device, s->host_sums, ring + 1, sizeof *s->sums);
-  s->accumulators = hx_device_allocate(device, 2, sizeof *s->accumulators);
+  s->alphas = hx_pool_allocate(system->pool, ring, sizeof *s->alphas);
+  s->host_sums = hx_pool_allocate(system->pool, ring + 1, sizeof *s->sums);
+  s->device_sums = hx_take_bytes(&system->pool->scalars, (int64_t)bytes);
+  s->accumulators = hx_take_bytes(&system->pool->scalars, 2 * sizeof *s->accumulators);
+  hx_device_copy(system->shape.device, HX_TO_DEVICE, s->device_sums, s->host_sums, bytes);
   s->sums = hx_system_is_distributed(system) ? s->host_sums : s->device_sums;
   return hx_agree(system->call);
-}
-
-void hx_krylov_close(hx_krylov *s) {
-  if (!s->system) return;
-  hx_device_release(s->system->shape.device, s->accumulators);
-  hx_device_release(s->system->shape.device, s->device_sums);
 }
 
 // ---- Scalars
@@ -53,7 +44,7 @@ static const double *dot(hx_krylov *s, hx_work a, hx_work b, double *value) {
 }
 
 static double *rz_in(const hx_krylov *s, hx_krylov_sums *sums) {
-  return s->system->jacobi || stores_z(s->system) ? &sums->rz : &sums->rr;
+  return s->system->jacobi || hx_system_stores_z(s->system) ? &sums->rz : &sums->rr;
 }
 
 const double *hx_krylov_rz(const hx_krylov *s, int64_t k) { return rz_in(s, &s->sums[slot(s, k)]); }
@@ -66,20 +57,23 @@ hx_scalar hx_krylov_quotient(const hx_krylov *s, const double *numerator, const 
 // ---- The steps
 
 double hx_krylov_restart(hx_krylov *s) {
-  if (stores_z(s->system) && s->z.arrays == s->r.arrays) {
-    const hx_work z = hx_system_work(s->system, 1);
-    if (hx_agree(s->system->call)) s->z = z;
-  }
   s->accepted = s->taken = 0;
-  hx_system_map(s->system, HX_MAP_COPY, NULL, NULL, hx_krylov_direction(s, 0).arrays);
   dot(s, s->r, s->r, &s->sums[0].rr);
   hx_krylov_wait(s);
   return s->host_sums[0].rr;
 }
 
+void hx_krylov_begin(hx_krylov *s) {
+  if (hx_system_stores_z(s->system) && s->z.arrays == s->r.arrays) {
+    const hx_work z = hx_system_work(s->system, 1);
+    if (hx_agree(s->system->call)) s->z = z;
+  }
+  hx_system_map(s->system, HX_MAP_COPY, NULL, NULL, hx_krylov_direction(s, 0).arrays);
+}
+
 // After the first iteration, Jacobi's r.z has come with r.
 const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
-  if (stores_z(s->system) || (s->system->jacobi && k == 0)) {
+  if (hx_system_stores_z(s->system) || (s->system->jacobi && k == 0)) {
     const hx_work z = s->system->jacobi ? s->ap : s->z;
     hx_system_precondition(s->system, norm, s->r, z);
     dot(s, s->r, z, &s->sums[slot(s, k)].rz);
@@ -119,7 +113,7 @@ bool hx_krylov_runs_ahead(const hx_krylov *s, int64_t k) {
   enum { SHORT_WORK = 1 << 22 };
   const hx_list_shape *shape = &s->system->shape;
   return k % ring_length(s) != 0 && shape->device->backend->memory == HX_DEVICE && s->system->options.op &&
-         !stores_z(s->system) && !sums_are_on_host(s) && shape->length <= SHORT_WORK / shape->count;
+         !hx_system_stores_z(s->system) && !sums_are_on_host(s) && shape->length <= SHORT_WORK / shape->count;
 }
 
 void hx_krylov_wait(hx_krylov *s) {

@@ -26,12 +26,13 @@ typedef struct {
 } hx_krylov;
 
 bool hx_krylov_open(hx_krylov *s, hx_system *system); // collective
-void hx_krylov_close(hx_krylov *s);
 
 hx_work hx_krylov_direction(const hx_krylov *s, int64_t k);
 
-// Starts from the residual that r holds, with p = +0, and returns r.r.
+// Starts from the residual that r holds, and returns r.r.
 double hx_krylov_restart(hx_krylov *s);
+
+void hx_krylov_begin(hx_krylov *s); // collective, before the first iteration: p = +0, and room for z
 
 // ---- The steps. Those that return a dot return its place.
 

@@ -13,7 +13,13 @@
 
 #include <math.h>
 
-enum { DEFAULT_STEPS = 50, MOST_HALVINGS = 20, HALVINGS_BEFORE_WATCH = 2, MOST_WATCHED_STEPS = 20 };
+enum {
+  DEFAULT_STEPS = 50,
+  MOST_HALVINGS = 20,
+  HALVINGS_BEFORE_WATCH = 2,
+  MOST_WATCHED_STEPS = 20,
+  MOST_TIGHTENINGS = 2
+};
 
 typedef struct {
   hx_work u, r;
@@ -34,10 +40,12 @@ typedef struct {
   hx_solver *solver; // of the Jacobian
   hx_system system;  // for the vectors, the monitor and the outcome; its x is the caller's u
   int max_steps;
+  bool may_give_up_multigrid; // since it is only the default
   state now, trial;
   watchdog watch;
   hx_work d, scratch;
   double target, enough, rounding_limit; // of |R|
+  int tightenings;                       // of the target
   hx_newton_result result;
 } newton;
 
@@ -97,28 +105,55 @@ static bool is_enough(const newton *s) { return !s->now.is_lifting && s->now.nor
 
 // ---- The direction
 
-// Solves J d = R, and reports in *failure unless that converges, or stalls at rounding.
-static void find_direction(newton *s, hx_report *failure) {
-  hx_system *system = &s->system;
-  hx_solver_options *options = &s->solver->options;
-  const bool is_linear = hx_jacobian_is_constant(s->solver->op);
-  const double least = s->watch.steps ? fmin(s->watch.norm, s->now.norm) : s->now.norm;
-  const double forcing = is_linear ? 0 : fmin(1e-4, least / s->result.rhs_norm) * (least / s->now.norm);
-  options->rtol = fmax(forcing, hx_system_epsilon(system));
-  options->atol = s->target / 2;
-  if (s->result.steps > 0 && !is_linear) hx_jacobian_move(s->solver->op, *s->now.u.arrays);
-  hx_system_boundary(system, s->now.r.arrays, s->d.arrays);
-  if (!hx_agree(system->call)) return;
+// Collective. Multigrid is for elliptic forms, and nothing but a solve shows that a form is not one.
+static bool turn_to_jacobi(newton *s, const hx_report *failure) {
+  hx_call *call = s->system.call;
+  if (!hx_agree(call)) return false;
+  hx_warn(call->context,
+          "Newton's method goes on with Jacobi, since the solve under multigrid failed in step %d: %s",
+          s->result.steps + 1, failure->message);
+  hx_solver_options options = s->solver->options;
+  options.preconditioner = HX_PRECONDITIONER_JACOBI;
+  hx_solver *solver = hx_solver_make(call, s->solver->op, options);
+  if (!solver) return false;
+  hx_release(s->solver);
+  s->solver = solver;
+  s->result.preconditioner = HX_PRECONDITIONER_JACOBI;
+  s->may_give_up_multigrid = false;
+  return true;
+}
 
+// Solves J d = R, and reports in *failure unless that converges, or stalls at rounding. Returns whether
+// another preconditioner might do better.
+static bool solve_linear(newton *s, hx_report *failure) {
+  hx_system *system = &s->system;
+  hx_system_boundary(system, s->now.r.arrays, s->d.arrays);
+  if (!hx_agree(system->call)) return false;
   hx_solver_result linear = {0};
   const hx_status status = hx_solver_solve(s->solver, *s->now.r.vectors, *s->d.vectors, &linear);
   s->result.method = linear.method;
   s->result.iterations += linear.iterations;
-  const bool is_cut_short = options->max_iterations && linear.iterations >= options->max_iterations;
+  const int64_t limit = s->solver->options.max_iterations;
+  const bool is_cut_short = limit && linear.iterations >= limit;
   const bool is_at_rounding = status == HX_NOT_CONVERGED && !is_cut_short &&
                               linear.last_residual <= fmin(s->rounding_limit, linear.rhs_norm / 2);
-  if (status < HX_NOT_CONVERGED) system->call->report->status = status; // the message is there already
+  const bool is_refused = status == HX_ERROR_ARGUMENT && s->may_give_up_multigrid; // at this state
+  *failure = (hx_report){0};
+  if (status < HX_NOT_CONVERGED && !is_refused) system->call->report->status = status; // with its message
   else if (!is_at_rounding) hx_fail(failure, status, "%s", system->call->report->message);
+  return !hx_ok(failure) && !is_cut_short;
+}
+
+static void find_direction(newton *s, hx_report *failure) {
+  hx_solver_options *options = &s->solver->options;
+  const bool is_linear = hx_jacobian_is_constant(s->solver->op);
+  const double least = s->watch.steps ? fmin(s->watch.norm, s->now.norm) : s->now.norm;
+  const double forcing = is_linear ? 0 : fmin(1e-4, least / s->result.rhs_norm) * (least / s->now.norm);
+  options->rtol = fmax(forcing, hx_system_epsilon(&s->system));
+  options->atol = s->target / 2;
+  if (s->result.steps > 0 && !is_linear) hx_jacobian_move(s->solver->op, *s->now.u.arrays);
+  if (solve_linear(s, failure) && s->may_give_up_multigrid && !is_enough(s) && turn_to_jacobi(s, failure))
+    solve_linear(s, failure);
 }
 
 static void fail_direction(newton *s, const hx_report *failure) {
@@ -154,6 +189,24 @@ static bool is_residual_noise(newton *s) {
 static bool is_step_noise(newton *s) {
   return !s->now.is_lifting && s->now.norm <= s->rounding_limit && s->trial.norm > s->now.norm / 2 &&
          norm_of(s, s->d) <= sqrt(hx_system_epsilon(&s->system)) * norm_of(s, s->now.u);
+}
+
+// ---- Rows of unlike sizes
+
+// Beside a penalty, |R| does not see the other rows. But R over the Jacobian's diagonal has the units of u in
+// every row. If that is above rtol |u|, this lowers the target to suit, and returns true.
+static bool tighten(newton *s) {
+  hx_system *system = &s->system;
+  const hx_cg_options *o = &system->options;
+  if (s->result.steps == 0 || s->target <= o->atol || s->tightenings++ == MOST_TIGHTENINGS) return false;
+  const hx_work scaled = s->trial.r;
+  hx_invert_diagonal(s->solver->op, 0, *scaled.arrays);
+  hx_system_map(system, HX_MAP_MULTIPLY, scaled.arrays, s->now.r.arrays, scaled.arrays);
+  const double size = fmax(norm_of(s, s->now.u), hx_system_norm(system, system->x, s->scratch.arrays));
+  const double excess = norm_of(s, scaled) / (fmax(o->rtol, 256 * hx_system_epsilon(system)) * size);
+  if (!(excess > 1 && isfinite(excess))) return false;
+  s->target = fmax(o->atol, s->now.norm * fmax(o->rtol, 1e-3 / excess));
+  return s->now.norm > s->target;
 }
 
 // ---- The line search
@@ -253,12 +306,12 @@ static bool step(newton *s) {
 
 static void solve(newton *s) {
   hx_system *system = &s->system;
-  hx_work *const works[] = {&s->now.u, &s->trial.u, &s->trial.r, &s->watch.u, &s->d, &s->scratch};
+  hx_work *const works[] = {&s->now.u, &s->now.r, &s->trial.u, &s->trial.r, &s->watch.u, &s->d, &s->scratch};
   for (size_t n = 0; n < sizeof works / sizeof *works; n++) *works[n] = hx_system_work(system, 1);
   if (!hx_agree(system->call)) return;
   start(s);
   while (hx_agree(system->call) && hx_system_running(system) &&
-         (s->now.is_lifting || s->now.norm > s->target)) {
+         (s->now.is_lifting || s->now.norm > s->target || tighten(s))) {
     const bool is_last = s->result.steps == s->max_steps;
     if (is_last ? is_enough(s) : step(s)) break;
     if (is_last)
@@ -273,13 +326,16 @@ static void solve(newton *s) {
 static hx_solver *make_solver(hx_call *call, hx_form *form, const hx_newton_options *o, const hx_vector *u) {
   const void *guess = hx_input(u);
   hx_operator *jacobian = hx_agree(call) ? hx_form_make_jacobian(form, guess) : NULL;
+  if (!jacobian) return NULL;
+  const bool is_given = o->preconditioner || o->unpreconditioned;
   const hx_solver_options options = {.method = o->method,
-                                     .preconditioner = o->preconditioner,
+                                     .preconditioner =
+                                         is_given ? o->preconditioner : hx_best_preconditioner(jacobian),
                                      .rtol = o->rtol,
                                      .atol = o->atol,
                                      .max_iterations = o->max_iterations,
                                      .restart = o->restart};
-  hx_solver *solver = jacobian ? hx_solver_make(call, jacobian, options) : NULL;
+  hx_solver *solver = hx_solver_make(call, jacobian, options);
   hx_release(jacobian);
   return solver;
 }
@@ -291,10 +347,14 @@ hx_status hx_form_solve_sized(hx_form *form, const hx_newton_options *options, s
   if (!(hx_begin_together(&call, hx_either(form, u), __func__) && HX_GIVEN(call.report, form) &&
         hx_read_options(call.report, &o, sizeof o, options, options_size) &&
         HX_REQUIRE(call.report, o.max_steps >= 0, "max_steps is %d", o.max_steps) &&
+        HX_REQUIRE(call.report, !o.preconditioner || !o.unpreconditioned,
+                   "give preconditioner or unpreconditioned, not both") &&
         hx_form_check_solvable(form, u)))
     return hx_end(&call);
   newton s = {form, make_solver(&call, form, &o, u), .max_steps = o.max_steps ? o.max_steps : DEFAULT_STEPS};
   if (!s.solver) return hx_end(&call);
+  s.result.preconditioner = s.solver->options.preconditioner;
+  s.may_give_up_multigrid = !o.preconditioner && s.result.preconditioner == HX_PRECONDITIONER_MULTIGRID;
   const hx_cg_options common = {.op = s.solver->op,
                                 .monitor = o.monitor,
                                 .user = o.user,
@@ -302,13 +362,13 @@ hx_status hx_form_solve_sized(hx_form *form, const hx_newton_options *options, s
                                 .atol = o.atol,
                                 .keep_constants = true};
   hx_pool pool = {0};
-  hx_vector *residual = hx_vector_make(call.context, u->precision, u->length);
-  s.now.r = (hx_work){&residual, &(void *){hx_vector_data(residual)}};
-  if (hx_system_open(&s.system, &call, &common, &pool, 1, &residual, &u)) solve(&s);
+  void *x = hx_update(u);
+  s.system =
+      (hx_system){.call = &call, .options = common, .pool = &pool, .shape = hx_shape_of(common.op), .x = &x};
+  if (hx_system_open(&s.system)) solve(&s);
   if (result && hx_ok(call.report)) hx_write_results(result, result_size, &s.result, sizeof s.result);
   hx_system_close(&s.system);
   hx_pool_release(&pool);
-  hx_release(residual);
   hx_release(s.solver);
   return hx_end(&call);
 }

@@ -14,6 +14,7 @@ typedef struct {
 // If components interleave, `ones` and `volumes` are zero at the others' entries.
 struct hx_null_space {
   hx_object object;
+  uint64_t version;    // of the operator's holds
   hx_pieces pieces;    // with node_volumes, only components and stride are set
   bool *is_free;       // [component]: whether no piece is held in it
   hx_list_shape shape; // of one component
@@ -186,10 +187,27 @@ static void examine(hx_null_space *null, hx_call *call, const hx_operator *op) {
   measure(null, &null->each, pieces->count);
 }
 
+// It moves only with what may join or hold a piece, and so not with a time step or a Jacobian's state.
+static uint64_t version_of_holds(const hx_operator *op) {
+  uint64_t version = 0;
+  for (int n = 0; n < op->count; n++) {
+    const hx_term_summary term = hx_summary_of(op, n);
+    const uint64_t changes = term.diffusion || term.mass ? (uint64_t)op->terms[n]->version : 0;
+    version = version * UINT64_C(0x9e3779b97f4a7c15) + (changes << 2 | term.diffuses << 1 | term.has_mass);
+  }
+  return version;
+}
+
 hx_null_space *hx_null_space_of(hx_call *call, hx_operator *op) {
-  if (op->null_space) return op->null_space;
-  hx_null_space *null = hx_object_create(call->context, sizeof *null, destroy);
-  if (null) examine(null, call, op);
+  hx_null_space *null = op->null_space;
+  const uint64_t version = version_of_holds(op);
+  if (null && !hx_count_together(call, version != null->version)) return hx_ok(call->report) ? null : NULL;
+  hx_release(null);
+  null = hx_object_create(call->context, sizeof *null, destroy);
+  if (null) {
+    null->version = version;
+    examine(null, call, op);
+  }
   return op->null_space = hx_object_finish_together(call, null);
 }
 

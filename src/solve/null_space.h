@@ -11,7 +11,7 @@
 
 // All are collective.
 
-// The operator's, which it keeps once found. NULL after a failure.
+// The operator's, which it keeps until a coefficient changes. NULL after a failure.
 hx_null_space *hx_null_space_of(hx_call *call, hx_operator *op);
 
 // Sets the system's null_space and projection, if its system is singular.

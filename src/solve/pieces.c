@@ -5,15 +5,17 @@
 hx_term_summary hx_summary_of(const hx_operator *op, int n) {
   const hx_term *term = op->terms[n];
   const hx_field *in = term->side[HX_IN].field;
-  const int pattern = term->space && !(term->physics.pattern & HX_CONVECTION) ? term->physics.pattern : 0;
+  const hx_physics *physics = &term->physics;
+  const int pattern = term->space && !(physics->pattern & HX_CONVECTION) ? physics->pattern : 0;
   return (hx_term_summary){.restriction = in->restriction,
                            .has_one_layout = hx_term_has_one_restriction(term),
                            .components = in->components,
                            .space = pattern ? term->space : NULL,
-                           .diffuses = pattern & HX_DIFFUSION,
-                           .has_mass = pattern & HX_MASS,
-                           .diffusion = term->physics.diffusion_at,
-                           .mass = term->physics.mass_at};
+                           .diffuses =
+                               pattern & HX_DIFFUSION && (physics->diffusion != 0 || physics->diffusion_at),
+                           .has_mass = pattern & HX_MASS && (physics->mass != 0 || physics->mass_at),
+                           .diffusion = physics->diffusion_at,
+                           .mass = physics->mass_at};
 }
 
 // ---- Disjoint sets of 0, 1, ..., each named by its least member
@@ -207,6 +209,8 @@ static void gather_landmarks(hx_pieces *p, hx_call *call, const hx_operator *op)
       p->landmarks[p->piece_of[part]] = all[part];
 }
 
+static int64_t sum_count(const hx_pieces *p) { return (int64_t)p->own_parts + p->parts + p->count; }
+
 void hx_pieces_find(hx_pieces *p, hx_call *call, const hx_operator *op) {
   int64_t parts = 0;
   if (!lay_out(p, call, op)) return;
@@ -217,17 +221,18 @@ void hx_pieces_find(hx_pieces *p, hx_call *call, const hx_operator *op) {
   join_parts(p, call);
   if (gather_holds(p, call, op)) gather_landmarks(p, call, op);
   else hx_pieces_release(p);
+  if (p->count > 1) p->sums = hx_allocate(call->report, sum_count(p), sizeof *p->sums);
 }
 
 void hx_pieces_release(hx_pieces *p) {
-  void *const arrays[] = {p->landmarks, p->is_held, p->part_of, p->piece_of, p->division.counts};
+  void *const arrays[] = {p->landmarks, p->is_held, p->part_of, p->piece_of, p->division.counts, p->sums};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_free(arrays[i]);
   *p = (hx_pieces){0};
 }
 
 void hx_pieces_dot(const hx_pieces *p, hx_call *call, hx_precision precision, const void *a, const void *b,
                    double *dots) {
-  hx_binned *own = hx_allocate(call->report, (int64_t)p->own_parts + p->parts + p->count, sizeof *own);
+  hx_binned *own = memset(p->sums, 0, (size_t)sum_count(p) * sizeof *own), *all = own + p->own_parts;
   const int64_t owned = p->sharing ? p->sharing->owned : p->nodes;
   for (int64_t node = 0; hx_ok(call->report) && node < owned;) {
     const int32_t part = p->part_of[node];
@@ -236,11 +241,9 @@ void hx_pieces_dot(const hx_pieces *p, hx_call *call, hx_precision precision, co
       hx_partial_add(&run, hx_host_get(a, precision, node) * hx_host_get(b, precision, node));
     if (part >= 0) hx_binned_absorb(&own[part], run);
   }
-  hx_binned *all = own ? own + p->own_parts : NULL;
-  if (hx_collect(call, own, sizeof *own, p->division, all) && all) {
+  if (hx_collect(call, own, sizeof *own, p->division, all)) {
     hx_binned *sums = all + p->parts;
     for (int32_t part = 0; part < p->parts; part++) hx_binned_merge(&sums[p->piece_of[part]], all[part]);
     for (int32_t piece = 0; piece < p->count; piece++) dots[piece] = hx_binned_value(&sums[piece]);
   }
-  hx_free(own);
 }

@@ -39,6 +39,7 @@ typedef struct {
   int32_t *piece_of; // [part]
   int32_t first_part, own_parts, parts;
   hx_division division; // of the parts
+  hx_binned *sums;      // scratch for hx_pieces_dot, if there are several pieces
 } hx_pieces;
 
 // Collective, and linear in the mesh. It fills a zeroed struct.

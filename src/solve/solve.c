@@ -4,16 +4,10 @@
 
 #include <math.h>
 
-bool hx_solve_open(hx_solve *s, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
-                   hx_vector *const b[], hx_vector *const x[]) {
-  *s = (hx_solve){.progress.krylov = &s->krylov, .result.true_residual = (double)NAN};
-  return hx_system_open(&s->system, call, options, pool, count, b, x) &&
-         hx_krylov_open(&s->krylov, &s->system);
-}
-
-void hx_solve_close(hx_solve *s) {
-  hx_krylov_close(&s->krylov);
-  hx_system_close(&s->system);
+bool hx_solve_open(hx_solve *s) {
+  s->progress.krylov = &s->krylov;
+  s->result.true_residual = (double)NAN;
+  return hx_system_open(&s->system) && hx_krylov_open(&s->krylov, &s->system);
 }
 
 // ---- The start
@@ -75,11 +69,25 @@ static double measure_guess(hx_solve *s) {
   return norm > 0 ? hx_solve_restart(s) : 0;
 }
 
+// Adds what the earlier solutions offer to a guess with this |r|, unless rounding makes that no gain.
+static double improve_guess(hx_solve *s, double norm) {
+  hx_system *system = &s->system;
+  if (!s->history || !s->history->count || s->has_begun || !isfinite(norm) || norm <= target_of(s))
+    return norm;
+  const hx_work given = hx_krylov_direction(&s->krylov, 0);
+  hx_system_map(system, HX_MAP_COPY, system->x, NULL, given.arrays);
+  if (!hx_history_project(s->history, system, s->krylov.r.arrays)) return norm;
+  const double improved = hx_solve_restart(s);
+  if (improved < norm) return improved;
+  hx_system_map(system, HX_MAP_COPY, given.arrays, NULL, system->x);
+  return hx_solve_restart(s);
+}
+
 static void start(hx_solve *s, bool projects_all) {
   hx_system *system = &s->system;
   hx_cg_result *result = &s->result;
   prepare_source(s, projects_all);
-  const double first = result->last_residual = measure_guess(s);
+  const double first = result->last_residual = improve_guess(s, measure_guess(s));
   if (hx_system_running(system) && !isfinite(first))
     hx_fail(&system->outcome, HX_NOT_FINITE, "the %s is not finite: its norm is %g",
             isfinite(result->rhs_norm) ? "first residual" : "right-hand side", first);
@@ -144,5 +152,8 @@ bool hx_solve_finish(hx_solve *s) {
   hx_remove_mean(&s->system, s->system.x);
   if (s->system.options.true_residual) find_true_residual(s);
   deliver(s);
+  hx_system *system = &s->system;
+  if (s->history && s->result.iterations > 0 && hx_ok(&system->outcome) && hx_ok(system->call->report))
+    hx_history_add(s->history, system, system->given_x ? system->given_x : system->x);
   return hx_ok(s->system.call->report);
 }

@@ -3,16 +3,20 @@
 #ifndef HX_SOLVE_SOLVE_H
 #define HX_SOLVE_SOLVE_H
 
+#include "solve/history.h"
 #include "solve/progress.h"
 
 typedef struct {
+  // Given to hx_solve_open.
   hx_system system;
+  hx_history *history; // may be NULL
+  int restart;         // the length of GMRES's cycles; 0 lets it choose
+
   hx_krylov krylov;
   hx_progress progress;
   hx_cg_result result; // in the system's units, until the end
   bool has_begun;      // as the monitor knows
   int cycles;          // that GMRES has taken
-  int restart;         // their length; 0 lets it choose
 } hx_solve;
 
 // A method. It starts from krylov.r, of norm progress.norm, and ends at progress.target or with an outcome.
@@ -22,10 +26,8 @@ hx_iteration hx_cg_iterate, hx_gmres_iterate;
 
 // All are collective.
 
-// As hx_system_open. Either way, hx_solve_close ends it.
-bool hx_solve_open(hx_solve *s, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
-                   hx_vector *const b[], hx_vector *const x[]);
-void hx_solve_close(hx_solve *s);
+// Opens the system, and the rest. Either way, hx_system_close ends it.
+bool hx_solve_open(hx_solve *s);
 
 void hx_solve_run(hx_solve *s, hx_iteration *iterate);
 

@@ -3,19 +3,20 @@
 #define HX_SOLVE_SOLVER_H
 
 #include "hexact/solver.h"
-#include "solve/system.h"
+#include "solve/history.h"
 
 struct hx_solver {
   hx_object object;
   hx_operator *op;           // a reference
-  hx_solver_options options; // with the default tolerance filled in
+  hx_solver_options options; // with the default tolerance filled in, and a reference to preconditioner_op
+  hx_inverse inverse;
+  hx_history history;
   hx_pool pool;
+  bool is_busy; // in a call, whose callbacks must leave all this alone
 
-  // What is known of the operator, as it was when its terms' versions added up to `version`.
-  int64_t version;      // -1 at first
-  void *jacobi;         // the inverse diagonal, on the device; or NULL
-  hx_vector *seeded[2]; // if the method is to be chosen, by
-  bool is_symmetric;
+  hx_sighting seen;     // of the two operators
+  hx_vector *seeded[2]; // if the method is to be chosen by a test
+  bool suits_cg;
 };
 
 // Collective. hx_solver_create, for a caller inside a call. NULL after a failure.

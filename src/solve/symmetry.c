@@ -1,5 +1,6 @@
 #include "solve/symmetry.h"
 #include "core/vector/digest.h"
+#include "solve/pieces.h"
 
 #include <math.h>
 
@@ -25,13 +26,20 @@ hx_vector *hx_seeded_vector(const hx_operator *op, uint64_t seed) {
   return hx_object_finish(vector);
 }
 
+bool hx_is_symmetric_by_kind(const hx_operator *op) {
+  for (int n = 0; n < op->count; n++)
+    if (!hx_summary_of(op, n).space) return false;
+  return true;
+}
+
 // Such a dot is typically |A x| times an entry of y, though by chance it may be far less.
-bool hx_is_symmetric(hx_system *system, hx_vector *seeded[2], hx_work scratch) {
+bool hx_is_symmetric(hx_system *system, hx_operator *op, hx_vector *seeded[2], hx_work scratch) {
+  if (hx_is_symmetric_by_kind(op)) return true;
   const double tolerance = system->shape.precision == HX_F64 ? 0x1p-35 : 0x1p-15; // about epsilon^(2/3)
   double dots[2], norm = 0;
   for (int n = 0; n < 2; n++) hx_system_interior(system, &seeded[n]->data, &seeded[n]->data);
   for (int n = 0; n < 2; n++) {
-    hx_system_apply(system, true, (hx_work){&seeded[n], &seeded[n]->data}, scratch);
+    hx_operator_run(op, HX_APPLY, true, seeded[n]->data, *scratch.arrays);
     dots[n] = hx_system_dot(system, &seeded[1 - n]->data, scratch.arrays);
     norm += hx_system_norm(system, scratch.arrays, scratch.arrays);
   }

@@ -10,7 +10,7 @@ bool hx_check_cg_options(hx_context *context, const hx_cg_options *o) {
   hx_report *report = &context->report;
   return HX_REQUIRE(report, !o->op != !o->apply, "give either op or apply") &&
          HX_REQUIRE(report, !o->op || o->op->object.context == context, "op belongs to another context") &&
-         HX_REQUIRE(report, (unsigned)o->preconditioner <= HX_PRECONDITIONER_MULTIGRID,
+         HX_REQUIRE(report, (unsigned)o->preconditioner <= HX_PRECONDITIONER_BLOCK_JACOBI,
                     "preconditioner is %d, which is no hx_preconditioner", (int)o->preconditioner) &&
          HX_REQUIRE(report, !o->preconditioner || !o->precondition,
                     "give preconditioner or precondition, not both") &&
@@ -24,51 +24,24 @@ bool hx_check_cg_options(hx_context *context, const hx_cg_options *o) {
                     MAX_RING);
 }
 
-void hx_pool_release(hx_pool *pool) {
-  for (int64_t i = 0; i < pool->count; i++) hx_release(pool->vectors[i]);
-  hx_free(pool->vectors);
-}
-
-static hx_vector *take_vector(hx_system *system) {
-  hx_pool *pool = system->pool;
-  if (system->taken == pool->count) {
-    hx_vector **vectors =
-        hx_reallocate(system->call->report, pool->vectors, pool->count + 1, sizeof(hx_vector *));
-    if (!vectors) return NULL;
-    pool->vectors = vectors;
-    vectors[pool->count] =
-        hx_vector_make(system->call->context, system->shape.precision, system->shape.length);
-    if (!vectors[pool->count]) return NULL;
-    pool->count++;
-  }
-  return pool->vectors[system->taken++];
-}
-
 hx_work hx_system_work(hx_system *system, int sets) {
   const int64_t count = (int64_t)sets * system->shape.count;
-  const hx_work work = {hx_call_allocate(system->call, count, sizeof(hx_vector *)),
-                        hx_call_allocate(system->call, count, sizeof(void *))};
+  const hx_work work = {hx_pool_allocate(system->pool, count, sizeof(hx_vector *)),
+                        hx_pool_allocate(system->pool, count, sizeof(void *))};
   for (int64_t i = 0; work.vectors && work.arrays && i < count; i++) {
-    work.vectors[i] = take_vector(system);
+    work.vectors[i] = hx_pool_vector(system->pool, system->shape.precision, system->shape.length);
     work.arrays[i] = hx_vector_data(work.vectors[i]);
   }
   return work;
 }
 
-void hx_invert_diagonal(hx_operator *op, double at_zero, void *inverse) {
-  hx_operator_run_diagonal(op, inverse);
-  HX_RUN(op->arena.device, op->precision, map,
-         &(hx_map_job){HX_MAP_INVERT, op->rows, .constant = at_zero, .a = inverse, .out = inverse});
-}
-
 // All arrays have the same operator, so they share one inverse diagonal.
-static void build_jacobi(hx_system *system) {
-  const hx_list_shape *shape = &system->shape;
-  void *inverse = hx_vector_data(take_vector(system));
-  void **list = hx_call_allocate(system->call, shape->count, sizeof *list);
-  for (int c = 0; list && c < shape->count; c++) list[c] = inverse;
+static void prepare_inverse(hx_system *system) {
+  if (!hx_inverse_follow(system->inverse, system->call) || system->inverse->kind != HX_PRECONDITIONER_JACOBI)
+    return;
+  void **list = hx_pool_allocate(system->pool, system->shape.count, sizeof *list);
+  for (int c = 0; list && c < system->shape.count; c++) list[c] = system->inverse->diagonal;
   system->jacobi = list;
-  if (hx_agree(system->call) && system->options.op) hx_invert_diagonal(system->options.op, 0, inverse);
 }
 
 static hx_list_field layout_of(const hx_field *field) {
@@ -84,8 +57,8 @@ static int64_t leave_out_ghosts(hx_system *system) {
   hx_list_shape *shape = &system->shape;
   const hx_field_list *fields = o->op ? hx_operator_fields(o->op, HX_IN) : NULL;
   if (!fields || !fields->field->restriction->sharing) return shape->length;
-  shape->spare = hx_device_allocate(shape->device, 2, sizeof(hx_binned));
-  hx_list_field *layouts = hx_call_allocate(system->call, fields->count, sizeof *layouts);
+  shape->spare = hx_take_bytes(&system->pool->scalars, 2 * sizeof(hx_binned));
+  hx_list_field *layouts = hx_pool_allocate(system->pool, fields->count, sizeof *layouts);
   if (!layouts) return 0;
   int64_t counted = shape->length;
   for (int f = 0; f < fields->count; f++) {
@@ -104,15 +77,6 @@ static int64_t leave_out_ghosts(hx_system *system) {
   return counted;
 }
 
-// Both have the length of one component.
-static bool check_single_field(const hx_system *system) {
-  const hx_cg_options *o = &system->options;
-  return HX_REQUIRE(system->call->report,
-                    !o->op || hx_operator_fields(o->op, HX_IN)->count == 1 ||
-                        (!o->weights && !o->node_volumes),
-                    "weights and node_volumes are for an operator on one field");
-}
-
 static bool check_volumes(const hx_system *system) {
   const hx_cg_options *o = &system->options;
   const hx_list_shape *shape = &system->shape;
@@ -126,29 +90,19 @@ static bool check_volumes(const hx_system *system) {
                     "node_volumes is for an operator with no mask");
 }
 
-bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
-                    hx_vector *const b[], hx_vector *const x[]) {
-  *system = (hx_system){.call = call, .options = *options, .pool = pool};
-  call->outcome = &system->outcome;
+bool hx_system_open(hx_system *system) {
+  hx_call *call = system->call;
   hx_cg_options *o = &system->options;
-  hx_list_argument lists[] = {{.name = "b", b, HX_READ}, {.name = "x", x, HX_READ_WRITE}};
-  if (!hx_check_cg_options(call->context, o) || !check_single_field(system) ||
-      !hx_check_lists(call->context, count, 2, lists, o->weights, "weights", &system->shape) ||
-      (o->op && !(hx_check_square(o->op) &&
-                  hx_check_vector(call->context, b[0], "b[0]", o->op->precision, o->op->rows))))
-    return false;
+  call->outcome = &system->outcome;
+  hx_pool_rewind(system->pool, call->context);
   const int64_t counted = leave_out_ghosts(system);
-  if (!hx_ok(call->report) || !check_volumes(system) || !hx_reach_lists(call->context, 2, lists))
-    return false;
+  if (!hx_ok(call->report) || !check_volumes(system)) return false;
   if (o->ring == 0) o->ring = DEFAULT_RING;
-  system->unknowns = (double)hx_count_together(call, (uint64_t)(count * counted));
-  system->b = lists[0].arrays;
-  system->x = lists[1].arrays;
+  system->unknowns = (double)hx_count_together(call, (uint64_t)(system->shape.count * counted));
   system->weights = hx_input(o->weights);
   system->mask = o->op ? o->op->mask : NULL;
-  system->sum = hx_device_allocate(system->shape.device, 1, sizeof *system->sum);
-  if (o->preconditioner == HX_PRECONDITIONER_JACOBI) build_jacobi(system);
-  if (o->preconditioner == HX_PRECONDITIONER_MULTIGRID) system->multigrid = hx_multigrid_of(call, o->op);
+  system->sums = hx_take_bytes(&system->pool->scalars, HX_MOST_DOTS * sizeof *system->sums);
+  if (system->inverse && hx_ok(call->report)) prepare_inverse(system);
   if (hx_ok(call->report)) hx_null_space_find(system);
   return hx_ok(call->report);
 }
@@ -156,8 +110,6 @@ bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *optio
 void hx_system_close(hx_system *system) {
   hx_unstage(system->call);
   hx_release(system->null_space);
-  hx_device_release(system->call->context->device, system->shape.spare);
-  hx_device_release(system->call->context->device, system->sum);
   system->call->outcome = NULL;
   if (!hx_ok(&system->outcome))
     hx_fail(system->call->report, system->outcome.status, "%s", system->outcome.message);
@@ -198,10 +150,22 @@ void hx_system_scale(const hx_system *system, int exponent, hx_list in, hx_list 
   } while (exponent);
 }
 
+// One reduction among the ranks carries two sums.
+void hx_system_dots(const hx_system *system, int count, hx_list a, hx_list b, double *dots) {
+  for (int n = 0; n < count; n++)
+    hx_run_dot(&system->shape, a + (int64_t)n * system->shape.count, b, system->weights,
+               (hx_tally){.sum = system->sums + n});
+  for (int n = 0; n < count; n += 2) {
+    const int pair = n + 1 < count ? 2 : 1;
+    const hx_consensus all = hx_sum_together(system->call, pair, system->sums + n);
+    for (int k = 0; k < pair; k++) dots[n + k] = hx_sum_value(&all.sums[k]);
+  }
+}
+
 double hx_system_dot(const hx_system *system, hx_list a, hx_list b) {
-  hx_run_dot(&system->shape, a, b, system->weights, (hx_tally){.sum = system->sum});
-  const hx_consensus all = hx_sum_together(system->call, 1, system->sum);
-  return hx_sum_value(all.sums);
+  double dot = 0;
+  hx_system_dots(system, 1, a, b, &dot);
+  return dot;
 }
 
 double hx_system_norm(const hx_system *system, hx_list u, hx_list scratch) {
@@ -259,26 +223,44 @@ void hx_system_apply(hx_system *system, bool masked, hx_work in, hx_work out) {
       hx_operator_run(system->options.op, HX_APPLY, masked, in.arrays[c], out.arrays[c]);
 }
 
+// Collective, unless the operator has plain offsets: then only some ranks may have a mask, and so be here.
+// Unlike a dot, it takes no weights, which may be zero.
+static bool is_known_zero(const hx_system *system, hx_list u, hx_list scratch) {
+  if (hx_system_is_distributed(system) && !hx_operator_field(system->options.op)->restriction->sharing)
+    return false;
+  hx_system unweighted = *system;
+  unweighted.weights = NULL;
+  return hx_system_norm(&unweighted, u, scratch) == 0;
+}
+
+// Boundary values that are all zero need no apply. Nor does the library's operator need a copy of x.
 void hx_system_residual(hx_system *system, bool boundary_only, hx_work scratch, hx_work r) {
-  if (boundary_only && !system->mask) {
-    hx_system_map(system, HX_MAP_COPY, system->b, NULL, r.arrays);
-    return;
+  hx_work y = r;
+  if (boundary_only) {
+    if (system->mask) hx_system_boundary(system, system->x, r.arrays);
+    if (!system->mask || is_known_zero(system, r.arrays, scratch.arrays)) {
+      hx_system_interior(system, system->b, r.arrays);
+      return;
+    }
+  } else if (system->options.op) {
+    y = (hx_work){.arrays = (void **)system->x};
+  } else {
+    hx_system_map(system, HX_MAP_COPY, system->x, NULL, r.arrays);
   }
-  hx_system_map(system, boundary_only ? HX_MAP_SELECT : HX_MAP_COPY, system->x, NULL, r.arrays);
-  hx_system_apply(system, false, r, scratch);
+  hx_system_apply(system, false, y, scratch);
   hx_system_map(system, HX_MAP_SUBTRACT, system->b, scratch.arrays, r.arrays);
   hx_system_interior(system, r.arrays, r.arrays);
 }
 
+// What is not built from the system's own operator may not know its mask.
 void hx_system_precondition(hx_system *system, double norm, hx_work in, hx_work out) {
-  if (system->multigrid) {
-    for (int c = 0; c < system->shape.count; c++)
-      hx_multigrid_run(system->multigrid, norm, in.arrays[c], out.arrays[c]);
-  } else if (system->options.precondition) {
+  const hx_inverse *inverse = system->inverse;
+  if (system->options.precondition) {
     call_back(system, "precondition", system->options.precondition, in, out);
     hx_system_interior(system, out.arrays, out.arrays);
-  } else if (system->jacobi) {
-    hx_system_map(system, HX_MAP_MULTIPLY, system->jacobi, in.arrays, out.arrays);
+  } else if (inverse && inverse->kind) {
+    for (int c = 0; c < system->shape.count; c++) hx_inverse_run(inverse, norm, in.arrays[c], out.arrays[c]);
+    if (inverse->op != system->options.op) hx_system_interior(system, out.arrays, out.arrays);
   } else {
     hx_system_map(system, HX_MAP_COPY, in.arrays, NULL, out.arrays);
   }

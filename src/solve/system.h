@@ -5,8 +5,8 @@
 
 #include "core/ranks/collectives.h"
 #include "core/vector/lists.h"
-#include "hexact/cg.h"
-#include "solve/multigrid/multigrid.h"
+#include "solve/inverse.h"
+#include "solve/pool.h"
 
 #include <float.h>
 
@@ -21,25 +21,22 @@ typedef struct {
   void **arrays;
 } hx_work;
 
-// Work vectors of one length, which a solver object lends to one system after another.
-typedef struct {
-  hx_vector **vectors;
-  int64_t count;
-} hx_pool;
-
-void hx_pool_release(hx_pool *pool);
+enum { HX_MOST_DOTS = 32 }; // that are taken at once
 
 typedef struct {
+  // Given to hx_system_open.
   hx_call *call;
-  hx_cg_options options;
+  hx_cg_options options; // whose `preconditioner` is not read, since that is
+  hx_inverse *inverse;   // which may be NULL
+  hx_pool *pool;
   hx_list_shape shape;
-  double unknowns; // of all ranks
   hx_list b, x;
+
+  double unknowns; // of all ranks
   const void *weights;
-  const bool *mask;        // of each array; may be NULL
-  hx_list jacobi;          // the inverse diagonal, or NULL
-  hx_multigrid *multigrid; // the operator's, or NULL
-  hx_binned *sum;          // on the device
+  const bool *mask; // of each array; may be NULL
+  hx_list jacobi;   // the inverse diagonal, or NULL
+  hx_binned *sums;  // [HX_MOST_DOTS], on the device
 
   hx_null_space *null_space; // NULL unless the system is singular
   hx_projection projection;
@@ -52,20 +49,24 @@ typedef struct {
   // Why the solve ended, if not by converging. It becomes the call's status once x has been delivered.
   hx_report outcome;
   hx_report failure; // this rank's, kept while a callback's own calls use the context's report
-
-  hx_pool *pool;
-  int64_t taken; // of its vectors
 } hx_system;
 
 bool hx_check_cg_options(hx_context *context, const hx_cg_options *options);
 
-// Collective. Checks the arguments and sets up the system. Either way, hx_system_close ends it.
-bool hx_system_open(hx_system *system, hx_call *call, const hx_cg_options *options, hx_pool *pool, int count,
-                    hx_vector *const b[], hx_vector *const x[]);
+// That of one of the operator's vectors.
+static inline hx_list_shape hx_shape_of(const hx_operator *op) {
+  return (hx_list_shape){op->arena.device, op->precision, 1, op->rows, .column = op->rows};
+}
+
+// Collective. Sets up the rest of the system, and its preconditioner. Either way, hx_system_close ends it.
+bool hx_system_open(hx_system *system);
 void hx_system_close(hx_system *system);
 
-// Collective. inverse = 1 / the operator's diagonal, and `at_zero` where that is zero.
-void hx_invert_diagonal(hx_operator *op, double at_zero, void *inverse);
+// Whether M^-1 is more than a diagonal, so that z needs a vector.
+static inline bool hx_system_stores_z(const hx_system *system) {
+  return (system->inverse && system->inverse->kind > HX_PRECONDITIONER_JACOBI) ||
+         system->options.precondition || system->gain;
+}
 
 static inline bool hx_system_is_distributed(const hx_system *system) {
   return system->call->context->transport;
@@ -102,6 +103,9 @@ void hx_system_map(const hx_system *system, hx_map_kind kind, hx_list a, hx_list
 
 void hx_system_scale(const hx_system *system, int exponent, hx_list in, hx_list out); // out = 2^exponent in
 double hx_system_dot(const hx_system *system, hx_list a, hx_list b);                  // collective; it waits
+
+// Collective. dots[n] = a[n].b for a[count][array], with one wait for all.
+void hx_system_dots(const hx_system *system, int count, hx_list a, hx_list b, double *dots);
 
 // Collective. |u|, even where its square is out of range; `scratch` is then overwritten.
 double hx_system_norm(const hx_system *system, hx_list u, hx_list scratch);

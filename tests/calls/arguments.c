@@ -104,6 +104,16 @@ hx_operator *parted(void) {
               hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion = 1e-300}, &here.parted));
 }
 
+hx_operator *varying(bool convects) {
+  hx_operator **op = &here.varying[convects];
+  if (*op) return *op;
+  hx_space *on = space();
+  const hx_vector *values = borrow(here.memory.inputs, convects ? 3 * POINTS : POINTS, 0);
+  return ONCE(
+      *op, convects ? hx_operator_convection(on, &(hx_convection_options){.velocity_at_points = values}, op)
+                    : hx_operator_helmholtz(on, &(hx_helmholtz_options){.diffusion_at_points = values}, op));
+}
+
 hx_solver *solver(void) {
   hx_operator *op = helmholtz();
   const hx_solver_options options = {HX_GMRES, HX_PRECONDITIONER_JACOBI, .rtol = 0.3, .restart = 5};

@@ -48,7 +48,7 @@ typedef struct {
   int object_count;
   hx_mesh *mesh;
   hx_space *space;
-  hx_operator *op, *own, *singular, *parted;
+  hx_operator *op, *own, *singular, *parted, *varying[2];
   hx_csr *csr;
   hx_form *form;
   hx_operator *jacobian;
@@ -113,10 +113,11 @@ enum { LINE_NODES = 260 };
 
 hx_mesh *mesh(void);
 hx_space *space(void);
-hx_operator *helmholtz(void);    // with a mask
-hx_operator *own_operator(void); // with one plane of factors
-hx_operator *singular(void);     // on a line that is long enough for multigrid to aggregate
-hx_operator *parted(void);       // on two lines of 2 nodes, and so small that a solve changes its units
+hx_operator *helmholtz(void);        // with a mask
+hx_operator *own_operator(void);     // with one plane of factors
+hx_operator *singular(void);         // on a line that is long enough for multigrid to aggregate
+hx_operator *parted(void);           // on two lines of 2 nodes, and so small that a solve changes its units
+hx_operator *varying(bool convects); // convection, or diffusion, with values at the points
 hx_csr *csr(void);
 extern const char form_text[];
 hx_form *form(void); // of that text, with its field bound

@@ -129,6 +129,43 @@ static void expect_a_form_to_repeat(const char *backend) {
   close_world(0);
 }
 
+// A time loop on one solver, whose third solve must not allocate.
+static void expect_a_solve_to_repeat(const char *backend, hx_operator *make(void),
+                                     hx_solver_options options) {
+  open_rationed_world(backend);
+  hx_operator *op = make();
+  hx_solver *repeated = NULL;
+  hx_vector *b = NULL, *x = NULL;
+  options.rtol = 1e-3;
+  options.history = 1;
+  keep(hx_solver_create(op, &options, &repeated), (void **)&repeated);
+  keep(hx_vector_create(here.context, HX_F64, hx_operator_rows(op), &b), (void **)&b);
+  keep(hx_vector_create(here.context, HX_F64, hx_operator_rows(op), &x), (void **)&x);
+  here.is_preparing = false;
+  for (int step = 0; step < 3; step++) {
+    hx_solver_result result;
+    expect(!hx_vector_write(b, here.memory.inputs + step) && !hx_vector_fill(x, 0), "no source");
+    starve_after(step == 2 && !strstr(backend, "verify") ? 0 : -1, false);
+    expect(!hx_solver_solve(repeated, b, x, &result) && !hx_solver_precondition(repeated, b, x) &&
+               !heap.has_failed && result.iterations > 0,
+           "solve %d allocates, under method %d and preconditioner %d", step, (int)options.method,
+           (int)options.preconditioner);
+    heap.granted = -1;
+  }
+  close_world(0);
+}
+
+static void expect_solves_to_repeat(const char *backend) {
+  for (hx_preconditioner p = HX_PRECONDITIONER_JACOBI; p <= HX_PRECONDITIONER_BLOCK_JACOBI; p++)
+    for (hx_method method = HX_CG; method <= HX_GMRES; method++)
+      expect_a_solve_to_repeat(
+          backend, helmholtz,
+          (hx_solver_options){method, p, .restart = p == HX_PRECONDITIONER_MULTIGRID ? 1 : 3});
+  expect_a_solve_to_repeat(backend, singular,
+                           (hx_solver_options){.preconditioner = HX_PRECONDITIONER_MULTIGRID});
+  expect_a_solve_to_repeat(backend, parted, (hx_solver_options){0});
+}
+
 int main(int argc, char **argv) {
   if (argc > 2) period = strtol(argv[2], NULL, 10);
   expect(argc > 1 && period > 0, "usage: test_starvation BACKEND [PERIOD]");
@@ -142,6 +179,7 @@ int main(int argc, char **argv) {
     for (int64_t granted = 0; survives(argv[1], call, granted); granted++) failures++;
   for (int64_t granted = 0; creation_survives(argv[1], granted); granted++) failures++;
   expect_a_form_to_repeat(argv[1]);
+  expect_solves_to_repeat(argv[1]);
   hx_release(anchor);
   expect(failures > 0, "the allocator is not wrapped");
   printf("%d allocations were failed\n", failures);

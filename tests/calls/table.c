@@ -168,6 +168,11 @@ static outcome operators(int *index) {
        given(&(hx_convection_options){input(3 * NODES, ANY & ~FLOAT), NULL, OR(int, 2, -1), mask}), made());
   CALL(hx_operator_create, only(here.context), given((hx_operator_options[]){own_options()}), made());
   CALL(hx_operator_set_factors, OR(hx_operator *, own_operator(), NULL, helmholtz()), input(POINTS, ANY));
+  CALL(hx_operator_set_mass, only(OR(hx_operator *, helmholtz(), singular(), own_operator())),
+       OR(double, 3, not_a_number), OR(hx_vector *, NULL, input(POINTS, 0)));
+  CALL(hx_operator_set_diffusion, given(varying(false)), OR(double, 0, 1), input(POINTS, ANY));
+  CALL(hx_operator_set_velocity, OR(hx_operator *, varying(true), NULL, helmholtz()), input(3 * NODES, ANY),
+       OR(hx_vector *, NULL, input(3 * POINTS, 0)));
   CALL(hx_operator_sum, only(here.context), OR(int, 2, 0, -1),
        given((hx_operator *[]){given(helmholtz()), OR(hx_operator *, own_operator(), NULL, singular())}),
        made());
@@ -273,8 +278,17 @@ static outcome solves(int *index) {
                             OR(double, 0, -1, not_a_number), OR(double, 0, -1, not_a_number),
                             OR(int64_t, 0, -1), .restart = UP_TO(0, 4096)},
        made());
+  CALL(hx_solver_create, helmholtz(),
+       &(hx_solver_options){.preconditioner =
+                                OR(hx_preconditioner, HX_PRECONDITIONER_BLOCK_JACOBI, HX_PRECONDITIONER_NONE),
+                            .preconditioner_op = OR(hx_operator *, own_operator(), singular()),
+                            OR(hx_cg_callback *, NULL, copy_each),
+                            UP_TO(2, 32)},
+       made());
   CALL(hx_solver_solve, given(solver()), input(NODES, ANY), output(NODES, ANY | ALIASED),
        &m->solved_by_object);
+  CALL(hx_solver_precondition, given(solver()), input(NODES, ANY), output(NODES, ANY | ALIASED));
+  CALL(hx_choose_preconditioner, only(helmholtz()), given(m->indices));
   return (outcome){0};
 }
 
@@ -296,8 +310,9 @@ static outcome forms(int *index) {
   CALL(hx_form_check_finite, given(form()), OR(const char *, NULL, "u"), input(NODES, ANY));
   CALL(hx_form_solve, given(form()),
        &(hx_newton_options){ENUM(hx_method, HX_CG_OR_GMRES),
-                            OR(hx_preconditioner, HX_PRECONDITIONER_JACOBI, HX_PRECONDITIONER_MULTIGRID),
-                            OR(double, 0.5, -1, not_a_number), .max_steps = OR(int, 0, -1)},
+                            ENUM(hx_preconditioner, HX_PRECONDITIONER_JACOBI),
+                            OR(double, 0.5, -1, not_a_number), .max_steps = OR(int, 0, -1),
+                            .unpreconditioned = OR(bool, false, true)},
        output(NODES, ANY | ALIASED), &here.memory.solved_by_newton);
   CALL(hx_form_linearize, given(form()), input(NODES, ANY), made());
   CALL(hx_operator_set_state, OR(hx_operator *, jacobian(), NULL, helmholtz()), input(NODES, ANY));

@@ -145,7 +145,6 @@ class Forms(FormTest):
             ("--set a=1 --set a=2", "twice"),
             ("--set a=1,2 --set b=[1,2],[3,4]", "only one"),
             ("--set a=1,1e60 --precision f32", "f32"),
-            ("--precond multigrid", "none or jacobi"),
             ("--source 2", "--source"),
             ("--dirichlet xmin=0", "--dirichlet"),
             (f"--output {self.folder}/u.vtu", "no unknown"),

@@ -177,6 +177,21 @@ TEST(a_neumann_problem_is_solved_only_if_it_is_compatible) {
   assert_same(p.u, before);
 }
 
+TEST(a_penalty_does_not_hide_the_other_rows) {
+  const char *const sources[] = {"-2", "-2 + (1 + x * (1 - x))^3 - u^3"};
+  for (int n = 0; n < COUNT(sources); n++) {
+    char text[256];
+    snprintf(text, sizeof text,
+             SCALAR "g = 1 + x * (1 - x)\n residual: dot(grad(u), grad(v)) - (4 + %s) * v\n"
+                    "residual on boundary: 1e9 * (u - g) * v\n maximum error: abs(u - g)",
+             sources[n]);
+    problem p = pose(box_space((hx_box_options){.cells = {4, 3}}, (hx_space_options){.degree = 3}),
+                     (hx_form_options){0}, text);
+    ok(solve(&p, 0));
+    assert_near(result_of(&p, "error"), 0, 1e-6);
+  }
+}
+
 TEST(a_failure_says_its_cause) {
   problem p = on_square(SCALAR "residual: (u^2 - 1) * v");
   fails(solve(&p, 0), HX_NOT_CONVERGED, "seems singular");
@@ -255,6 +270,7 @@ int main(void) {
                                      ENTRY(a_slender_beam_takes_full_steps_that_raise_the_residual),
                                      ENTRY(a_guess_is_lifted_to_new_fixed_values),
                                      ENTRY(a_neumann_problem_is_solved_only_if_it_is_compatible),
+                                     ENTRY(a_penalty_does_not_hide_the_other_rows),
                                      ENTRY(a_failure_says_its_cause),
                                      ENTRY(a_load_that_rounding_hides_is_not_taken_for_a_fold),
                                      ENTRY(taylor_hood_stokes_has_poiseuille_flow),

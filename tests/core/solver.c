@@ -1,5 +1,5 @@
 // The solver object, and GMRES.
-#include "support.h"
+#include "form_support.h"
 
 static hx_space *curved_space(void) {
   return box_space((hx_box_options){{4, 3}, 2, .warp = 0.7}, (hx_space_options){.degree = 3});
@@ -213,6 +213,212 @@ TEST(gmres_works_in_any_units) {
     }
 }
 
+// ---- Preconditioners
+
+static hx_solver_result solve_from_zero(hx_solver *solver, const hx_vector *b, hx_vector **x) {
+  hx_solver_result result;
+  ok(hx_solver_solve(solver, b, *x = zeros_like(b), &result));
+  return result;
+}
+
+// Nothing but a reaction couples them, so under Lobatto's rule the blocks are the whole operator.
+TEST(block_jacobi_inverts_what_couples_the_unknowns_of_a_node) {
+  hx_space *space = box_space((hx_box_options){{3, 1}, .periodic = {false, true}},
+                              (hx_space_options){.degree = 2, .quadrature = HX_LOBATTO});
+  EACH_PRECISION(precision) {
+    hx_form *form =
+        form_with(space,
+                  "unknown u[2]\n unknown p\n test v[2]\n test q\n fix u[1] on \"xmin\": 0\n"
+                  "residual: (u[1] + (1 + x) * p) * v[0] + 1e6 * (3 * u[1] - u[0]) * v[1] + u[0] * q\n"
+                  "residual on \"xmax\": (p + u[1]) * q",
+                  (hx_form_options){.precision = precision});
+    hx_vector *u = random_vector(precision, 3 * nodes_of(space)), *z = zeros_like(u);
+    for (int64_t i = 0; i < nodes_of(space); i++) set(u, nodes_of(space) + i, 0); // and so where it is fixed
+    hx_operator *op = jacobian_of(form, u);
+    hx_solver *solver = solver_of(op, (hx_solver_options){.preconditioner = HX_PRECONDITIONER_BLOCK_JACOBI});
+    ok(hx_solver_precondition(solver, act(op, HX_APPLY, u), z));
+    assert_close(z, u, 200 * epsilon(precision));
+  }
+}
+
+TEST(block_jacobi_takes_interleaved_components_new_factors_and_singular_blocks) {
+  hx_restriction *nodes = NULL; // two, each followed by a gap
+  hx_operator *op = NULL;
+  ok(hx_restriction_create(
+      context,
+      &(hx_restriction_options){2, 1, (int32_t[]){0, 3}, .length = 6, .component_stride = 1, .components = 2},
+      &nodes));
+  const double factors[][8] = {{0, 2, 1, 1, 1, 1, 0, 1}, {2, 1, 4, 0, 4, 0, 8, 0}}; // [in][out][element]
+  const double expected[][6] = {{2, 1, 3, -1, 6, 6}, {0.5, 0.25, 3, 4, 5, 6}};
+  ok(hx_operator_create(
+      context,
+      &(hx_operator_options){.in.restriction = keep(nodes), .factors = vector_of(HX_F64, 8, factors[0])},
+      &op));
+  hx_solver *solver =
+      solver_of(keep(op), (hx_solver_options){.preconditioner = HX_PRECONDITIONER_BLOCK_JACOBI});
+  hx_vector *r = vector_of(HX_F64, 6, (double[]){1, 2, 3, 4, 5, 6}), *z = zeros_like(r);
+  for (int n = 0; n < 2; n++) {
+    ok(hx_operator_set_factors(op, vector_of(HX_F64, 8, factors[n])));
+    ok(hx_solver_precondition(solver, r, z));
+    assert_close(z, vector_of(HX_F64, 6, expected[n]), 1e-15);
+  }
+}
+
+TEST(a_preconditioner_is_built_from_another_operator_and_follows_it) {
+  hx_space *space = curved_space();
+  hx_operator *op = transport(HX_F64, 1, 5);
+  hx_operator *other = helmholtz(space, (hx_helmholtz_options){1, 1e4, .mask = boundary_of(space, 1)});
+  hx_solver_options options = {.preconditioner = HX_PRECONDITIONER_MULTIGRID, .preconditioner_op = other};
+  hx_solver *solver = solver_of(op, options);
+  hx_vector *u, *b = random_source(op, HX_F64, &u), *x, *y;
+  const int64_t before = solve_from_zero(solver, b, &x).iterations;
+  ok(hx_operator_set_mass(other, 1, NULL));
+  assert_in_range(solve_from_zero(solver, b, &x).iterations, 1, before / 2);
+  assert_close(x, u, 1e-6);
+  options.preconditioner_op = helmholtz(space, (hx_helmholtz_options){1, 1, .mask = boundary_of(space, 1)});
+  solve_from_zero(solver_of(op, options), b, &y);
+  assert_same(x, y);
+
+  options.preconditioner_op = helmholtz(space, (hx_helmholtz_options){1, .mass = 1}); // with no mask
+  solve_from_zero(solver_of(op, options), b, &y);
+  assert_close(y, u, 1e-6);
+  hx_operator *loose = options.preconditioner_op;
+  options.preconditioner_op = other;
+  refused(hx_solver_create(loose, &options, &solver), "masks entry 0, which op does not");
+}
+
+static hx_status solve_roughly(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
+                               void *stream) {
+  (void)count, (void)stream;
+  ok(hx_vector_fill(*out, 0));
+  return hx_solver_solve(*(hx_solver **)solver, *in, *out, NULL);
+}
+
+// A solve to a tolerance is no linear map, and each cuts the residual tenfold.
+TEST(gmres_is_flexible_under_a_callback) {
+  hx_operator *op = transport(HX_F64, 1, 10);
+  hx_solver *inner = solver_of(op, (hx_solver_options){.rtol = 0.1});
+  hx_solver *outer =
+      solver_of(op, (hx_solver_options){.precondition = solve_roughly, .user = &inner, .rtol = 1e-12});
+  hx_vector *u, *b = random_source(op, HX_F64, &u), *x;
+  const hx_solver_result result = solve_from_zero(outer, b, &x);
+  assert_true(result.method == HX_GMRES && result.cycles == 1 && result.iterations <= 12);
+  assert_close(x, u, 1e-10);
+  inner = outer;
+  refused(hx_solver_solve(outer, b, zeros_like(b), NULL), "own callback");
+}
+
+static hx_status precondition_with(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
+                                   void *stream) {
+  (void)count, (void)stream;
+  return hx_solver_precondition(solver, *in, *out);
+}
+
+TEST(one_application_is_what_a_solve_applies) {
+  hx_space *space = curved_space();
+  const bool *mask = boundary_of(space, 1);
+  hx_operator *op = helmholtz(space, (hx_helmholtz_options){1, .mask = mask});
+  for (hx_preconditioner p = HX_PRECONDITIONER_NONE; p <= HX_PRECONDITIONER_BLOCK_JACOBI; p++) {
+    hx_solver *own = solver_of(op, (hx_solver_options){HX_CG, .preconditioner = p});
+    hx_vector *b = random_vector(HX_F64, nodes_of(space)), *x, *y;
+    solve_from_zero(own, b, &x);
+    solve_from_zero(solver_of(op, (hx_solver_options){HX_CG, .precondition = precondition_with, .user = own}),
+                    b, &y);
+    assert_same(x, y);
+    ok(hx_solver_precondition(own, b, x));
+    for (int64_t i = 0; i < nodes_of(space); i++) assert_true(!mask[i] || at(x, i) == at(b, i));
+  }
+}
+
+// ---- Time loops
+
+TEST(a_changed_operator_and_its_solver_have_the_bits_of_new_ones) {
+  EACH_PRECISION(precision) for (int order = 1; order <= 2; order++) {
+    hx_space *space =
+        box_space((hx_box_options){{4, 3}, order, .warp = 0.7}, (hx_space_options){.degree = 3});
+    hx_vector *k[2], *c[2], *b = random_vector(precision, nodes_of(space)), *x[2];
+    hx_operator *made[2][3];
+    for (int n = 0; n < 2; n++) {
+      k[n] = random_vector(precision, hx_space_points(space));
+      for (int64_t i = 0; i < hx_space_points(space); i++) set(k[n], i, 2 + at(k[n], i));
+      c[n] = random_vector(precision, 2 * nodes_of(space));
+      made[n][0] = helmholtz(space, (hx_helmholtz_options){1 + n, 3 + n, .precision = precision});
+      made[n][1] = helmholtz(space, (hx_helmholtz_options){0, 3 + n, k[n], .precision = precision});
+      ok(hx_operator_convection(space, &(hx_convection_options){.velocity = c[n]}, &made[n][2]));
+      keep(made[n][2]);
+    }
+    hx_solver *solvers[2][3];
+    for (int n = 0; n < 6; n++) {
+      hx_operator **ops = made[n / 3];
+      const hx_solver_options options = {
+          .preconditioner = n % 3 < 2 ? HX_PRECONDITIONER_MULTIGRID : HX_PRECONDITIONER_JACOBI, .rtol = 1e-2};
+      solvers[n / 3][n % 3] = solver_of(n % 3 < 2 ? ops[n % 3] : sum_of(ops[0], ops[2]), options);
+      solve_from_zero(solvers[n / 3][n % 3], b, x);
+    }
+    ok(hx_operator_set_diffusion(made[0][0], 2, NULL));
+    ok(hx_operator_set_diffusion(made[0][1], 0, k[1]));
+    for (int n = 0; n < 2; n++) ok(hx_operator_set_mass(made[0][n], 4, NULL));
+    ok(hx_operator_set_velocity(made[0][2], c[1], NULL));
+    for (int kind = 0; kind < 3; kind++) {
+      assert_same(act(made[0][kind], HX_APPLY, b), act(made[1][kind], HX_APPLY, b));
+      for (int n = 0; n < 2; n++) solve_from_zero(solvers[n][kind], b, &x[n]);
+      assert_same(x[0], x[1]);
+    }
+    refused(hx_operator_set_diffusion(made[0][0], 0, k[0]), "as a constant");
+    refused(hx_operator_set_diffusion(made[0][1], 1, NULL), "with values at the points");
+  }
+}
+
+TEST(the_null_space_comes_and_goes_with_the_mass) {
+  hx_space *space = curved_space();
+  hx_operator *op = helmholtz(space, (hx_helmholtz_options){1, .mass = 1});
+  hx_solver *solver = solver_of(op, (hx_solver_options){.preconditioner = HX_PRECONDITIONER_MULTIGRID});
+  hx_vector *b = random_vector(HX_F64, nodes_of(space)), *x;
+  for (int n = 1; n <= 3; n++) {
+    ok(hx_operator_set_mass(op, n % 2, NULL));
+    assert_int_equal(solve_from_zero(solver, b, &x).removed_source == 0, n % 2);
+  }
+  ok(hx_operator_set_diffusion(op, 0, NULL));
+  refused(hx_operator_set_mass(op, 0, NULL), "both be zero");
+}
+
+// A wave that moves through the nodes' numbers lies in a space of two vectors, whatever the operator does.
+TEST(earlier_solutions_give_the_guess_also_as_the_operator_changes) {
+  hx_space *space = curved_space();
+  const bool *mask = boundary_of(space, 1);
+  EACH_PRECISION(precision) for (int history = 0; history <= 6; history += 3) {
+    hx_operator *op = helmholtz(space, (hx_helmholtz_options){1, 1, .precision = precision, .mask = mask});
+    const double rtol = precision == HX_F64 ? 1e-9 : 1e-5;
+    hx_solver *solver = solver_of(op, (hx_solver_options){.rtol = rtol, .history = history});
+    for (int step = 0; step < 9; step++) {
+      hx_vector *u = vector_of(precision, nodes_of(space), NULL), *x;
+      for (int64_t i = 0; i < nodes_of(space); i++) set(u, i, mask[i] ? 0 : sin((double)i + 0.5 * step));
+      ok(hx_operator_set_mass(op, 1 + 50 * (step - step % 2), NULL));
+      const hx_solver_result result = solve_from_zero(solver, act(op, HX_APPLY, u), &x);
+      assert_close(x, u, 100 * rtol);
+      assert_true(result.first_residual <= result.rhs_norm);
+      assert_int_equal(result.first_residual < 100 * rtol * result.rhs_norm, history && step >= 2);
+    }
+  }
+}
+
+TEST(earlier_solutions_leave_boundary_values_and_any_units_alone) {
+  const double scales[] = {1, 1e200, 1e-200, 1, 3};
+  hx_operator *op = transport(HX_F64, 1, 10);
+  hx_solver *solver = solver_of(op, (hx_solver_options){.rtol = 1e-10, .history = 4});
+  hx_vector *source = random_vector(HX_F64, hx_operator_rows(op)),
+            *guess = random_vector(HX_F64, hx_operator_rows(op));
+  hx_vector *first = NULL;
+  for (int n = 0; n < COUNT(scales); n++) {
+    hx_vector *b = zeros_like(source), *x = zeros_like(source);
+    ok(hx_vector_combine(1, &scales[n], &source, b));
+    ok(hx_vector_combine(1, &scales[n], &guess, x));
+    ok(hx_solver_solve(solver, b, x, NULL));
+    ok(hx_vector_combine(1, &(double){1 / scales[n]}, &x, x));
+    assert_close(x, first = first ? first : x, 1e-8);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       ENTRY(its_cg_has_the_bits_of_the_one_call_form_each_time),
@@ -222,6 +428,15 @@ int main(void) {
       ENTRY(it_follows_its_operator_to_new_factors),
       ENTRY(a_slow_cycle_grows_unless_its_length_is_given),
       ENTRY(gmres_ends_with_a_cause_and_the_last_sound_iterate),
-      ENTRY(gmres_works_in_any_units)};
+      ENTRY(gmres_works_in_any_units),
+      ENTRY(block_jacobi_inverts_what_couples_the_unknowns_of_a_node),
+      ENTRY(block_jacobi_takes_interleaved_components_new_factors_and_singular_blocks),
+      ENTRY(a_preconditioner_is_built_from_another_operator_and_follows_it),
+      ENTRY(gmres_is_flexible_under_a_callback),
+      ENTRY(one_application_is_what_a_solve_applies),
+      ENTRY(a_changed_operator_and_its_solver_have_the_bits_of_new_ones),
+      ENTRY(the_null_space_comes_and_goes_with_the_mass),
+      ENTRY(earlier_solutions_give_the_guess_also_as_the_operator_changes),
+      ENTRY(earlier_solutions_leave_boundary_values_and_any_units_alone)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 // Usage: mpiexec -n N test_mpi_newton BACKEND...
-// Newton's method has the serial bits and endings, with the ranks taking the back ends in turn.
+// Newton's method and the solver object have the serial bits and endings, with the ranks taking the back ends
+// in turn.
 #include "twins.h"
 
 #include <hexact/mpi.h>
@@ -38,7 +39,6 @@ static ending solve(hx_context *on, const char *text, hx_newton_options options)
   const int64_t length = hx_form_length(keep(form), NULL), starts[] = {0, hx_form_length(form, "u"), length};
   ok(hx_vector_borrow(on, HX_F64, length, HX_HOST, zeroed(length, sizeof(double)), &u));
   ending end = {0};
-  options.preconditioner = HX_PRECONDITIONER_JACOBI;
   options.user = on;
   end.status = hx_form_solve(form, &options, keep(u), &end.result);
   for (int n = 0; n < 2; n++) {
@@ -61,6 +61,8 @@ static void assert_ends_alike(const char *text, hx_newton_options options, hx_st
 TEST(it_has_the_serial_bits) {
   assert_ends_alike(FLOW "residual: inner(grad(u), grad(v)) + dot(grad(u) * u, v) - p * div(v) - q * div(u)",
                     (hx_newton_options){.rtol = 1e-4}, HX_SUCCESS, "");
+  assert_ends_alike(FLOW "energy: inner(sym(grad(u)), sym(grad(u))) + (u[0] - u[1])^2 + exp(p) - 2 * p",
+                    (hx_newton_options){.preconditioner = HX_PRECONDITIONER_BLOCK_JACOBI}, HX_SUCCESS, "");
 }
 
 TEST(all_ranks_end_together) {
@@ -73,11 +75,66 @@ TEST(all_ranks_end_together) {
                     HX_NOT_FINITE, "sqrt(p");
 }
 
+static hx_status precondition_with(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
+                                   void *stream) {
+  (void)count, (void)stream;
+  return hx_solver_precondition(solver, *in, *out);
+}
+
+// Steps of convection and diffusion, with a new time step and velocity for each. Returns the last digest.
+static uint64_t march(hx_context *on, bool calls_back, hx_solver_result *last) {
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_vector *b = NULL, *x = NULL, *velocity = NULL;
+  hx_operator *terms[2] = {NULL}, *op = NULL;
+  hx_solver *inner = NULL, *outer = NULL;
+  ok(hx_mesh_box(on, &(hx_box_options){.cells = {2, 2}, .warp = 0.5}, &mesh));
+  ok(hx_space_create(keep(mesh), &(hx_space_options){.degree = 3}, &space));
+  const int64_t nodes = hx_space_nodes(keep(space));
+  bool *mask = zeroed(nodes, sizeof *mask);
+  ok(hx_space_mark(space, "xmin", mask));
+  hx_vector **const vectors[] = {&b, &x, &velocity};
+  for (int n = 0; n < 3; n++) {
+    ok(hx_vector_create(on, HX_F64, n < 2 ? nodes : 2 * nodes, vectors[n]));
+    ok(hx_restriction_randomize(hx_space_restriction(space), n, keep(*vectors[n])));
+  }
+  ok(hx_operator_helmholtz(space, &(hx_helmholtz_options){1, 1, .mask = mask}, &terms[0]));
+  ok(hx_operator_convection(space, &(hx_convection_options){.velocity = velocity}, &terms[1]));
+  ok(hx_operator_sum(on, 2, (hx_operator *[]){keep(terms[0]), keep(terms[1])}, &op));
+  const hx_solver_options built_in = {
+      .preconditioner = HX_PRECONDITIONER_MULTIGRID, .preconditioner_op = terms[0], .history = 3};
+  ok(hx_solver_create(keep(op), &built_in, &inner));
+  ok(hx_solver_create(
+      op, &(hx_solver_options){.precondition = precondition_with, .user = keep(inner), .history = 3},
+      &outer));
+  keep(outer);
+  for (int step = 0; step < 5; step++) {
+    ok(hx_operator_set_mass(terms[0], 10 + step, NULL));
+    ok(hx_vector_combine(1, &(double){1.1}, &velocity, velocity));
+    ok(hx_operator_set_velocity(terms[1], velocity, NULL));
+    ok(hx_solver_solve(calls_back ? outer : inner, b, x, last));
+  }
+  uint64_t digest = 0;
+  ok(hx_restriction_digest(hx_space_restriction(space), x, &digest));
+  return digest;
+}
+
+TEST(a_time_loop_has_the_serial_bits) {
+  hx_solver_result serial, shared;
+  const uint64_t digest = march(context, false, &serial);
+  assert_true(serial.iterations > 0 && serial.first_residual < 1e-3 * serial.rhs_norm);
+  for (int calls_back = 0; calls_back < 2; calls_back++) {
+    assert_true(march(spread, calls_back, &shared) == digest);
+    assert_memory_equal(&shared, &serial, sizeof serial);
+  }
+}
+
 int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  const struct CMUnitTest tests[] = {ENTRY(it_has_the_serial_bits), ENTRY(all_ranks_end_together)};
+  const struct CMUnitTest tests[] = {ENTRY(it_has_the_serial_bits), ENTRY(all_ranks_end_together),
+                                     ENTRY(a_time_loop_has_the_serial_bits)};
   if (argc < 2 || hx_context_create_mpi(argv[1 + rank % (argc - 1)], MPI_COMM_WORLD, &spread) != HX_SUCCESS ||
       cmocka_run_group_tests(tests, NULL, NULL))
     MPI_Abort(MPI_COMM_WORLD, 1);

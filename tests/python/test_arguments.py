@@ -105,7 +105,12 @@ def good_calls(folder):
         call(
             op.solve, b=u, x=like(u), preconditioner="none", rtol=0.1, atol=0.1, max_iterations=9, monitor=max
         ),
-        call(Solver, operator=op, **solver),
+        call(op.set_mass, mass=2.0),
+        call(Operator.helmholtz(space, diffusion=local).set_diffusion, diffusion=local),
+        call(Operator.convection(space, random((3, 8))).set_velocity, velocity=random((3, 8))),
+        call(op.choose_preconditioner),
+        call(Solver, operator=op, **solver | {"preconditioner": "jacobi"}, preconditioner_op=op, history=2),
+        call(Solver(op).precondition, r=u, out=like(u)),
         call(Solver(op).solve, b=u, x=like(u), monitor=max),
         call(Form, space=space, text=text, spaces={"k": space}, dtype=float),
         call(form.set, name="a", value=np.array(2.0)),

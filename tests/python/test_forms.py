@@ -154,6 +154,46 @@ class Solvers(unittest.TestCase):
         self.assertEqual(in_threads(lambda _: solver.solve(b).iterations, 2), [iterations] * 2)
         self.assertEqual(seen, list(range(iterations + 1)))
 
+    def test_a_function_preconditions(self):
+        op, b = helmholtz(), random(70)
+        inner = Solver(op, preconditioner="multigrid")
+        built_in = Solver(op, method="gmres", preconditioner="multigrid").solve(b)
+        np.testing.assert_array_equal(Solver(op, preconditioner=inner.precondition).solve(b).x, built_in.x)
+        rough = Solver(op, rtol=0.1)
+        nested = Solver(op, preconditioner=lambda r: rough.solve(r).x)
+        self.assertEqual(in_threads(lambda _: nested.solve(b).iterations <= 9, 2), [True] * 2)
+        np.testing.assert_array_equal(Solver(op, preconditioner=lambda r: 2 * r).precondition(b), 2 * b)
+
+    def test_what_a_preconditioner_raises_ends_the_solve(self):
+        def interrupted(r):
+            raise KeyboardInterrupt
+
+        op, b = helmholtz(), random(70)
+        with self.assertRaises(KeyboardInterrupt):
+            Solver(op, preconditioner=interrupted).solve(b)
+        with self.assertRaisesRegex(ValueError, "preconditioner's result"):
+            Solver(op, preconditioner=lambda r: r[1:]).solve(b)
+        solver = Solver(op, preconditioner=lambda r: solver.precondition(r))
+        with self.assertRaisesRegex(ValueError, "own callback"):
+            solver.solve(b)
+
+    def test_it_follows_coefficients_and_remembers_solutions(self):
+        space, b = make_space(), random(70)
+        diffusion = Operator.helmholtz(space, diffusion=1, mass=1)
+        convection = Operator.convection(space, np.zeros((space.basis.dimension, 70)))
+        op = Operator.sum(diffusion, convection)
+        solver = Solver(op, preconditioner="multigrid", preconditioner_op=diffusion, rtol=1e-10, history=2)
+        diffusion.set_mass(5)
+        diffusion.set_diffusion(2)
+        convection.set_velocity(np.ones((space.basis.dimension, 70)))
+        first = solver.solve(b)
+        fresh = Operator.helmholtz(space, diffusion=2, mass=5)
+        np.testing.assert_allclose(fresh @ first.x + convection @ first.x, b, atol=1e-8)
+        self.assertEqual(solver.solve(2 * b).iterations, 0)
+        self.assertEqual(fresh.choose_preconditioner(), "jacobi")
+        with self.assertRaisesRegex(ValueError, "not made by"):
+            op.set_mass(1)
+
     def test_a_solve_that_stops_short(self):
         with self.assertRaises(NotConverged) as caught:
             Solver(helmholtz(), max_iterations=2).solve(random(70))

@@ -46,6 +46,7 @@ HX_GRADIENT_COLLOCATED = 2
 HX_PRECONDITIONER_NONE = 0
 HX_PRECONDITIONER_JACOBI = 1
 HX_PRECONDITIONER_MULTIGRID = 2
+HX_PRECONDITIONER_BLOCK_JACOBI = 3
 HX_FORM_UNKNOWN = 0
 HX_FORM_TEST = 1
 HX_FORM_PARAM = 2
@@ -328,6 +329,9 @@ class hx_solver_options(ct.Structure):
         ("keep_constants", ct.c_bool),
         ("monitor", hx_cg_monitor),
         ("user", ct.c_void_p),
+        ("preconditioner_op", ct.c_void_p),
+        ("precondition", hx_cg_callback),
+        ("history", ct.c_int),
     )
 
 
@@ -355,6 +359,7 @@ class hx_newton_options(ct.Structure):
         ("max_steps", ct.c_int),
         ("monitor", hx_cg_monitor),
         ("user", ct.c_void_p),
+        ("unpreconditioned", ct.c_bool),
     )
 
 
@@ -366,6 +371,7 @@ class hx_newton_result(ct.Structure):
         ("rhs_norm", ct.c_double),
         ("first_residual", ct.c_double),
         ("last_residual", ct.c_double),
+        ("preconditioner", ct.c_int),
     )
 
 
@@ -458,7 +464,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_mesh_get_info_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_info), ct.c_size_t,),
     "hx_space_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_space_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_helmholtz_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_helmholtz_options), ct.c_size_t, ct.c_void_p,),
+    "hx_operator_set_diffusion": (ct.c_int, ct.c_void_p, ct.c_double, ct.c_void_p,),
+    "hx_operator_set_mass": (ct.c_int, ct.c_void_p, ct.c_double, ct.c_void_p,),
     "hx_operator_convection_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_convection_options), ct.c_size_t, ct.c_void_p,),
+    "hx_operator_set_velocity": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_operator_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_operator_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_set_factors": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_operator_sum": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p,),
@@ -485,6 +494,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_restriction_offsets": (ct.c_void_p, ct.c_void_p,),
     "hx_solver_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_solver_options), ct.c_size_t, ct.c_void_p,),
     "hx_solver_solve_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_solver_result), ct.c_size_t,),
+    "hx_solver_precondition": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
+    "hx_choose_preconditioner": (ct.c_int, ct.c_void_p, ct.c_void_p,),
     "hx_form_solve_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_newton_options), ct.c_size_t, ct.c_void_p, ct.POINTER(hx_newton_result), ct.c_size_t,),
     "hx_sum_add": (ct.c_int, ct.POINTER(hx_sum), ct.c_int64, ct.c_void_p,),
     "hx_sum_merge": (ct.c_int, ct.POINTER(hx_sum), ct.POINTER(hx_sum),),

@@ -166,7 +166,7 @@ class Form(Handle):
         u: Array | None = None,
         *,
         method: Method = "cg_or_gmres",
-        preconditioner: Preconditioner = "jacobi",
+        preconditioner: Preconditioner | None = None,
         rtol: float = 0,
         atol: float = 0,
         max_steps: int = 0,
@@ -174,14 +174,21 @@ class Form(Handle):
         restart: int = 0,
         monitor: Monitor | None = None,
     ) -> Root:
-        """Newton's method. u holds the first guess, by default that of `start`, and is overwritten."""
+        """Newton's method. u holds the first guess, by default that of `start`, and is overwritten.
+
+        The default preconditioner is multigrid where it pays, and otherwise Jacobi.
+        """
+        named = (
+            None if preconditioner is None else enumerator("preconditioner", preconditioner, Preconditioner)
+        )
         unknown = output(
             self.context, self.start() if u is None else u, self._shapes[0], self.dtype, name="u"
         )
         options = filled(
             _api.hx_newton_options,
             method=enumerator("method", method, Method),
-            preconditioner=enumerator("preconditioner", preconditioner, Preconditioner),
+            preconditioner=named or 0,
+            unpreconditioned=named == _api.HX_PRECONDITIONER_NONE,
             rtol=rtol,
             atol=atol,
             max_steps=max_steps,

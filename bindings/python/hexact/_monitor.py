@@ -1,10 +1,11 @@
-"""The callback of a solve, through which a Ctrl-C or a monitor's exception ends it.
+"""The callbacks of a solve, through which a Ctrl-C or an exception of the user's own functions ends it.
 
 ctypes prints and forgets an exception that leaves a callback. A function cannot catch them all, since Python runs
 the handlers of pending signals as it enters one, before any `try`. A generator resumes inside its `try`.
 """
 
 import ctypes as ct
+import functools
 import itertools
 import threading
 from collections.abc import Callable, Generator
@@ -29,7 +30,7 @@ def watch(
     """Is sent each residual, and then None."""
     try:
         iterations, held_once = itertools.count(), (1, threading.get_ident())
-        while (residual := (yield _api.HX_SUCCESS)) is not None:
+        while (residual := (yield _api.HX_SUCCESS)) is not None and not raised:
             if monitor is not None:
                 try:
                     guard.lock.release()  # the monitor may wait for another thread's call
@@ -40,6 +41,33 @@ def watch(
         raised += [error]
     while True:
         yield _api.HX_ERROR_CALLBACK
+
+
+def serve(
+    guard: Guard, work: Callable[[int, int], None], raised: list[BaseException]
+) -> Generator[int, int | None, None]:
+    """Is sent the first four arguments of each hx_cg_callback, and then None. The monitor reports its failure."""
+    try:
+        held_once = 1, threading.get_ident()
+        while (yield 0) is not None:  # the user's pointer
+            yield 0  # the count, which is 1
+            inputs = yield 0
+            outputs = yield 0
+            try:
+                guard.lock.release()
+                work(inputs or 0, outputs or 0)
+            finally:
+                guard.lock._acquire_restore(held_once)
+    except BaseException as error:  # noqa: BLE001 (it is raised again after the solve)
+        raised += [error]
+    while True:
+        yield 0
+
+
+def as_list_callback(listener: Callable[[int], int]) -> Any:
+    """`min` hands each argument to its key, with no Python code between, and returns the first: 0, a success."""
+    signature = ct.CFUNCTYPE(ct.c_int, ct.c_size_t, ct.c_int, ct.c_size_t, ct.c_size_t)
+    return ct.cast(signature(functools.partial(min, key=listener)), _api.hx_cg_callback)
 
 
 def as_callback(listener: Listener | None) -> Any:
@@ -53,15 +81,20 @@ class Relay:
     __call__: Listener
 
 
-def monitored(guard: Guard, monitor: Monitor | None, solve: Callable[[Listener | None], Outcome]) -> Outcome:
-    """Calls `solve` with a listener, if one is needed, and then raises what was raised in that."""
+def monitored(
+    guard: Guard,
+    monitor: Monitor | None,
+    solve: Callable[[Listener | None], Outcome],
+    shared: list[BaseException] | None = None,
+) -> Outcome:
+    """Calls `solve` with a listener, if one is needed, and then raises what was raised in that, or in `shared`."""
     if not callable(monitor):
         if monitor:
             raise wrong_type("monitor", monitor, "callable")
         monitor = None
-    raised: list[BaseException] = []
+    raised = [] if shared is None else shared
     with guard.solving:
-        if monitor is None and threading.current_thread() is not threading.main_thread():
+        if monitor is None and shared is None and threading.current_thread() is not threading.main_thread():
             return solve(None)  # signals are handled in the main thread alone
         watcher = watch(guard, monitor, raised)
         try:

@@ -1,7 +1,8 @@
 """Operators, their matrices, and solves."""
 
+import ctypes as ct
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import scipy.sparse
@@ -70,11 +71,20 @@ def coefficient(
     return real(name, float(value) if isinstance(value, str) else value), None
 
 
+def borrow_velocity(space: Space, velocity: Array, dtype: DTypeLike | None = None) -> tuple[Vector, bool]:
+    """The vector, and whether it is at the points."""
+    given = borrow(space.context, velocity, "velocity", dtype=dtype)
+    at_points = len(given.shape) == 3
+    check_shape(given, "velocity", (space.basis.dimension, *(space._points if at_points else (space.nodes,))))
+    return given, at_points
+
+
 class Operator(Handle, LinearOperator):  # type: ignore[misc]
     """Made by helmholtz, convection, from_factors or sum. Vectors are flat, or [component, node]."""
 
     context: Context = fixed()
     shape: Shape = fixed()
+    _space: Space | None = None  # of a built-in operator
 
     def __init__(
         self,
@@ -88,6 +98,8 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             raise TypeError("an Operator is made by Operator.helmholtz, convection, from_factors or sum")
         self._create(context, constructor, *arguments)
         self._describe(context, dtype, shapes)
+        if isinstance(arguments[0], Space):
+            self._space = arguments[0]
 
     def _describe(self, context: Context, dtype: DTypeLike, shapes: tuple[Shape, Shape]) -> None:
         self.context, self._shapes = context, shapes  # of the input and the output
@@ -128,9 +140,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     ) -> "Operator":
         """(v, c . grad u), with c as [dimension, node] or [dimension, element, point]."""
         shape, table = vector_shape(components, expect("space", space, Space).nodes), Tables()
-        given = borrow(space.context, velocity, "velocity")
-        at_points = len(given.shape) == 3
-        check_shape(given, "velocity", (space.basis.dimension, *(space._points if at_points else shape[1:])))
+        given, at_points = borrow_velocity(space, velocity)
         options = filled(
             _api.hx_convection_options,
             mask=table(mask, "mask", bool, shape),
@@ -180,6 +190,35 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             len(terms),
             pointers(terms),
         )
+
+    def _set_coefficient(self, name: str, value: float | Array) -> None:
+        if self._space is None:
+            raise ValueError(f"the operator was not made by Operator.helmholtz with a {name}")
+        self.context._call(
+            f"hx_operator_set_{name}", self, *coefficient(self._space, value, name, self.dtype)
+        )
+
+    def set_diffusion(self, diffusion: float | Array) -> None:
+        """In place, so that sums and solvers follow. It stays a number, or stays [element, point]."""
+        self._set_coefficient("diffusion", diffusion)
+
+    def set_mass(self, mass: float | Array) -> None:
+        """As set_diffusion."""
+        self._set_coefficient("mass", mass)
+
+    def set_velocity(self, velocity: Array) -> None:
+        """In place, in either shape."""
+        if self._space is None:
+            raise ValueError("the operator was not made by Operator.convection")
+        given, at_points = borrow_velocity(self._space, velocity, self.dtype)
+        self.context._call("hx_operator_set_velocity", self, *((None, given) if at_points else (given, None)))
+
+    def choose_preconditioner(self) -> Preconditioner:
+        """Multigrid where it should repay its set-up in one solve, and otherwise Jacobi."""
+        choice = ct.c_int()
+        self.context._call("hx_choose_preconditioner", self, ct.byref(choice))
+        names: tuple[Preconditioner, ...] = get_args(Preconditioner)
+        return names[choice.value]
 
     def prepare(self) -> None:
         """After this, applying it to device arrays allocates nothing, so a graph can capture that."""

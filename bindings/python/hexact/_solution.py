@@ -7,7 +7,7 @@ from ._arrays import Array
 from ._library import Error, error_of
 
 Method = Literal["cg_or_gmres", "cg", "gmres"]
-Preconditioner = Literal["none", "jacobi", "multigrid"]
+Preconditioner = Literal["none", "jacobi", "multigrid", "block_jacobi"]
 
 
 class Solution(NamedTuple):

@@ -110,13 +110,76 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
   return hx_end(&call);
 }
 
-// A nodal velocity at the points, [dimension][element][point], for hx_device_release.
-static void *interpolate_velocity(hx_space *space, const hx_vector *velocity) {
+// Sets the mass or the diffusion, whose bit of the pattern is `kind`.
+static void set_coefficient(hx_operator *op, int kind, double constant, const hx_vector *at_points) {
+  hx_report *report = &op->object.context->report;
+  hx_term *term = op->terms[0];
+  hx_physics physics = term->physics;
+  const char *name = kind == HX_MASS ? "mass" : "diffusion";
+  const void *values = kind == HX_MASS ? physics.mass_at : physics.diffusion_at;
+  *(kind == HX_MASS ? &physics.mass : &physics.diffusion) = constant;
+  if (!(HX_REQUIRE(report, op->space && physics.pattern & kind,
+                   "the operator was not made by hx_operator_helmholtz with a %s", name) &&
+        HX_REQUIRE(report, !at_points == !values || !term->elements,
+                   "the operator's %s was made %s, and must stay so", name,
+                   values ? "with values at the points" : "as a constant") &&
+        check_coefficient(op->space, op->precision, name, constant, "at_points", at_points) &&
+        HX_REQUIRE(report,
+                   at_points || physics.mass != 0 || physics.diffusion != 0 || physics.mass_at ||
+                       physics.diffusion_at || !term->elements,
+                   "diffusion and mass would both be zero")))
+    return;
+  if (values)
+    hx_device_copy(op->arena.device, HX_ON_DEVICE, (void *)values, hx_input(at_points),
+                   (size_t)hx_space_points(op->space) * hx_real_size(op->precision));
+  term->physics = physics;
+  term->version++;
+  if (term->factors) hx_space_evaluate(op->space, op->precision, HX_WANT_FACTORS, &physics, term->factors);
+}
+
+hx_status hx_operator_set_diffusion(hx_operator *op, double diffusion, const hx_vector *at_points) {
+  hx_call call;
+  if (hx_begin(&call, hx_either(op, at_points), __func__) && HX_GIVEN(call.report, op))
+    set_coefficient(op, HX_DIFFUSION, diffusion, at_points);
+  return hx_end(&call);
+}
+
+hx_status hx_operator_set_mass(hx_operator *op, double mass, const hx_vector *at_points) {
+  hx_call call;
+  if (hx_begin(&call, hx_either(op, at_points), __func__) && HX_GIVEN(call.report, op))
+    set_coefficient(op, HX_MASS, mass, at_points);
+  return hx_end(&call);
+}
+
+// ---- Convection
+
+static bool check_velocity(const hx_space *space, hx_precision precision, const hx_vector *nodal,
+                           const hx_vector *at_points) {
+  hx_context *context = space->object.context;
+  return HX_REQUIRE(&context->report, !nodal != !at_points, "give either velocity or velocity_at_points") &&
+         hx_check_vector(context, nodal ? nodal : at_points, nodal ? "velocity" : "velocity_at_points",
+                         precision,
+                         space->basis->dimension * (nodal ? hx_space_nodes(space) : hx_space_points(space)));
+}
+
+typedef struct {
+  hx_physics physics;
+  void *interpolated; // a nodal velocity at the points, for hx_device_release
+} flow;
+
+static flow flow_of(hx_space *space, hx_precision precision, const hx_vector *nodal,
+                    const hx_vector *at_points) {
   const int d = space->basis->dimension;
-  void *at_points = hx_device_allocate(space->object.context->device, d * hx_space_points(space),
-                                       hx_real_size(velocity->precision));
-  hx_space_interpolate(space, space->basis, d, hx_space_nodes(space), velocity, at_points);
-  return at_points;
+  flow f = {.physics.pattern = HX_CONVECTION};
+  if (nodal) {
+    f.interpolated = hx_device_allocate(space->object.context->device, d * hx_space_points(space),
+                                        hx_real_size(precision));
+    hx_space_interpolate(space, space->basis, d, hx_space_nodes(space), nodal, f.interpolated);
+  }
+  const void *velocity = nodal ? f.interpolated : hx_input(at_points);
+  for (int i = 0; i < d; i++)
+    f.physics.velocity_at[i] = hx_at(velocity, precision, i * hx_space_points(space));
+  return f;
 }
 
 hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_options *options, size_t size,
@@ -125,21 +188,29 @@ hx_status hx_operator_convection_sized(hx_space *space, const hx_convection_opti
   hx_convection_options o;
   if (hx_begin_together(&call, space, __func__) && HX_GIVEN(call.report, op) &&
       hx_read_options(call.report, &o, sizeof o, options, size) && check_components(space, &o.components) &&
-      check_derivative(space) &&
-      HX_REQUIRE(call.report, !o.velocity != !o.velocity_at_points,
-                 "give either velocity or velocity_at_points")) {
-    const int d = space->basis->dimension;
-    const hx_vector *given = o.velocity ? o.velocity : o.velocity_at_points;
-    if (hx_check_vector(call.context, given, o.velocity ? "velocity" : "velocity_at_points", given->precision,
-                        d * (o.velocity ? hx_space_nodes(space) : hx_space_points(space)))) {
-      void *interpolated = o.velocity ? interpolate_velocity(space, given) : NULL;
-      const void *velocity = o.velocity ? interpolated : hx_input(given);
-      hx_physics physics = {.pattern = HX_CONVECTION};
-      for (int i = 0; i < d; i++)
-        physics.velocity_at[i] = hx_at(velocity, given->precision, i * hx_space_points(space));
-      create(space, given->precision, o.components, o.mask, &physics, op);
-      hx_device_release(call.context->device, interpolated);
+      check_derivative(space)) {
+    const hx_precision precision = hx_vector_precision(o.velocity ? o.velocity : o.velocity_at_points);
+    if (check_velocity(space, precision, o.velocity, o.velocity_at_points)) {
+      const flow f = flow_of(space, precision, o.velocity, o.velocity_at_points);
+      create(space, precision, o.components, o.mask, &f.physics, op);
+      hx_device_release(call.context->device, f.interpolated);
     }
+  }
+  return hx_end(&call);
+}
+
+hx_status hx_operator_set_velocity(hx_operator *op, const hx_vector *velocity,
+                                   const hx_vector *velocity_at_points) {
+  hx_call call;
+  if (hx_begin(&call, hx_either(op, hx_either(velocity, velocity_at_points)), __func__) &&
+      HX_GIVEN(call.report, op) &&
+      HX_REQUIRE(call.report, op->space && op->terms[0]->physics.pattern == HX_CONVECTION,
+                 "the operator was not made by hx_operator_convection") &&
+      check_velocity(op->space, op->precision, velocity, velocity_at_points)) {
+    const flow f = flow_of(op->space, op->precision, velocity, velocity_at_points);
+    op->terms[0]->version++;
+    hx_space_evaluate(op->space, op->precision, HX_WANT_FACTORS, &f.physics, op->terms[0]->factors);
+    hx_device_release(call.context->device, f.interpolated);
   }
   return hx_end(&call);
 }
