@@ -5,7 +5,7 @@ add_executable(hexact_command
   info.c check.c
   solve.c solve_arguments.c solve_form.c solve_helmholtz.c solve_output.c
   domain.c expression.c manufactured.c section.c settings.c
-  bench.c bench_arguments.c bench_dense.c bench_timing.c bench_works.c)
+  bench.c bench_arguments.c bench_data.c bench_dense.c bench_solids.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)
 find_package(Threads REQUIRED)
 target_link_libraries(hexact_command PRIVATE hexact::hexact hexact_conformance hexact_host Threads::Threads m)

@@ -60,10 +60,8 @@ static void print_json(const bench_run *run, const bench_case *c, const measurem
   put_integer(&out, "dofs", c->dofs);
   put_direction(&out, "", &m[0], compulsory_bytes(c), run->copy_rate);
   if (c->work->transposed) put_direction(&out, "transposed_", &m[1], compulsory_bytes(c), run->copy_rate);
-  if (c->op) {
-    put_measurement(&out, "apply_gdofs", 1e-9 * (double)c->dofs / m[0].seconds);
-    put_measurement(&out, "cg_gdofs", 1e-9 * (double)c->dofs / cg_seconds);
-  }
+  if (c->nodes) put_measurement(&out, "apply_gdofs", 1e-9 * (double)c->dofs / m[0].seconds);
+  if (c->work->has_cg) put_measurement(&out, "cg_gdofs", 1e-9 * (double)c->dofs / cg_seconds);
   if (c->assembled) {
     put_text(&out, "basis", basis_names[c->dense]);
     put_measurement(&out, "gentries", gentries(c, &m[0]));
@@ -110,7 +108,7 @@ static bool measure(const bench_run *run, bench_case *c, const char *candidate) 
     m[i].digest = digest_of(c, results[i]);
   }
   measurement cg = m[0];
-  if (c->op) cg.seconds = time_cg_iteration(c, m[0].seconds);
+  if (c->work->has_cg) cg.seconds = time_cg_iteration(c, m[0].seconds);
 
   if (run->json) {
     print_json(run, c, m, cg.seconds);
@@ -118,7 +116,7 @@ static bool measure(const bench_run *run, bench_case *c, const char *candidate) 
   }
   for (int i = 0; i < directions; i++)
     print_row(run, c, i == 1 ? "transposed" : c->assembled ? "assemble" : "apply", &m[i], true);
-  if (c->op) print_row(run, c, "CG step", &cg, false);
+  if (c->work->has_cg) print_row(run, c, "CG step", &cg, false);
   return true;
 }
 

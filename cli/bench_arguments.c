@@ -16,6 +16,10 @@ static const char help[] =
     "  convect-space            the same, with the geometry recomputed\n"
     "  dot                      a reproducible dot product\n"
     "  assemble                 the element matrices of bp3\n"
+    "  elasticity               the Jacobian of a linear solid, as a form at degree + 1 Gauss points\n"
+    "  neo-residual             the residual of a Neo-Hookean solid, likewise\n"
+    "  neo-jacobian             its Jacobian\n"
+    "  dense-apply              diffusion with dense tables and a stored D, at the sizes of tetrahedra\n"
     "bp1 to bp6 also time an iteration of unpreconditioned CG.\n\n"
     "  --degree P[,P...]        1 to 15 (default 3)\n"
     "  --dofs N                 unknowns, as nearly as whole elements allow, such as 2e7 (default 1e6)\n"
@@ -79,7 +83,7 @@ bench_run parse_bench_run(int argc, char **argv) {
   if (shape->components == 0) shape->components = work->components ? work->components : 1;
   if (work->components && shape->components != work->components)
     refuse("%s needs --components %d, not %d", work->name, work->components, shape->components);
-  if (shape->dense && strcmp(work->name, "assemble") != 0)
+  if (shape->dense && strcmp(work->name, "assemble") != 0 && strcmp(work->name, "dense-apply") != 0)
     refuse("%s needs --basis tensor, not dense", work->name);
   parse_degrees(&run, degrees);
   if (!work->has_elements) {

@@ -1,70 +1,8 @@
 // The works that hexact bench times: their data, and the entries that each must move.
 #include "bench.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-enum { FIELD_SEED = 1, VELOCITY_SEED = 2 };
-
-// Hands an object to the case, which releases it.
-static void *own(bench_case *c, void *object) { return c->owned[c->owned_count++] = object; }
-
-void release_case(bench_case *c) {
-  while (c->owned_count > 0) hx_release(c->owned[--c->owned_count]);
-}
-
-static hx_vector *owned_vector(bench_case *c, int64_t length) {
-  return own(c, new_vector(c->context, c->precision, length));
-}
-
 static hx_vector *owned_part(bench_case *c, hx_vector *whole, int index, int parts) {
-  return own(c, new_part(c->context, whole, index, parts));
-}
-
-// [component][element][node] of test data.
-static hx_vector *random_field(bench_case *c, int components, int64_t element_nodes, uint64_t seed) {
-  hx_vector *field = owned_vector(c, components * c->elements * element_nodes);
-  require(c->context, hx_vector_randomize(field, c->elements, element_nodes, seed));
-  return field;
-}
-
-static double power(double base, int exponent) {
-  double result = 1;
-  for (int i = 0; i < exponent; i++) result *= base;
-  return result;
-}
-
-static int64_t nearest_count(double value) { return value < 1 ? 1 : llround(value); }
-
-// A nearly cubic box whose prod_d (cells_d per_cell + extra) is close to `target`.
-static hx_box_options box_near(double target, int dimension, int per_cell, int extra) {
-  hx_box_options box = {0};
-  for (int d = 0; d < dimension - 1; d++) {
-    box.cells[d] = 1;
-    while (power(((double)box.cells[d] + 0.5) * per_cell + extra, dimension - d) < target) box.cells[d]++;
-    target /= (double)(box.cells[d] * per_cell + extra);
-  }
-  box.cells[dimension - 1] = nearest_count((target - extra) / per_cell);
-  return box;
-}
-
-// Makes the space, and returns the count of its mesh's nodes. Sizes count shared nodes once if `shared`.
-static double make_space(bench_case *c, bool shared) {
-  const double target = (double)c->requested_dofs / c->components;
-  hx_box_options box = box_near(target, c->dimension, shared ? c->degree : c->degree + 1, shared ? 1 : 0);
-  box.order = c->curved ? c->degree : 1;
-  box.warp = 0.5;
-  hx_mesh *mesh = NULL;
-  require(c->context, hx_mesh_box(c->context, &box, &mesh));
-  const hx_space_options options = {.degree = c->degree, .quadrature = c->work->quadrature};
-  require(c->context, hx_space_create(mesh, &options, &c->space));
-  own(c, c->space);
-  hx_release(mesh);
-  c->elements = hx_restriction_elements(hx_space_restriction(c->space));
-
-  double mesh_nodes = 1;
-  for (int d = 0; d < c->dimension; d++) mesh_nodes *= (double)(box.cells[d] * box.order + 1);
-  return mesh_nodes;
+  return hold(c, new_part(c->context, whole, index, parts));
 }
 
 // The input, the output, and each coordinate of the mesh once.
@@ -75,16 +13,14 @@ static void set_up_operator(bench_case *c) {
                                         .components = c->components,
                                         .precision = c->precision};
   require(c->context, hx_operator_helmholtz(c->space, &options, &c->op));
-  own(c, c->op);
-  c->dofs = hx_operator_rows(c->op);
-  c->entries = 2 * (double)c->dofs + c->dimension * mesh_nodes;
-  c->in = owned_vector(c, c->dofs);
-  c->out = owned_vector(c, c->dofs);
+  hold(c, c->op);
+  make_shared_vectors(c, hx_space_restriction(c->space));
+  c->entries += c->dimension * mesh_nodes;
   c->spare = owned_vector(c, c->dofs);
-  require(c->context, hx_restriction_randomize(hx_space_restriction(c->space), FIELD_SEED, c->in));
 }
 
 static hx_status apply_operator(bench_case *c) { return hx_operator_apply(c->op, c->in, c->out); }
+static hx_status residual(bench_case *c) { return hx_form_residual(c->form, c->in, c->out); }
 
 // The element matrices, and the mesh's coordinates or the factors of D. A large result is streamed.
 static void set_up_assembly(bench_case *c) {
@@ -93,7 +29,7 @@ static void set_up_assembly(bench_case *c) {
   const hx_helmholtz_options options = {.diffusion = 1, .precision = c->precision};
   if (c->dense) c->assembled = dense_diffusion(c);
   else require(c->context, hx_operator_helmholtz(c->space, &options, &c->assembled));
-  own(c, c->assembled);
+  hold(c, c->assembled);
   c->dofs = hx_space_nodes(c->space);
   const int64_t size = hx_coo_entries(c->assembled, 0, 1);
   const int64_t factors = hx_space_points(c->space) * c->dimension * (c->dimension + 1) / 2;
@@ -115,7 +51,7 @@ static hx_status assemble(bench_case *c) {
 static void set_up_basis(bench_case *c, int directions) {
   const hx_lagrange_options options = {.dimension = c->dimension, .nodes = c->degree + 1};
   require(c->context, hx_basis_lagrange(c->context, &options, &c->basis));
-  own(c, c->basis);
+  hold(c, c->basis);
   const int64_t nodes = (int64_t)power(c->degree + 1, c->dimension);
   const int64_t points = (int64_t)power(c->degree + 2, c->dimension);
   c->elements = nearest_count((double)c->requested_dofs / (double)(c->components * nodes));
@@ -161,7 +97,7 @@ static void set_up_space_convection(bench_case *c) {
   c->entries = (double)points * (2 * c->components + 3 + (c->curved ? 3 : 0));
   c->out = owned_vector(c, c->dofs);
   c->in = random_field(c, c->components, points / c->elements, FIELD_SEED);
-  for (int d = 0; d < 3; d++) c->velocity[d] = random_field(c, 1, points / c->elements, VELOCITY_SEED + d);
+  for (int d = 0; d < 3; d++) c->velocity[d] = random_field(c, 1, points / c->elements, OTHER_SEED + d);
 }
 
 static hx_status convect_on_space(bench_case *c) {
@@ -208,7 +144,7 @@ static void set_up_dot(bench_case *c) {
     hx_vector *whole = random_field(c, c->components, 1, FIELD_SEED + side);
     for (int k = 0; k < c->components; k++) c->factors[side][k] = owned_part(c, whole, k, c->components);
   }
-  c->out = own(c, new_vector(c->context, HX_F64, 1));
+  c->out = hold(c, new_vector(c->context, HX_F64, 1));
 }
 
 static hx_status dot(bench_case *c) {
@@ -217,7 +153,9 @@ static hx_status dot(bench_case *c) {
 }
 
 #define OPERATOR                                                                                             \
-  .set_up = set_up_operator, .forward = apply_operator, .arrays = 9, .has_elements = true, .has_mesh = true
+  .set_up = set_up_operator, .forward = apply_operator, .arrays = 9, .has_elements = true, .has_mesh = true, \
+  .has_cg = true
+#define SOLID .components = 3, .dimension = 3, .has_elements = true, .has_mesh = true, .has_few_points = true
 #define CONVECTION .dimension = 3, .quadrature = HX_LOBATTO, .has_elements = true, .has_mesh = true
 
 static const bench_work works[] = {
@@ -234,6 +172,11 @@ static const bench_work works[] = {
     {"dot", set_up_dot, .forward = dot, .arrays = 2},
     {"assemble", set_up_assembly, assemble, .components = 1, .arrays = 1, .has_elements = true,
      .has_mesh = true},
+    {"elasticity", set_up_elasticity, apply_operator, SOLID, .arrays = 2},
+    {"neo-residual", set_up_neo_residual, residual, SOLID, .arrays = 2},
+    {"neo-jacobian", set_up_neo_jacobian, apply_operator, SOLID, .arrays = 3},
+    {"dense-apply", set_up_tetrahedra, apply_operator, .components = 1, .dimension = 3, .arrays = 11,
+     .has_elements = true},
 };
 enum { WORK_COUNT = sizeof works / sizeof *works };
 
@@ -245,8 +188,8 @@ const bench_work *find_work(const char *name) {
 
 uint64_t digest_of(const bench_case *c, const hx_vector *result) {
   uint64_t digest = 0;
-  if (c->op) {
-    require(c->context, hx_restriction_digest(hx_space_restriction(c->space), result, &digest));
+  if (c->nodes) {
+    require(c->context, hx_restriction_digest(c->nodes, result, &digest));
   } else if (c->assembled) {
     const int64_t size = hx_coo_entries(c->assembled, 0, 1);
     require(c->context, hx_vector_digest(result, hx_vector_length(result) / size, size, &digest));

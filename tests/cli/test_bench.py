@@ -71,6 +71,24 @@ class Bench(CommandTest):
             self.assert_traffic(result, 8 * (27**3 + read))
             self.assert_close(result["gentries"], 1e-9 * 27**3 / result["seconds"], 1e-3)
 
+    def test_solids(self):
+        digests = set()
+        for work, vectors in (("elasticity", 2), ("neo-residual", 2), ("neo-jacobian", 3)):
+            for mesh, coordinates in (("straight", 3 * 4**3), ("curved", 3 * 7**3)):
+                (result,) = self.bench(f"{work} --degree 2 --dofs {3 * 7**3} --mesh {mesh}")
+                self.assertEqual((result["mesh"], result["elements"], result["dofs"]), (mesh, 27, 3 * 7**3))
+                self.assert_traffic(result, 8 * (vectors * result["dofs"] + coordinates))
+                self.assert_close(result["apply_gdofs"], 1e-9 * result["dofs"] / result["seconds"], 1e-3)
+                digests.add(result["digest"])
+        self.assertEqual(len(digests), 6)
+
+    def test_tetrahedra(self):
+        results = self.bench(f"dense-apply --degree 2,3,6 --dofs {7**3} --precision f32")
+        for result, cells, points in zip(results, (27, 8, 1), (14, 24, 126), strict=True):
+            self.assertEqual((result["elements"], result["dofs"]), (6 * cells, 7**3))
+            self.assert_traffic(result, 4 * (2 * 7**3 + 6 * result["elements"] * points))
+            self.assert_close(result["apply_gdofs"], 1e-9 * 7**3 / result["seconds"], 1e-3)
+
     def test_strategies_share_one_digest(self):
         listed = self.bench("grad --dofs 1000 --strategy point,slab:1")
         every = self.bench("grad --dofs 1000 --strategy all")
@@ -93,6 +111,8 @@ class Bench(CommandTest):
             ("bp1 --strategy slab,fastest", "fastest"),
             ("bp3 --basis dense", "--basis tensor"),
             ("convect --dim 2", "--dim 3"),
+            ("elasticity --dim 2", "--dim 3"),
+            ("neo-jacobian --components 1", "--components 3"),
         ]:
             self.assert_refused(["bench", *line.split()], cause)
 
