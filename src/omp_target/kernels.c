@@ -87,7 +87,7 @@ HX_INLINE void solution(hx_team team, const hx_solution_job *job) {
   HX_UNROLL
   for (int j = 0; j < HX_MAX_DIRECTIONS; j++) alpha[j] = j < count ? hx_omp_scalar(&job->alpha[j]) : 0;
   EACH_OUTPUT(i, job->length) {
-    real x = hx_load(job->x, i);
+    real x = job->is_fresh ? (real)-0.0 : hx_load(job->x, i);
     HX_UNROLL
     for (int j = 0; j < HX_MAX_DIRECTIONS; j++) p[j] = j < count ? hx_load(job->p[j], i) : 0;
     HX_UNROLL

@@ -228,10 +228,11 @@ typedef struct {
   hx_tally rr, rz;
 } hx_residual_job;
 
-// x += alpha_j p_j, one fma a direction, in order.
+// x += alpha_j p_j, one fma a direction, in order. x may be one of them.
 typedef struct {
   int directions;
   int64_t length;
+  bool is_fresh; // whether x starts from -0, unread, so that the first fma is a product
   hx_scalar alpha[HX_MAX_DIRECTIONS];
   const void *p[HX_MAX_DIRECTIONS];
   void *x;

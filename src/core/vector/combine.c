@@ -14,26 +14,26 @@ static bool check_terms(hx_context *context, int count, hx_vector *const in[], c
   return true;
 }
 
-// The sum is formed in scratch if out is also one of the later terms.
+// A pass takes HX_MAX_DIRECTIONS terms. The sum is formed in scratch if out is a term of a later one.
 static void combine(hx_call *call, int count, const double *coefficients, hx_vector *const in[],
                     hx_vector *out) {
   hx_scratch s = hx_scratch_of(&call->context->arena, out->precision);
-  void **arrays = hx_call_allocate(call, count, sizeof *arrays);
-  hx_scalar *scalars = hx_call_allocate(call, count, sizeof *scalars);
-  if (!arrays || !scalars) return;
+  const void **arrays = hx_call_allocate(call, count, sizeof *arrays);
+  if (!arrays) return;
   bool is_read_late = false;
   for (int j = 0; j < count; j++) {
-    arrays[j] = (void *)hx_input(in[j]);
-    scalars[j].constant = coefficients[j];
-    is_read_late |= j > 0 && in[j]->data == out->data;
+    arrays[j] = hx_input(in[j]);
+    is_read_late |= j >= HX_MAX_DIRECTIONS && in[j]->data == out->data;
   }
   void *result = hx_output(out), *sum = is_read_late ? hx_take(&s, out->length) : result;
-  HX_RUN(
-      s.device, s.precision, map,
-      &(hx_map_job){HX_MAP_MULTIPLY, out->length, .constant = coefficients[0], .b = arrays[0], .out = sum});
-  const hx_list_shape shape = {s.device, s.precision, .count = 1, .length = out->length,
-                               .column = out->length};
-  hx_run_solution(&shape, count - 1, scalars + 1, arrays + 1, &sum);
+  for (int j = 0; j < count;) {
+    hx_solution_job job = {.length = out->length, .is_fresh = j == 0, .x = sum};
+    for (; j < count && job.directions < HX_MAX_DIRECTIONS; j++, job.directions++) {
+      job.alpha[job.directions].constant = coefficients[j];
+      job.p[job.directions] = arrays[j];
+    }
+    HX_RUN(s.device, s.precision, solution, &job);
+  }
   if (sum != result) hx_device_copy(s.device, HX_ON_DEVICE, result, sum, hx_vector_bytes(out));
 }
 

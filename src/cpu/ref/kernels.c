@@ -221,10 +221,12 @@ static void residual(hx_device *device, const hx_residual_job *job) {
 // x += alpha_j p_j
 static void solution(hx_device *device, const hx_solution_job *job) {
   (void)device;
-  real *x = job->x;
-  for (int j = 0; j < job->directions; j++) {
-    const real alpha = hx_scalar_value(job->alpha[j]), *p = job->p[j];
-    for (int64_t i = 0; i < job->length; i++) x[i] = real_fma(alpha, p[i], x[i]);
+  real alpha[HX_MAX_DIRECTIONS];
+  for (int j = 0; j < job->directions; j++) alpha[j] = hx_scalar_value(job->alpha[j]);
+  for (int64_t i = 0; i < job->length; i++) {
+    real x = job->is_fresh ? (real)-0.0 : hx_load(job->x, i);
+    for (int j = 0; j < job->directions; j++) x = real_fma(alpha[j], hx_load(job->p[j], i), x);
+    hx_store(job->x, i, x);
   }
 }
 

@@ -83,7 +83,7 @@ static void solution_part(const void *argument, hx_part part) {
   hx_value alpha[HX_MAX_DIRECTIONS];
   for (int j = 0; j < job.directions; j++) alpha[j] = hx_splat(hx_scalar_value(job.alpha[j]));
   HX_EACH_VECTOR (i, count, part.first, part.end) {
-    hx_value x = hx_read(job.x, i, count);
+    hx_value x = job.is_fresh ? hx_splat((real)-0.0) : hx_read(job.x, i, count);
     for (int j = 0; j < job.directions; j++) x = hx_fma(alpha[j], hx_read(job.p[j], i, count), x);
     hx_write(job.x, i, count, x);
   }

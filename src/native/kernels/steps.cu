@@ -90,7 +90,7 @@ HX_INLINE void solution(const solution_arguments &job) {
   stream(
       job.length,
       [&](int64_t i) {
-        real x = hx_load(job.x, i);
+        real x = job.is_fresh ? (real)-0.0 : hx_load(job.x, i);
         HX_UNROLL
         for (int j = 0; j < HX_COLUMNS; j++) x = real_fma(alpha[j], hx_load(job.p[j], i), x);
         return x;
