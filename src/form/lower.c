@@ -6,6 +6,7 @@
 //     entries      the tangents of r along each unit direction
 //
 // Each request has a fresh builder, which sees only the statements that it uses.
+#include "form/keep.h"
 #include "form/unroll.h"
 
 #include <math.h>
@@ -230,6 +231,55 @@ static outputs trace(hx_unroller *u, hx_request request, const bool *is_used) {
   return out;
 }
 
+// ---- What is kept between runs
+
+enum { FREE_BUNDLE, POSITION_BUNDLE, JACOBIAN_BUNDLE, FIRST_ITEM_BUNDLE };
+
+typedef struct {
+  const hx_unroller *u;
+  const hx_request *request;
+} buyer;
+
+// An item has two bundles, of its values and of its derivatives.
+static hx_supply supply_of(void *user, int64_t key) {
+  const buyer *to = user;
+  const hx_prices *prices = &to->request->prices;
+  const hx_reading read = hx_reading_of(key);
+  const bool has_state = to->request->purpose == HX_FOR_JACOBIAN;
+  const hx_variation data = has_state ? HX_STEADY : HX_CHANGING;
+  const int d = to->u->dimension;
+  switch (read.kind) {
+  case HX_READ_DIRECTION: return (hx_supply){.variation = HX_CHANGING};
+  case HX_READ_PARAM: return (hx_supply){.variation = has_state ? HX_UNIFORM : HX_CHANGING};
+  case HX_READ_ELEMENT_FIELD: return (hx_supply){.variation = data};
+  case HX_READ_POSITION: return (hx_supply){HX_STEADY, POSITION_BUNDLE, d * prices->position};
+  case HX_READ_JACOBIAN:
+  case HX_READ_ELEMENT_JACOBIAN: return (hx_supply){HX_STEADY, JACOBIAN_BUNDLE, d * prices->jacobian};
+  case HX_READ_NODAL:
+  case HX_READ_POINT_FIELD: {
+    const int each = read.kind == HX_READ_POINT_FIELD ? prices->load
+                     : read.mode                      ? prices->gradient
+                                                      : prices->value;
+    return (hx_supply){data, FIRST_ITEM_BUNDLE + 2 * read.item + (read.mode > 0),
+                       hx_entries(to->u->script->items[read.item].shape) * each};
+  }
+  default: return (hx_supply){.variation = HX_STEADY};
+  }
+}
+
+// Changes the outputs to read what it returns.
+static outputs keep(hx_unroller *u, const hx_request *request, outputs out) {
+  if (!request->prices.load || request->is_trace || request->purpose > HX_FOR_JACOBIAN) return (outputs){0};
+  const hx_market market = {.load = request->prices.load,
+                            .bundles = FIRST_ITEM_BUNDLE + 2 * u->script->item_count,
+                            .supply = supply_of,
+                            .user = &(buyer){u, request},
+                            .first_key = hx_key_of((hx_reading){.kind = HX_READ_KEPT})};
+  outputs kept = room_for(u, HX_MAX_KEPT);
+  if (kept.writes) kept.count = hx_keep(u->builder, &market, out.count, out.wires, kept.wires);
+  return kept;
+}
+
 // ---- A request
 
 // Returns which statements the request uses, directly or not, and unrolls them. NULL after a failure.
@@ -272,7 +322,11 @@ hx_lowered hx_script_lower(hx_report *report, const hx_script *script, hx_reques
   hx_unroller u;
   const bool *is_used = hx_unroller_start(&u, report, script) ? unroll_request(&u, request) : NULL;
   if (is_used) {
-    lowered = finish(&u, request.is_trace ? trace(&u, request, is_used) : outputs_for(&u, request));
+    const outputs out = request.is_trace ? trace(&u, request, is_used) : outputs_for(&u, request);
+    const outputs kept = keep(&u, &request, out);
+    lowered = finish(&u, out);
+    if (kept.count) lowered.kept = hx_allocate(report, 1, sizeof *lowered.kept);
+    if (lowered.kept) *lowered.kept = finish(&u, kept);
     if (request.count)
       hx_blame_at(report, script->syntax, script->syntax->wordings[request.statements[0]].start->offset);
   }
@@ -281,9 +335,15 @@ hx_lowered hx_script_lower(hx_report *report, const hx_script *script, hx_reques
   return lowered;
 }
 
-void hx_lowered_clear(hx_lowered *lowered) {
+static void free_arrays(const hx_lowered *lowered) {
   hx_free(lowered->program);
   hx_free(lowered->reads);
   hx_free(lowered->writes);
+}
+
+void hx_lowered_clear(hx_lowered *lowered) {
+  if (lowered->kept) free_arrays(lowered->kept);
+  hx_free(lowered->kept);
+  free_arrays(lowered);
   *lowered = (hx_lowered){0};
 }

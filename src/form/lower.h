@@ -20,6 +20,7 @@ typedef enum {
   HX_READ_WEIGHT,           // of the reference cell or face; 1 on the face of a line
   HX_READ_REFERENCE_NORMAL, // component r: the outward unit normal of the reference element's side
   HX_READ_INSIDE,           // 1 if the element is in script->insides[item], else 0
+  HX_READ_KEPT,             // component n: output n of the program `kept`
   HX_READ_TEST, // item, component, mode: what an expression is transposed by, so no finished program has it
 } hx_reading_kind;
 
@@ -47,6 +48,14 @@ typedef enum {
   HX_FOR_VALUES,
 } hx_purpose;
 
+// What it costs to read one component at a point, in operations. If a load has a price, then a residual keeps
+// what pays of its geometry, and a Jacobian of all but its direction.
+typedef struct {
+  int load;               // of a plane in memory
+  int value, gradient;    // of a nodal field; a gradient's price is for all its derivatives
+  int position, jacobian; // likewise, of a coordinate
+} hx_prices;
+
 typedef struct {
   hx_purpose purpose;
   int count;
@@ -55,13 +64,15 @@ typedef struct {
   // The one output is 0 where the purpose's results are finite. Elsewhere it is 1 + the number of the
   // statement that first made the NaN or infinity. It reads no direction.
   bool is_trace;
+  hx_prices prices;
 } hx_request;
 
-typedef struct {
+typedef struct hx_lowered {
   hx_program *program;
   int read_count, write_count;
-  hx_reading *reads;  // [read_count]: the program's inputs, in its order
-  hx_writing *writes; // [write_count]
+  hx_reading *reads;       // [read_count]: the program's inputs, in its order
+  hx_writing *writes;      // [write_count]
+  struct hx_lowered *kept; // makes the planes that this one reads as HX_READ_KEPT; or NULL
 } hx_lowered;
 
 // Refuses `normal` off faces, and fields at points on them. After a failure the result is all zero. The bits

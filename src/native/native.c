@@ -70,7 +70,8 @@ static hx_device *open_native(hx_report *report, int ordinal) {
   static _Atomic pid_t owner;
   hx_native *native = hx_check_owner(report, owner) ? hx_allocate(report, 1, sizeof *native) : NULL;
   if (!native) return NULL;
-  native->device = (hx_device){.backend = &hx_module_backend, .report = report, .owner = getpid()};
+  native->device = (hx_device){
+      .backend = &hx_module_backend, .report = report, .operations_per_load = 20, .owner = getpid()};
   native->driver = hx_driver_open(report, ordinal, &native->target);
   if (report->status != HX_ERROR_BACKEND) owner = getpid(); // the driver found a GPU
   if (!native->driver) {

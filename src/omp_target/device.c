@@ -180,7 +180,7 @@ static void set_up(hx_omp *omp) {
 static hx_device *open_omp(hx_report *report, int ordinal) {
   hx_omp *omp = hx_check_owner(report, owner) ? hx_allocate(report, 1, sizeof *omp) : NULL;
   if (!omp) return NULL;
-  omp->device = (hx_device){.backend = &hx_module_backend, .report = report};
+  omp->device = (hx_device){.backend = &hx_module_backend, .report = report, .operations_per_load = 3};
   if (find_device(omp, ordinal)) set_up(omp);
   if (hx_ok(report)) return &omp->device;
   close_omp(&omp->device);

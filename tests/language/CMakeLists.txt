@@ -1,5 +1,5 @@
 # The front end alone, at one point on the host. The archive has the names that the library hides.
-foreach(name calculus errors meaning statements)
+foreach(name calculus errors keep meaning statements)
   add_executable(test_language_${name} ${name}.c support.c ${PROJECT_SOURCE_DIR}/cli/conformance/random_form.c)
   target_include_directories(test_language_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cli)
   target_include_directories(test_language_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})

@@ -46,6 +46,7 @@ static double input(const hx_script *script, hx_reading in, point where) {
   case HX_READ_WEIGHT: return point_weight;
   case HX_READ_REFERENCE_NORMAL: return c ? 0 : -1;
   case HX_READ_INSIDE: return in.item == 0;
+  case HX_READ_KEPT:
   case HX_READ_TEST: break;
   }
   fail_msg("a program reads an input of kind %d", in.kind);
@@ -59,17 +60,29 @@ hx_script *parse_as(const char *text, int dimension, hx_precision precision) {
   return script;
 }
 
+static results run_lowered(const hx_script *script, const hx_lowered *lowered, const results *kept,
+                           point where) {
+  hx_report report = {0};
+  double inputs[MOST_OUTPUTS];
+  assert_true(lowered->read_count <= MOST_OUTPUTS && lowered->write_count <= MOST_OUTPUTS);
+  results r = {.count = lowered->write_count, .kept = kept->count};
+  for (int n = 0; n < lowered->read_count; n++) {
+    const hx_reading in = lowered->reads[n];
+    inputs[n] = in.kind == HX_READ_KEPT ? kept->at[in.component] : input(script, in, where);
+  }
+  for (int n = 0; n < r.count; n++) r.writes[n] = lowered->writes[n];
+  hx_program_evaluate(&report, lowered->program, inputs, r.at);
+  assert_string_equal(report.message, "");
+  return r;
+}
+
 results run_request(const hx_script *script, hx_request request, point where) {
   hx_report report = {0};
   hx_lowered lowered = hx_script_lower(&report, script, request);
   assert_string_equal(report.message, "");
-  double inputs[MOST_OUTPUTS];
-  assert_true(lowered.read_count <= MOST_OUTPUTS && lowered.write_count <= MOST_OUTPUTS);
-  results r = {.count = lowered.write_count};
-  for (int n = 0; n < lowered.read_count; n++) inputs[n] = input(script, lowered.reads[n], where);
-  for (int n = 0; n < r.count; n++) r.writes[n] = lowered.writes[n];
-  hx_program_evaluate(&report, lowered.program, inputs, r.at);
-  assert_string_equal(report.message, "");
+  results kept = {0};
+  if (lowered.kept) kept = run_lowered(script, lowered.kept, &kept, where.kept_at ? *where.kept_at : where);
+  const results r = run_lowered(script, &lowered, &kept, where);
   hx_lowered_clear(&lowered);
   return r;
 }

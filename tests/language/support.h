@@ -21,17 +21,18 @@ extern const double element_jacobian[3][3]; // [r][i]
 extern const double point_weight;
 
 // All zeros is the plain point. Faces have the reference normal -e_0.
-typedef struct {
+typedef struct point {
   double step;      // the unknowns move by this times the direction
   double offset[3]; // the point moves by this in the reference element, on which nodal values are linear
   bool is_at_rest;  // the unknowns are 0 instead
+  const struct point *kept_at; // where the kept values were made, if not here
 } point;
 
 double nodal_value(int item, int component, int mode);
 double direction(int item, int component, int mode);
 
 typedef struct {
-  int count;
+  int count, kept; // outputs, and the planes that were kept for them
   double at[MOST_OUTPUTS];
   hx_writing writes[MOST_OUTPUTS];
 } results;

@@ -51,7 +51,7 @@ static void run_fix(hx_scratch s, const hx_form *form, int number) {
   const hx_statement *fix = &form->script->statements[number];
   const int64_t nodes = hx_space_nodes(form->items[fix->item].space);
   void *values = hx_take(&s, fix->count * nodes);
-  hx_rule_run_at_nodes(s, &form->rules[number], false, values);
+  hx_rule_run_at_nodes(s, &form->rules[number], values);
   for (int c = 0; c < fix->count; c++) {
     void *fixed = hx_at(form->fixed, s.precision, hx_form_start_of(form, fix, c));
     HX_RUN(s.device, s.precision, map,
@@ -85,8 +85,7 @@ static void run_start(hx_form *form, void *u) {
   for (int n = 0; n < form->script->statement_count; n++) {
     const hx_statement *start = &form->script->statements[n];
     if (start->kind == HX_STATEMENT_START)
-      hx_rule_run_at_nodes(s, &form->rules[n], false,
-                           hx_at(u, s.precision, hx_form_start_of(form, start, 0)));
+      hx_rule_run_at_nodes(s, &form->rules[n], hx_at(u, s.precision, hx_form_start_of(form, start, 0)));
   }
 }
 

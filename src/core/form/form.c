@@ -11,12 +11,15 @@ static void destroy(void *object) {
   hx_arena_clear(&form->arena);
   hx_release(form->residual);
   for (int n = 0; form->rules && n < script->statement_count; n++) {
+    hx_release(form->rules[n].sum);
     hx_release(form->rules[n].formula);
     hx_device_release(device, form->rules[n].marks);
   }
   for (int n = 0; n < form->node_points_count; n++) {
     hx_release(form->node_points[n].region);
     hx_device_release(device, form->node_points[n].is_later);
+    hx_device_release(device, form->node_points[n].positions);
+    hx_device_release(device, form->node_points[n].counts);
   }
   for (int n = 0; form->regions && n < script->place_count; n++) hx_release(form->regions[n]);
   for (int n = 0; form->items && n < script->item_count; n++) {
@@ -69,7 +72,9 @@ static bool make_rule(hx_form *form, int number) {
   }
   rule->formula = hx_form_formula(form, region,
                                   (hx_request){.purpose = HX_FOR_VALUES, .count = 1, .statements = &number});
-  return rule->formula;
+  if (rule->formula && rule->nodes && statement->depends_on_element)
+    rule->sum = hx_sum_at_nodes(rule->formula);
+  return hx_ok(hx_form_report(form));
 }
 
 // The kinds from `fix` on are those that have rules.

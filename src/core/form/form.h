@@ -40,13 +40,15 @@ typedef struct {
   hx_region *region;
   const bool
       *is_later; // [element][node] on the device: whether an earlier one, on any rank, is the same node
+  void *positions, *counts; // [dimension][node] and [node] on the device, each made on first use
 } hx_node_points;
 
 // What the form adds to a result, a `fix` or a `start`.
 typedef struct {
   hx_formula *formula;
-  const hx_node_points *nodes; // if it is at the nodes
-  const bool *marks;           // [node] on the device: where a `fix` acts
+  hx_node_points *nodes; // if it is at the nodes
+  hx_operator *sum;      // of the formula over each node's elements, if it depends on them
+  const bool *marks;     // [node] on the device: where a `fix` acts
 } hx_rule;
 
 // The `residual` and `energy` statements of one place.
@@ -168,11 +170,13 @@ hx_operator *hx_form_operator(hx_form *form, hx_purpose purpose, hx_wiring wirin
 
 // ---- nodes.c
 
-// NULL after a failure.
-const hx_node_points *hx_form_node_points(hx_form *form, hx_space *space);
+// Each is NULL after a failure.
+hx_node_points *hx_form_node_points(hx_form *form, hx_space *space);
+hx_operator *hx_sum_at_nodes(hx_formula *formula);
 
-// Collective. out[result][node] = each node's value in its first element, or its mean over all of them.
-void hx_rule_run_at_nodes(hx_scratch s, const hx_rule *rule, bool is_mean, void *out);
+// Collective. out[result][node] = each node's value in its first element, or with a sum, its mean over them
+// all.
+void hx_rule_run_at_nodes(hx_scratch s, const hx_rule *rule, void *out);
 
 // ---- fix.c
 

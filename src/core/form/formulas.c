@@ -1,7 +1,7 @@
 // Connects each input and output of a lowered program to a plane of a formula's arrays.
 #include "core/form/form.h"
 
-enum { QUANTITIES = HX_REGION_NORMAL + 1, MAX_SOURCES = HX_SLOTS + QUANTITIES };
+enum { QUANTITIES = HX_REGION_NORMAL + 1, MAX_SOURCES = HX_SLOTS + QUANTITIES + 1 };
 _Static_assert(HX_MAX_FIELDS + MAX_SOURCES <= HX_MAX_ARRAYS, "a job can read every source, and its operand");
 
 hx_field hx_form_field(hx_form *form, hx_region *region, int item) {
@@ -34,6 +34,7 @@ static hx_source source_of(const hx_form *form, const hx_region *region, hx_read
                        d * d);
   case HX_READ_WEIGHT: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_WEIGHT, 1);
   case HX_READ_REFERENCE_NORMAL: return data_source(HX_SOURCE_GEOMETRY, HX_REGION_NORMAL, d);
+  case HX_READ_KEPT: return data_source(HX_SOURCE_KEPT, 0, 0);
   case HX_READ_PARAM: return data_source(HX_SOURCE_CONSTANTS, HX_PARAMS_SLOT, form->param_count);
   case HX_READ_INSIDE: return data_source(HX_SOURCE_ELEMENTS, HX_INSIDES_SLOT, form->script->inside_count);
   default:
@@ -115,7 +116,7 @@ static void make_routine(const hx_form *form, hx_formula *formula, const hx_lowe
   hx_free(inputs);
 }
 
-hx_formula *hx_form_wire(hx_form *form, hx_region *region, const hx_lowered *lowered, hx_wiring wiring) {
+static hx_formula *wire(hx_form *form, hx_region *region, const hx_lowered *lowered, hx_wiring wiring) {
   const hx_report *report = hx_form_report(form);
   const int most = lowered->read_count < MAX_SOURCES ? lowered->read_count : MAX_SOURCES;
   hx_formula *formula = hx_formula_make(region, most, wiring.data, wiring.keeper);
@@ -126,9 +127,30 @@ hx_formula *hx_form_wire(hx_form *form, hx_region *region, const hx_lowered *low
   return hx_object_finish(formula);
 }
 
+hx_formula *hx_form_wire(hx_form *form, hx_region *region, const hx_lowered *lowered, hx_wiring wiring) {
+  hx_formula *formula = wire(form, region, lowered, wiring);
+  if (formula && lowered->kept)
+    formula->keeps = wire(form, region, lowered->kept, (hx_wiring){.data = wiring.data});
+  return hx_object_finish(formula);
+}
+
+// A contraction takes an operation for each entry of its line, and about as much again to move them. A value
+// is one of those in each direction, after a load through the offsets, and a gradient two.
+static hx_prices prices_on(const hx_region *region) {
+  const hx_basis *basis = region->members->basis, *shape = region->members->shape;
+  const int load = region->object.context->device->operations_per_load, d = basis->dimension;
+  const int sweep = 2 * d * basis->points, shape_sweep = 2 * d * shape->nodes;
+  return (hx_prices){.load = load,
+                     .value = load + sweep,
+                     .gradient = load + 2 * sweep,
+                     .position = load + shape_sweep,
+                     .jacobian = hx_space_is_multilinear(region->members) ? d : load + shape_sweep + sweep};
+}
+
 hx_lowered hx_form_lower(const hx_form *form, const hx_region *region, hx_request request) {
   hx_report *report = hx_form_report(form);
   request.is_on_faces = region->kind == HX_REGION_FACES;
+  request.prices = prices_on(region);
   return request.count && hx_ok(report) ? hx_script_lower(report, form->script, request) : (hx_lowered){0};
 }
 

@@ -1,4 +1,5 @@
-// A Jacobian keeps no D, but a snapshot of the data that its formulas read.
+// A Jacobian stores no D. It has a snapshot of the data that its formulas read, and its apply keeps a few
+// planes that are worked out from those.
 #include "core/form/form.h"
 
 typedef struct {
@@ -41,7 +42,11 @@ void hx_jacobian_move(hx_operator *jacobian, const void *u) {
   for (int slot = 0; slot < HX_INSIDES_SLOT; slot++)
     hx_device_copy(form->arena.device, HX_ON_DEVICE, (void *)state->data[slot], form->data[slot],
                    state->bytes[slot]);
-  for (int n = 0; n < jacobian->count; n++) jacobian->terms[n]->version++;
+  for (int n = 0; n < jacobian->count; n++) {
+    hx_formula_keep(hx_scratch_of(&jacobian->arena, form->precision),
+                    jacobian->terms[n]->formulas[HX_TO_APPLY]);
+    jacobian->terms[n]->version++;
+  }
 }
 
 hx_operator *hx_form_make_jacobian(hx_form *form, const void *u) {

@@ -18,6 +18,10 @@ bool hx_form_check_solvable(hx_form *form, const hx_vector *u) {
 void hx_form_run_residual(hx_form *form, const void *u, void *residual) {
   hx_form_load(form, u);
   hx_form_refresh_fixed(form);
+  for (int n = 0; n < form->residual->count; n++) { // only geometry is kept, so once will do
+    hx_formula *formula = form->residual->terms[n]->formulas[HX_TO_APPLY];
+    if (!formula->kept) hx_formula_keep(hx_form_scratch(form), formula);
+  }
   hx_operator_run(form->residual, HX_APPLY, false, NULL, residual);
   if (!form->mask) return;
   hx_scratch s = hx_form_scratch(form);

@@ -35,8 +35,7 @@ static void evaluate(hx_form *form, int number, const hx_vector *u, hx_vector *r
   const hx_rule *rule = &form->rules[number];
   const hx_scratch s = hx_form_scratch(form);
   hx_form_load(form, hx_input(u));
-  if (statement->kind == HX_STATEMENT_NODES)
-    hx_rule_run_at_nodes(s, rule, statement->depends_on_element, hx_output(result));
+  if (statement->kind == HX_STATEMENT_NODES) hx_rule_run_at_nodes(s, rule, hx_output(result));
   else if (statement->kind == HX_STATEMENT_POINTS) hx_formula_fill(s, rule->formula, hx_output(result));
   else reduce(s, rule->formula, statement->kind, result);
 }

@@ -4,6 +4,8 @@ static void destroy(void *object) {
   hx_formula *formula = object;
   hx_device *device = formula->object.context->device;
   for (int n = 0; n < formula->count; n++) hx_field_release_tables(device, &formula->sources[n].field);
+  hx_device_release(device, formula->kept);
+  hx_release(formula->keeps);
   hx_plan_release(formula->plan);
   hx_routine_release(device, &formula->routine);
   hx_release(formula->keeper);
@@ -21,8 +23,9 @@ hx_formula *hx_formula_make(hx_region *region, int sources, const void *const *d
 }
 
 bool hx_formula_reads(const hx_formula *formula, int slot) {
-  for (int n = 0; n < formula->count; n++)
-    if (formula->sources[n].kind != HX_SOURCE_GEOMETRY && formula->sources[n].slot == slot) return true;
+  for (; formula; formula = formula->keeps)
+    for (int n = 0; n < formula->count; n++)
+      if (formula->sources[n].kind < HX_SOURCE_KEPT && formula->sources[n].slot == slot) return true;
   return false;
 }
 
@@ -104,6 +107,10 @@ static void add_source(hx_scratch *s, hx_formula_work *work, hx_formula *formula
     break;
   }
   case HX_SOURCE_CONSTANTS: *planes = (hx_plane_array){formula->data[source->slot], .plane_stride = 1}; break;
+  case HX_SOURCE_KEPT:
+    *planes = (hx_plane_array){hx_at(formula->kept, s->precision, batch.first * region->points),
+                               region->count * region->points, region->points, 1};
+    break;
   case HX_SOURCE_GEOMETRY:
     if (source->slot > HX_REGION_JACOBIAN)
       *planes = hx_region_geometry(*s, region, (hx_region_quantity)source->slot, batch);
@@ -155,4 +162,16 @@ void hx_formula_fill(hx_scratch s, hx_formula *formula, void *results) {
 void hx_formula_total(hx_scratch s, hx_formula *formula, hx_total_kind kind, void *totals) {
   run(s, formula, (hx_batch){0, formula->region->count}, NULL,
       (hx_totals){.kind = kind, .array = HX_RESULT_ARRAY, .planes = formula->results, .values = totals});
+}
+
+void hx_formula_keep(hx_scratch s, hx_formula *formula) {
+  const hx_region *region = formula->region;
+  if (!formula->keeps) return;
+  void *kept = formula->kept
+                   ? formula->kept
+                   : hx_device_allocate(s.device, formula->keeps->results * region->count * region->points,
+                                        hx_real_size(s.precision));
+  hx_formula_fill(s, formula->keeps, kept);
+  if (formula->kept || hx_ok(s.device->report)) formula->kept = kept;
+  else hx_device_release(s.device, kept);
 }

@@ -19,6 +19,7 @@ typedef enum {
   HX_SOURCE_POINTS,    // [component][element][point]
   HX_SOURCE_ELEMENTS,  // [component][element]
   HX_SOURCE_CONSTANTS, // [component]
+  HX_SOURCE_KEPT,      // the formula's own planes
   HX_SOURCE_GEOMETRY
 } hx_source_kind;
 
@@ -28,15 +29,17 @@ typedef struct {
   hx_field field; // all of it at the nodes, where the region owns its parts; otherwise only the components
 } hx_source;
 
-typedef struct {
+typedef struct hx_formula {
   hx_object object;
   hx_region *region;
   const void *const *data; // [slot]: arrays on the device, which may move between runs
   void *keeper;            // a reference to the object that holds them; may be NULL
   hx_routine routine;
-  int results;    // the planes that it writes, which may be none
-  hx_plan *plan;  // for a run by itself
-  bool has_asked; // the back end for one
+  int results;              // the planes that it writes, which may be none
+  struct hx_formula *keeps; // makes the values that are cheaper to load than to work out; or NULL
+  void *kept;               // those values, as [plane][member][point], once hx_formula_keep has run
+  hx_plan *plan;            // for a run by itself
+  bool has_asked;           // the back end for one
   int count;
   hx_source sources[];
 } hx_formula;
@@ -45,6 +48,9 @@ typedef struct {
 hx_formula *hx_formula_make(hx_region *region, int sources, const void *const *data, void *keeper);
 
 bool hx_formula_reads(const hx_formula *formula, int slot); // of its data
+
+// Brings what it keeps up to date with its data. Only the first call allocates.
+void hx_formula_keep(hx_scratch s, hx_formula *formula);
 
 // What a member counts as in a batch.
 int64_t hx_formula_size(const hx_formula *formula);

@@ -20,7 +20,9 @@ typedef struct {
   const hx_backend *backend;
   hx_report *report;
   void *stream;
-  int threads; // that a host back end shares a kernel among; may be 0 for one
+  int threads;             // that a host back end shares a kernel among; may be 0 for one
+  int operations_per_load; // of a program, in the time that a real takes from memory. At 0, forms keep
+                           // nothing
   char description[256];
   char pinned[32];   // the caller's strategy, or ""
   char strategy[32]; // what the last fused kernel ran as

@@ -137,8 +137,10 @@ hx_device *hx_verify_open(hx_device *checked, const hx_backend *oracle) {
                                  .synchronize = synchronize,
                                  .copy = copy,
                                  .kernels = {&verify->kernels[HX_F64], &verify->kernels[HX_F32]}};
-  verify->device =
-      (hx_device){.backend = &verify->backend, .report = checked->report, .owner = checked->owner};
+  verify->device = (hx_device){.backend = &verify->backend,
+                               .report = checked->report,
+                               .operations_per_load = checked->operations_per_load,
+                               .owner = checked->owner};
   snprintf(verify->device.description, sizeof verify->device.description, "%.230s, checked against ref",
            checked->description);
   return &verify->device;

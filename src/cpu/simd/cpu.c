@@ -66,7 +66,8 @@ static hx_device *open_cpu(hx_report *report, int ordinal) {
   hx_cpu *cpu =
       hx_ok(report) ? hx_allocate(report, 1, sizeof *cpu + threads.count * sizeof *cpu->sums) : NULL;
   if (!cpu) return NULL;
-  cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads.count};
+  cpu->device = (hx_device){
+      .backend = &cpu->backend, .report = report, .threads = threads.count, .operations_per_load = 12};
   cpu->backend = hx_cpu_backend;
   cpu->backend.kernels[HX_F64] = set.f64;
   cpu->backend.kernels[HX_F32] = set.f32;
