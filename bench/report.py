@@ -1,12 +1,26 @@
-"""The tables and plots of a comparison. A rate is in GDOF/s, or in GB/s for a basis or a copy."""
+"""The tables and plots of a comparison. A rate is in GDOF/s; or GB/s for a basis or a copy, and G entries/s
+for assembly. A case that is missing shows as nan."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from cases import BASES, DEGREES, OPERATORS, SIZES_DEGREE
+import numpy as np
+from cases import (
+    ASSEMBLY_SIZES,
+    BASES,
+    DEGREES,
+    DENSE,
+    DENSE_POINTS,
+    FORM_DEGREES,
+    OPERATORS,
+    SIZES_DEGREE,
+    SOLID_DEGREES,
+    SOLIDS,
+    Case,
+)
 
 Results = list[dict[str, Any]]
 
@@ -18,6 +32,12 @@ SERIES = {
     "vector": ("straight, 3 components", "straight"),
     "f32": ("straight, float", "straight"),
 }
+STUDY_DEGREES: dict[str, Iterable[int]] = {
+    "solids": SOLID_DEGREES,
+    "form": FORM_DEGREES,
+    "dense": DENSE_POINTS,
+    "assembly": ASSEMBLY_SIZES,
+}
 STYLES = {"straight": "C0o-", "curved": "C2s-", "own": "C1^-", "libCEED": "kx--"}
 
 
@@ -25,11 +45,13 @@ def select(results: Results, **wanted: object) -> Results:
     return [result for result in results if all(result[key] == value for key, value in wanted.items())]
 
 
-def by_degree(results: Results, study: str, series: str, work: str, direction: int = 0) -> list[float]:
-    found = {
-        r["degree"]: r["rates"][direction] for r in select(results, study=study, series=series, work=work)
-    }
-    return [found.get(degree, math.nan) for degree in DEGREES]
+def by_degree(results: Results, study: str, series: str, work: str, call: int = 0) -> list[float]:
+    found = {r["degree"]: r["rates"][call] for r in select(results, study=study, series=series, work=work)}
+    return [found.get(degree, math.nan) for degree in STUDY_DEGREES.get(study, DEGREES)]
+
+
+def divide(a: list[float], b: list[float]) -> list[float]:
+    return [x / y for x, y in zip(a, b)]
 
 
 def row(*cells: object) -> str:
@@ -42,6 +64,64 @@ def heading(*cells: object) -> str:
 
 def summary(name: str, ratios: list[float]) -> str:
     return row(name, *(f"{value:.2f}" for value in (geometric_mean(ratios), min(ratios), max(ratios))))
+
+
+def figures(name: str, values: list[float], mean: bool = False) -> str:
+    return row(name, *(f"{value:#.3g}" for value in values), f"{geometric_mean(values):#.3g}" if mean else "")
+
+
+def beside_peer(results: Results, study: str, work: str, unit: str, *series: str) -> Iterator[str]:
+    peer = by_degree(results, study, "libCEED", work)
+    yield heading(f"{work}, {unit}, degree", *STUDY_DEGREES[study], "geometric mean")
+    yield figures("libCEED", peer)
+    for name in series:
+        ours = by_degree(results, study, name, work)
+        yield figures(name, ours)
+        yield figures(f"{name} / libCEED", divide(ours, peer), mean=True)
+
+
+def in_applies(results: Results, study: str, series: str, work: str, call: int, name: str) -> str:
+    costs = divide(by_degree(results, study, series, work), by_degree(results, study, series, work, call))
+    return figures(f"{series}: {name}, in applies", costs, mean=True)
+
+
+def solid_tables(results: Results, copy: float) -> Iterator[str]:
+    def each(series: str, work: str, figure: Callable[[dict[str, Any]], float]) -> list[float]:
+        found = {r["degree"]: figure(r) for r in select(results, study="solids", series=series, work=work)}
+        return [found.get(degree, math.nan) for degree in SOLID_DEGREES]
+
+    def share_of_copy(r: dict[str, Any]) -> float:
+        case = Case(r["study"], r["series"], r["work"], r["degree"], r["size"])
+        return float(100 * r["rates"][0] * 8 * (2 + case.planes * case.all_points / r["amount"]) / copy)
+
+    for work in SOLIDS:
+        yield from beside_peer(results, "solids", work, "GDOF/s", "straight", "curved")
+        if work == "elasticity":
+            yield figures("own offsets and D", by_degree(results, "solids", "own", work))
+            yield figures(
+                "the same, % of copy with its 45 planes", each("own", work, share_of_copy), mean=True
+            )
+        for series in ("straight", "curved") if work == "neo-jacobian" else ():
+            yield in_applies(results, "solids", series, work, 1, "the diagonal")
+            yield in_applies(results, "solids", series, work, 2, "a new state")
+            yield figures(f"{series}: bytes a point", each(series, work, lambda r: float(r["bytes a point"])))
+
+
+def form_tables(results: Results) -> Iterator[str]:
+    yield heading("BP3, GDOF/s, degree", *FORM_DEGREES, "geometric mean")
+    for shape, series in (("straight", "form"), ("curved", "curved form")):
+        built_in, form = (by_degree(results, "form", name, "bp3") for name in (shape, series))
+        yield figures(f"{shape}, built in", built_in)
+        yield figures(f"{shape}, as a form", form)
+        yield figures("form / built in", divide(form, built_in), mean=True)
+
+
+def dense_tables(results: Results) -> Iterator[str]:
+    for work in DENSE:
+        yield from beside_peer(results, "dense", work, "GDOF/s", "own")
+        yield from (
+            in_applies(results, "dense", series, work, 1, "the diagonal") for series in ("own", "libCEED")
+        )
 
 
 def operator_tables(results: Results) -> Iterator[str]:
@@ -77,7 +157,7 @@ def basis_tables(results: Results, copy: float) -> Iterator[str]:
 
 
 def tables(results: Results) -> Iterator[str]:
-    copy = select(results, study="copy")[0]["rates"][0]
+    copy = next((r["rates"][0] for r in select(results, study="copy")), math.nan)
     yield f"A copy moves {copy:.0f} GB/s."
     if select(results, study="degree"):
         yield from operator_tables(results)
@@ -87,7 +167,24 @@ def tables(results: Results) -> Iterator[str]:
         yield heading(f"GDOF/s at degree {SIZES_DEGREE}", "unknowns", *map(str.upper, OPERATORS))
         for series, name in (("file", "the mesh"), ("twin", "curved box")):
             found = select(results, study="mesh", series=series)
-            yield row(name, found[0]["amount"], *(f"{result['rates'][0]:.1f}" for result in found))
+            if found:
+                yield row(name, found[0]["amount"], *(f"{result['rates'][0]:.1f}" for result in found))
+    if select(results, study="solids"):
+        yield from solid_tables(results, copy)
+    if select(results, study="form"):
+        yield from form_tables(results)
+    if select(results, study="dense"):
+        yield from dense_tables(results)
+    if select(results, study="assembly"):
+        yield from beside_peer(results, "assembly", "assemble", "G entries/s", "straight")
+    if starts := select(results, study="start"):
+        yield heading("from the text to the first Neo-Hookean apply", "seconds")
+        yield from (row(f"{r['series']} cache", f"{r['seconds']:#.3g}") for r in starts)
+    if checks := select(results, series="check"):
+        yield heading("the libraries' answers", "cases", "largest difference")
+        for work in dict.fromkeys(r["work"] for r in checks):
+            differences = [r["difference"] for r in select(checks, work=work)]
+            yield row(work, len(differences), f"{np.max(differences):.1e}")
 
 
 def label(series: str) -> str:
@@ -126,4 +223,5 @@ def write(results: Results, folder: Path) -> None:
     text = "\n".join(tables(results)) + "\n"
     (folder / "tables.md").write_text(text)
     print(text, end="")
-    draw(results, folder)
+    if select(results, study="degree") or select(results, study="size"):
+        draw(results, folder)
