@@ -10,7 +10,7 @@ static const char help[] =
     "Usage: hexact solve MESH [OPTIONS]\n\n"
     "Solves a form of your own by Newton's method, or -div(k grad u) + m u = f by conjugate gradients.\n\n"
     "MESH is one of\n"
-    "  FILE                      a Gmsh file of lines, quadrilaterals or hexahedra\n"
+    "  FILE                      a Gmsh file; triangles, tetrahedra and prisms are split\n"
     "  box:NX[xNY[xNZ]]          the unit line, square or cube\n"
     "  kershaw:N:EPS             Kershaw's sheared cube of N^3 elements, 0 < EPS <= 1\n"
     "The sides of the last two are the groups xmin, xmax, ymin, ymax, zmin and zmax, or 1 to 6.\n\n"

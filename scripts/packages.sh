@@ -33,6 +33,7 @@ parts=(
   "test   | MPFR         | has_header mpfr.h           | libmpfr-dev        | mpfr        |"
   "test   | Python       | has python3                 | python3            | python      |"
   "test   | SciPy        | python_with scipy           | python3-scipy      | scipy       |"
+  "test   | meshio       | python_with meshio          | python3-meshio     | meshio      |"
   "test   | VTK          | python_with vtkmodules      | python3-vtk9       | vtk         |"
   "test   | Fortran      | has gfortran                | gfortran           | fortran-compiler |"
   "test   | pkg-config   | has pkg-config              | pkgconf            | pkg-config  |"

@@ -64,6 +64,13 @@ module hexact
   integer(c_int), parameter :: HX_MEASURE = 2
   integer(c_int), parameter :: HX_COFACTORS = 3
   integer(c_int), parameter :: HX_INVERSE_DETERMINANT = 4
+  integer(c_int), parameter :: HX_CELL_POINT = 0
+  integer(c_int), parameter :: HX_CELL_LINE = 1
+  integer(c_int), parameter :: HX_CELL_TRIANGLE = 2
+  integer(c_int), parameter :: HX_CELL_QUADRILATERAL = 3
+  integer(c_int), parameter :: HX_CELL_TETRAHEDRON = 4
+  integer(c_int), parameter :: HX_CELL_PRISM = 5
+  integer(c_int), parameter :: HX_CELL_HEXAHEDRON = 6
   integer(c_int), parameter :: HX_CG_OR_GMRES = 0
   integer(c_int), parameter :: HX_CG = 1
   integer(c_int), parameter :: HX_GMRES = 2
@@ -175,6 +182,24 @@ module hexact
     integer(c_int) :: order = 0
     integer(c_int) :: spacing = 0
     type(c_ptr) :: coordinates = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_cell_block
+    integer(c_int) :: shape = 0
+    integer(c_int) :: cell_nodes = 0
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: cells = c_null_ptr
+    integer(c_int) :: group = 0
+    type(c_ptr) :: name = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_mesh_arrays
+    integer(c_int) :: dimension = 0
+    integer(c_int64_t) :: node_count = 0
+    type(c_ptr) :: coordinates = c_null_ptr
+    integer(c_int) :: block_count = 0
+    type(c_ptr) :: blocks = c_null_ptr
+    integer(c_int) :: base = 0
   end type
 
   type, bind(c) :: hx_box_options
@@ -1423,6 +1448,24 @@ contains
       end function
     end interface
     hx_mesh_read = in_c(context, to_c(path, path_c), mesh)
+  end function
+
+  function hx_mesh_from_arrays(context, arrays, mesh)
+    type(c_ptr), value :: context
+    type(hx_mesh_arrays), intent(in) :: arrays
+    type(c_ptr), intent(inout) :: mesh
+    integer(c_int) :: hx_mesh_from_arrays
+    interface
+      function in_c(context, arrays, size, mesh) bind(c, name="hx_mesh_from_arrays_sized")
+        import
+        type(c_ptr), value :: context
+        type(hx_mesh_arrays), intent(in) :: arrays
+        integer(c_size_t), value :: size
+        type(c_ptr), intent(inout) :: mesh
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_mesh_from_arrays = in_c(context, arrays, c_sizeof(arrays), mesh)
   end function
 
   function hx_mesh_box(context, options, mesh)

@@ -11,10 +11,51 @@
 
 HX_BEGIN_DECLARATIONS
 
-// Reads a Gmsh file: format 2.2 or 4.1, ASCII or binary. Elements are numbered by ascending tag, mirrored
-// ones are turned round, and periodic links are honoured. Unmerged and hanging nodes are not joined, and
-// leave a warning for hx_context_next_warning.
+// Reads a Gmsh file: format 1, 2.2, 4.0 or 4.1, ASCII or binary. Elements are numbered by ascending tag,
+// mirrored ones are turned round, and periodic links are honoured. If there are triangles, tetrahedra or
+// prisms, each cell is split into one element for each of its corners, with the same geometry. That leaves a
+// warning for hx_context_next_warning, and so do unmerged and hanging nodes, which are not joined.
 HX_API hx_status hx_mesh_read(hx_context *context, const char *path, hx_mesh **mesh);
+
+typedef enum {
+  HX_CELL_POINT = 0,
+  HX_CELL_LINE,
+  HX_CELL_TRIANGLE,
+  HX_CELL_QUADRILATERAL,
+  HX_CELL_TETRAHEDRON,
+  HX_CELL_PRISM,
+  HX_CELL_HEXAHEDRON
+} hx_cell_shape;
+
+// Cells of one shape, which may belong to a group. Their nodes are in Gmsh's order: the corners come first,
+// and go round each face, so a hexahedron's are its bottom's and then those above them.
+typedef struct {
+  hx_cell_shape shape;
+  int cell_nodes; // which gives the order; default: the corners
+  int64_t count;
+  const int32_t *cells; // [count][cell_nodes], host
+  int group;            // its number; default: no group, or with a name the next free number
+  const char *name;     // of the group, or NULL
+} hx_cell_block;
+
+typedef struct {
+  int dimension; // of the coordinates; default 3
+  int64_t node_count;
+  const double *coordinates; // [node][dimension], host
+  int block_count;
+  const hx_cell_block *blocks; // [block_count]
+  int base;                    // of the numbers of nodes, and in messages of cells: 0 or 1
+} hx_mesh_arrays;
+
+// Makes a mesh as hx_mesh_read does, and copies what it needs. The cells of the highest dimension are the
+// mesh's, in their order, and one that is listed again only joins another group. Those of lower dimensions
+// put faces, edges and vertices in groups. Every rank gives the same arrays, of the whole mesh.
+HX_API hx_status hx_mesh_from_arrays_sized(hx_context *context, const hx_mesh_arrays *arrays, size_t size,
+                                           hx_mesh **mesh);
+static inline hx_status hx_mesh_from_arrays(hx_context *context, const hx_mesh_arrays *arrays,
+                                            hx_mesh **mesh) {
+  return hx_mesh_from_arrays_sized(context, arrays, sizeof *arrays, mesh);
+}
 
 // The unit line, square or cube, with elements numbered x fastest. Its sides are the groups 1 to 6, named
 // xmin, xmax, ymin, ymax, zmin and zmax.

@@ -26,9 +26,10 @@ typedef struct {
 typedef struct {
   const hx_source *source;
 
-  // These two may be NULL. They serve messages, and are borrowed.
+  // These serve messages, and may be left zero. The arrays are borrowed.
   const int64_t *places;      // [element]: where it is in the source
   const int64_t *vertex_tags; // [vertex]: its name there
+  int64_t centres;            // how many of the last vertices came from splitting cells, and so have no name
 
   hx_mesh *mesh;
   int32_t *vertices;   // [element][corner], seams still open. Bit a of a corner is its end of axis a

@@ -21,7 +21,8 @@ typedef struct {
 typedef struct {
   const hx_incidence *incidence;
   const hx_geometry *geometry;
-  hx_facet *facets; // [boundary facet]
+  int64_t named_vertices; // those before the centres
+  hx_facet *facets;       // [boundary facet]
   hx_tree tree;
   const hx_facet *own; // the one whose opposite is being sought
   slit slits[KINDS];
@@ -74,7 +75,8 @@ static double sliver_width(const finder *f, const corners *one, const corners *o
   return shared == one->count ? thin * hx_xyz_distance(one->x[0], one->x[1]) : 0;
 }
 
-// Tells what kind of slit lies between two facets that touch, and by which vertices.
+// Tells what kind of slit lies between two facets that touch, and by which vertices. A centre is no node of
+// the source, so a node that lies on one hangs.
 static slit_kind classify(const finder *f, const hx_facet *pair[2], const corners c[2], slit *example) {
   const double tolerance = fmin(pair[0]->width, pair[1]->width) / 100 + hx_xyz_rounding(c->x[0]);
   int twins = 0, strangers = 0;
@@ -82,14 +84,16 @@ static slit_kind classify(const finder *f, const hx_facet *pair[2], const corner
     for (int i = 0; i < c[side].count; i++) {
       const int32_t vertex = c[side].vertex[i];
       const int j = find_position(&c[!side], c[side].x[i], tolerance);
-      if (j < 0 && hx_facet_is_under(f->geometry, pair[!side], c[side].x[i])) {
+      strangers += j < 0;
+      if (vertex >= f->named_vertices) continue;
+      if (j < 0 ? hx_facet_is_under(f->geometry, pair[!side], c[side].x[i])
+                : c[!side].vertex[j] >= f->named_vertices) {
         *example = (slit){.elements = {pair[side]->patch.element, pair[!side]->patch.element},
                           .vertices = {vertex},
                           .x = c[side].x[i]};
         return HANGING;
       }
-      if (j < 0) strangers++;
-      else if (c[!side].vertex[j] != vertex && !twins++)
+      if (j >= 0 && c[!side].vertex[j] != vertex && !twins++)
         *example = (slit){.vertices = {vertex, c[!side].vertex[j]}, .x = c[side].x[i]};
     }
   for (int side = 0; side < 2; side++) example->elements[side] = pair[side]->patch.element;
@@ -151,6 +155,7 @@ void hx_build_warn_of_slits(const hx_mesh_builder *b) {
   const int64_t count = mesh->boundary_count;
   finder f = {.incidence = &b->incidence,
               .geometry = &mesh->geometry,
+              .named_vertices = mesh->vertex_count - b->centres,
               .facets = hx_allocate(report, count, sizeof(hx_facet))};
   hx_bounds *bounds = f.facets ? hx_allocate(report, count, sizeof *bounds) : NULL;
   for (int64_t i = 0; bounds && i < count; i++)
@@ -161,6 +166,8 @@ void hx_build_warn_of_slits(const hx_mesh_builder *b) {
       f.own = &f.facets[done];
       hx_tree_search(&f.tree, &bounds[done], try_facet, &f);
     }
+    // Where a node shows the cause, the pieces beside it that have only centres there add nothing.
+    if (b->centres && (f.slits[COINCIDENT].facets || f.slits[HANGING].facets)) f.slits[UNLIKE].facets = 0;
     for (slit_kind kind = 0; kind < KINDS; kind++)
       if (f.slits[kind].facets) warn_of(b, kind, &f.slits[kind]);
     if (done < count)

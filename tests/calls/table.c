@@ -107,6 +107,17 @@ static outcome bases(int *index) {
 static outcome meshes_and_spaces(int *index) {
   caller_memory *m = &here.memory;
   CALL(hx_mesh_read, only(here.context), given(here.mesh_path), made());
+  CALL(
+      hx_mesh_from_arrays, only(here.context),
+      given(&(hx_mesh_arrays){
+          UP_TO(2, 3), OR(int64_t, 4, 0, 3, -1, INT64_MAX), given((double[]){0, 0, 1, 0, 0, 1, 1, 1}),
+          OR(int, 2, 0, -1),
+          given((hx_cell_block[]){
+              {HX_CELL_TRIANGLE, OR(int, 0, -1, 4, INT_MAX), OR(int64_t, 2, -1, INT64_MAX),
+               given((int32_t[]){0, 1, 2, OR(int32_t, 3, -1, 4), 2, 1}), OR(int, 1, -1), NULL},
+              {ENUM(hx_cell_shape, HX_CELL_LINE), 0, 1, (int32_t[]){0, 1}, 0, OR(const char *, "wall", "")}}),
+          UP_TO(0, 1)}),
+      made());
   CALL(hx_mesh_box, only(here.context),
        given(&(hx_box_options){{OR(int64_t, 2, 0, -1, INT64_MAX), SIZE(1), OR(int64_t, 0, -1, INT64_MAX)},
                                UP_TO(2, HX_MAX_NODES - 1),

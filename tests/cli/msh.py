@@ -31,6 +31,7 @@ class Box:
     affine: bool = True
     scale: float = 1
     height: float = 0  # of a 2D mesh
+    axes: tuple = (0, 1, 2)  # which coordinate the file has as each of its own
     line_end: str = "\n"
     comments: bool = False
 
@@ -45,7 +46,7 @@ class Box:
         """The shear has the period of the box, so that opposite sides match."""
         shift = 0.07 * (sum((a + 2) * (i % n) for a, (i, n) in enumerate(zip(index, self.cells))) % 3)
         x = [self.scale * (i + shift) / n for i, n in zip(index, self.cells)]
-        return (*x, self.height)[:3]
+        return [(*x, self.height)[a] for a in self.axes]
 
     def cell(self, origin, rng):
         axes, flips = list(range(self.dimension)), [self.mirrored, 0, 0]
@@ -92,7 +93,8 @@ class Box:
     def links(self, tag):
         for a in range(self.periodic):
             pairs = [(tag[i], tag[(*i[:a], 0, *i[a + 1 :])]) for i in self.grid(1) if i[a] == self.cells[a]]
-            matrix = [float(r == c) + self.scale * (r == a and c == 3) for r in range(4) for c in range(4)]
+            row = self.axes.index(a)
+            matrix = [float(r == c) + self.scale * (r == row and c == 3) for r in range(4) for c in range(4)]
             yield (self.dimension - 1, 20 + a, 30 + a), matrix if self.affine else [], pairs
 
     def sections_2(self, tag, blocks, rng):
@@ -118,11 +120,41 @@ class Box:
     def sections_4(self, tag, blocks, rng):
         body = self.sizes(*(sum(block[0] == d for block in blocks) for d in range(4)))
         for entity, (d, groups, _) in sorted(enumerate(blocks, 1), key=lambda pair: pair[1][0]):
-            box, bounds = [0.0] * (6 if d else 3), [0] * (d > 0)
+            box, bounds = [0.0] * (6 if d or self.version == "4.0" else 3), [0] * (d > 0)
             kinds = "i" + "d" * len(box) + "Q" + "i" * len(groups) + "Q" * len(bounds)
             body += self.numbers(kinds, entity, *box, len(groups), *groups, *bounds)
         if self.entities:
             yield "Entities", body
+        yield from (self.sections_4_0 if self.version == "4.0" else self.sections_4_1)(tag, blocks, rng)
+
+    def sections_4_0(self, tag, blocks, rng):
+        parameters = [0.5] * (self.dimension % 3 * self.parametric)
+        body = self.sizes(1, len(tag)) + self.numbers(
+            "iiiQ", 1, self.dimension, int(self.parametric), len(tag)
+        )
+        kinds = "iddd" + "d" * len(parameters)
+        yield (
+            "Nodes",
+            body + b"".join(self.numbers(kinds, tag[i], *self.position(i), *parameters) for i in tag),
+        )
+        numbers = self.tags(sum(len(block[2]) for block in blocks), rng)
+        body = self.sizes(len(blocks), len(numbers))
+        for entity, (d, _, elements) in enumerate(blocks, 1):
+            body += self.numbers("iiiQ", entity, d, TYPES[d], len(elements))
+            for element in elements:
+                body += self.numbers("i" * (1 + 2**d), numbers.pop(0), *(tag[i] for i in element))
+        yield "Elements", body
+        body = self.numbers("i", self.periodic)
+        for entities, matrix, pairs in self.links(tag):
+            body += self.numbers("iii", *entities)
+            if matrix:
+                body += (self.numbers("q", -1) if self.binary else b"Affine ") + self.numbers(
+                    "d" * 16, *matrix
+                )
+            body += self.sizes(len(pairs)) + b"".join(self.numbers("ii", *pair) for pair in pairs)
+        yield "Periodic", body
+
+    def sections_4_1(self, tag, blocks, rng):
         parameters = [0.5] * (self.dimension * self.parametric)
         body = self.sizes(1, len(tag), min(tag.values()), max(tag.values()))
         body += self.numbers("iiiQ", self.dimension, 1, int(self.parametric), len(tag))
@@ -160,7 +192,7 @@ class Box:
                 f'{self.dimension - 1} {n} "{name}"\n' for n, name in enumerate(NAMES.values(), 1)
             )
             sections.append(("PhysicalNames", f"2\n{names}".encode()))
-        sections += (self.sections_4 if self.version == "4.1" else self.sections_2)(
+        sections += (self.sections_2 if self.version == "2.2" else self.sections_4)(
             tag, self.blocks(rng), rng
         )
         end = b"\n$End" if self.binary else b"$End"

@@ -14,7 +14,9 @@ from msh import NAMES, Box
 
 os.environ.setdefault("HEXACT_BACKEND", "cpu")  # or each of hundreds of runs loads the GPUs' libraries
 
-FORMATS = [{"version": version, "binary": binary} for version in ("2.2", "4.1") for binary in (False, True)]
+FORMATS = [
+    {"version": version, "binary": binary} for version in ("2.2", "4.0", "4.1") for binary in (False, True)
+]
 HABITS = [
     {"shuffled": True},
     {"tag_step": 1001},
@@ -38,7 +40,7 @@ BOXES = [Box((3, 2)), Box((1, 3), 1), Box((2, 2, 3)), Box((1, 2, 2), 2), Box((2,
 
 
 def can_be_written(box):
-    """Binary 2.2 has 32-bit tags, and no binary file survives a change of line ends."""
+    """Binary 2.2 and 4.0 have 32-bit tags, and no binary file survives a change of line ends."""
     return not box.binary or (
         box.line_end == "\n" and (box.version == "4.1" or box.first_tag + 99 * box.tag_step < 2**31)
     )
@@ -106,12 +108,37 @@ class Files(CommandTest):
                 self.assertAlmostEqual(result["iterations"], clean["iterations"], delta=1)
                 self.assert_twins(self.solve(box, "--precision", "f32", "--rtol", 1e-5), clean, 1e-4)
 
+    def test_the_unit_square_as_other_programs_save_it(self):
+        for name in "node-twice", "z-roundoff", "format-1", "format-4.0", "xz-plane":
+            result = self.warned(Path(__file__).parent / "cases" / f"{name}.msh", "--degree", 3)
+            self.assert_twins(result, {"elements": 1, "dofs": 16, "volume": 1, "integral": 5 / 144})
+            self.assertEqual(len(result["warnings"]), name == "xz-plane")
+
+    def test_any_coordinate_plane(self):
+        box = Box((3, 2), 1, height=0.7)
+        clean = self.solve(box, "--source", "1 + x + 3 * y")
+        for axes, plane in ((0, 2, 1), "x and z"), ((2, 0, 1), "y and z"):
+            self.path.write_bytes(replace(box, axes=axes).file())
+            result = self.warned(
+                self.path,
+                "--source",
+                "1 + x + 3 * y",
+                "--rtol",
+                1e-13,
+                "--dirichlet",
+                "1=0",
+                "--dirichlet",
+                "2=0",
+            )
+            self.assertEqual(result["digest"], clean["digest"])
+            self.assertIn(f"a plane of {plane}, which are called x and y", result["warnings"][0])
+
     def test_refusals_name_the_cause_and_the_cure(self):
         good = Box((2, 1), version="2.2", groups=0).file()
         for text, words in [
             (good[:-40], ["truncated", "save or copy it again"]),
-            (good.replace(b"2.2 0 8", b"4 0 8"), ["format 4.0", "-format msh41"]),
-            (b"$NOD\n0\n$ENDNOD\n", ["format 1", "-format msh41"]),
+            (good.replace(b"2.2 0 8", b"3 0 8"), ["format 3.0", "-format msh41"]),
+            (b"$NOD\n0\n$ENDNOD\n$ELM\n1\n1 1 0 0 3 1 2 3\n$ENDELM\n", ["line 6", "count of nodes"]),
             (b'(0 "Fluent")\n(2 3)\n', ["Fluent", "convert it"]),
             (b"Point(1) = {0, 0, 0};\n", [".geo script", "gmsh -3"]),
             (good.replace(b" 3 5 6 4\n", b" 3 5 4 6\n"), ["element 2 is tangled", "refine or smooth"]),
@@ -129,10 +156,10 @@ class Files(CommandTest):
         square = line + "Extrude {1, 0, 0} { Curve{1}; }"
         quadrilaterals = line + "Extrude {1, 0, 0} { Curve{1}; Layers{1}; Recombine; }"
         for script, words in [
-            (square, ["triangles", "Recombine Surface"]),
-            (square + "Extrude {0, 0, 1} { Surface{5}; }", ["tetrahedra", "SubdivisionAlgorithm"]),
-            (square + "Extrude {0, 0, 1} { Surface{5}; Layers{1}; Recombine; }", ["prisms", "Recombine"]),
-            (quadrilaterals + "Extrude {1, 0, 0} { Curve{2}; }", ["triangles", "Recombine Surface"]),
+            (
+                square + "Extrude {0, 0, 1} { Surface{5}; } Transfinite Surface{5}; Recombine Surface{5};",
+                ["pyramids", "drop Recombine", "SubdivisionAlgorithm"],
+            ),
             (
                 quadrilaterals
                 + "Extrude {0, 0, 1} { Surface{5}; Layers{1}; Recombine; } Physical Surface(1) = {5};",

@@ -1,7 +1,6 @@
 """Other projects' Gmsh files, against the figures in HEXACT_MESH_DIR/expected.tsv.
 
-Its columns are file, options ("-" for none), elements ("refused" for a mesh of tetrahedra), dofs, volume and
-integral, all for a solve at degree 3.
+Its columns are file, options ("-" for none), elements, dofs, volume and integral, all for a solve at degree 3.
 """
 
 import csv
@@ -32,16 +31,13 @@ def read_rows():
 
 
 def is_large(row):
-    return row["dofs"] != "-" and int(row["dofs"]) > 50_000
+    return int(row["dofs"]) > 50_000
 
 
 class RealMeshes(CommandTest):
     def check_row(self, row, precond):
         options = [] if row["options"] == "-" else row["options"].split()
         arguments = ["solve", Path(FOLDER, row["file"]), "--precond", precond, *options]
-        if row["elements"] == "refused":
-            self.assert_refused(arguments, "tetrahedr")
-            return
         if SANITIZED and is_large(row):
             rough = self.record(*arguments, "--degree", 1, "--rtol", 0.5)
             self.assertEqual(rough["elements"], int(row["elements"]))
@@ -59,10 +55,14 @@ class RealMeshes(CommandTest):
                 with self.subTest(file=row["file"], precond=precond):
                     self.check_row(row, precond)
 
+    def test_tetrahedra(self):
+        result = self.warned(Path(FOLDER, "mfem-nested_cubes.msh"), "--degree", 2)
+        self.assertEqual(result["elements"], 4 * 520)
+        self.assert_close(result["volume"], 1, 1e-12)
+        self.assert_close(result["integral"], 0.020168, 1e-3)  # that of any mesh of the unit cube
+
     def test_the_divergence_theorem(self):
-        rows = [
-            row for row in read_rows() if row["elements"] != "refused" and not (SANITIZED and is_large(row))
-        ]
+        rows = [row for row in read_rows() if not (SANITIZED and is_large(row))]
         self.assertGreater(len(rows), 0)
         with tempfile.NamedTemporaryFile("w", suffix=".form") as form:
             print(DIVERGENCE, file=form, flush=True)

@@ -83,6 +83,13 @@ class Ranks(RanksTest):
     def test_curved_cells_with_the_same_corners(self):
         self.assert_serial([CASES / "lens-hole.msh"], (2,))
 
+    def test_a_split_mesh(self):
+        arguments = [CASES / "mixture.msh", "--degree", 2, "--dirichlet", "floor=1", "--precond", "multigrid"]
+        serial = figures(self.warned(*arguments))
+        for ranks, method in (2, "metis"), (5, "random"):
+            done = launch(arguments, ranks, HEXACT_PARTITION=method)
+            self.assertEqual(figures(json.loads(done.stdout)), serial)
+
     def test_an_error_is_printed_once(self):
         for arguments, backends, cause in [
             (["box:4x4", "--dirichlet", "lid=1"], ("cpu",), "lid"),

@@ -33,6 +33,7 @@ static void any_number_may_be_huge(void **state) {
       hx_mesh *mesh = NULL;
       const hx_status status = hx_mesh_read(context, "huge.msh", &mesh);
       assert_true(status == HX_SUCCESS || status == HX_ERROR_MESH);
+      while (hx_context_next_warning(context)) continue;
       hx_release(mesh);
     }
     free(good);

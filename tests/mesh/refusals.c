@@ -25,11 +25,10 @@ static void other_files(void **state) {
     save_text("other.msh", cases[i][0]);
     expect_refusal("other.msh", HX_ERROR_MESH, cases[i][1]);
   }
-  run_gmsh("n = 1; Include \"square.geo\";\nSave \"unmeshed.msh\"; Mesh 2;"
-           "Mesh.MshFileVersion = 4.0; Save \"4.msh\"; Mesh.MshFileVersion = 1; Save \"1.msh\";");
+  run_gmsh("n = 1; Include \"square.geo\";\nSave \"unmeshed.msh\"; Mesh 2; Mesh.MshFileVersion = 3; Save "
+           "\"3.msh\";");
   expect_refusal("unmeshed.msh", HX_ERROR_MESH, "no cells");
-  expect_refusal("4.msh", HX_ERROR_MESH, "line 2: Gmsh format 4.0 is not supported; save it");
-  expect_refusal("1.msh", HX_ERROR_MESH, "format 1 is not supported; save it");
+  expect_refusal("3.msh", HX_ERROR_MESH, "line 2: Gmsh format 3.0 is not supported; save it");
 }
 
 #define TRIANGLES "Point(1) = {0,0,0,1}; Extrude {1,0,0} { Point{1}; } Extrude {0,1,0} { Curve{1}; }"
@@ -37,10 +36,8 @@ static void other_files(void **state) {
 static void other_cells(void **state) {
   (void)state;
   static const char *const cases[][2] = {
-      {TRIANGLES "Mesh 2; SetOrder 3;", "triangles"},
-      {TRIANGLES "Extrude {1,0,0} { Curve{4}; Layers{1}; Recombine; } Mesh 2;", "triangles"},
-      {TRIANGLES "Extrude {0,0,1} { Surface{5}; } Mesh 3; SetOrder 2;", "tetrahedra"},
-      {TRIANGLES "Extrude {0,0,1} { Surface{5}; Layers{1}; Recombine; } Mesh 3;", "prisms"},
+      {TRIANGLES "Extrude {0,0,1} { Surface{5}; } Transfinite Surface{5}; Recombine Surface{5}; Mesh 3;",
+       "pyramids"},
       {"n = 2; Include \"cube.geo\";\nPhysical Surface(1) = {xmin, zmin}; Mesh 3;", "only the boundary"},
       {"n = 2; Include \"square.geo\";\nPhysical Curve(1) = {1:4}; Mesh 2;", "only the boundary"},
       {"Point(1) = {1,0,0}; Extrude {0,1,0} { Point{1}; Layers{2}; }"
@@ -78,6 +75,9 @@ static void bad_cells_and_bad_text(void **state) {
       {"6 2 1 0", "6 2 nan 0", "line 11: a coordinate of node 6 is not finite"},
       {"6 2 1 0", "6 2,5 1 0", "line 11: expected a number in $Nodes, and found \"2,5\""},
       {"6 2 1 0", "5 2 1 0", "node 5 is listed twice"},
+      {"$Nodes\n6", "$Nodes\n7\n6 2.00001 1 0",
+       "node 6 is listed twice, at different positions, 1e-05 apart"},
+      {"6 2 1 0", "6 2 1 1e-5", "even z runs from 0 to 1e-05"},
       {"$Nodes\n6", "$Nodes\n5", "expected $EndNodes"},
       {"$Nodes\n6", "$Nodes\n9000000000000000000", "found \"$EndNodes\""},
       {"$Elements\n2", "$Elements\n-2", "expected a count"},

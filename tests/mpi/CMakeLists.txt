@@ -33,6 +33,10 @@ hexact_add_test_program(mpi_faces faces.c twins.c $<TARGET_OBJECTS:core_support>
 target_link_libraries(test_mpi_faces PRIVATE hexact::mpi)
 hexact_add_launch(faces ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_faces> verify:cpu)
 
+hexact_add_test_program(mpi_arrays arrays.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_arrays PRIVATE hexact::mpi)
+hexact_add_launch(arrays ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_arrays> cpu)
+
 # With 5 ranks, one has no element.
 hexact_add_test_program(mpi_newton newton.c twins.c $<TARGET_OBJECTS:core_support>)
 target_link_libraries(test_mpi_newton PRIVATE hexact::mpi)

@@ -5,6 +5,7 @@ import inspect
 import tempfile
 import unittest
 from pathlib import Path
+from types import SimpleNamespace
 
 import hexact
 import numpy as np
@@ -24,6 +25,8 @@ def good_calls(folder):
         "$Elements\n1\n1 1 0 1 2\n$EndElements\n"
     )
     u, local, cube, square = random(8), random((1, 8)), random((1, 2, 2, 2)), np.eye(2)
+    edge, lines = {"line": [[0, 1]]}, [SimpleNamespace(type="line", data=[[0, 1]])]
+    foreign = SimpleNamespace(points=[[0], [1]], cells=lines, cell_data={}, cell_sets={}, field_data={})
     mask = np.zeros(8, bool)
     rule = {"points": 2, "quadrature": "gauss", "gradient": "direct"}
     tables = {"interpolation": square, "derivative": square, "collocated_derivative": square}
@@ -57,6 +60,8 @@ def good_calls(folder):
         call(context.compare, got=u, expected=u),
         call(context.convect, u=cube, **flow, inverse_determinant=cube, out=like(cube)),
         call(Mesh.read, context=context, path=path),
+        call(Mesh.from_arrays, context=context, coordinates=square[:, :1], cells=edge, groups={1: edge}),
+        call(Mesh.from_meshio, context=context, mesh=foreign),
         call(Mesh.box, context=context, cells=[3, 2], order=1, periodic=[True], warp=0.5),
         call(Mesh.kershaw, context=context, cells=6, epsilon=0.5),
         call(Restriction, context=context, offsets=[[0]], nodes=2, signs=[[True]], tridiagonal=[[[0, 1, 0]]]),

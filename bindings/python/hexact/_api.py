@@ -63,6 +63,13 @@ HX_POINT_COORDINATES = 1
 HX_MEASURE = 2
 HX_COFACTORS = 3
 HX_INVERSE_DETERMINANT = 4
+HX_CELL_POINT = 0
+HX_CELL_LINE = 1
+HX_CELL_TRIANGLE = 2
+HX_CELL_QUADRILATERAL = 3
+HX_CELL_TETRAHEDRON = 4
+HX_CELL_PRISM = 5
+HX_CELL_HEXAHEDRON = 6
 HX_CG_OR_GMRES = 0
 HX_CG = 1
 HX_GMRES = 2
@@ -201,6 +208,28 @@ class hx_geometry_options(ct.Structure):
         ("order", ct.c_int),
         ("spacing", ct.c_int),
         ("coordinates", ct.c_void_p),
+    )
+
+
+class hx_cell_block(ct.Structure):
+    _fields_ = (
+        ("shape", ct.c_int),
+        ("cell_nodes", ct.c_int),
+        ("count", ct.c_int64),
+        ("cells", ct.c_void_p),
+        ("group", ct.c_int),
+        ("name", ct.c_char_p),
+    )
+
+
+class hx_mesh_arrays(ct.Structure):
+    _fields_ = (
+        ("dimension", ct.c_int),
+        ("node_count", ct.c_int64),
+        ("coordinates", ct.c_void_p),
+        ("block_count", ct.c_int),
+        ("blocks", ct.c_void_p),
+        ("base", ct.c_int),
     )
 
 
@@ -459,6 +488,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_space_mark": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
     "hx_space_geometry": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
     "hx_mesh_read": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_void_p,),
+    "hx_mesh_from_arrays_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_arrays), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_box_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_box_options), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_kershaw": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_double, ct.c_void_p,),
     "hx_mesh_get_info_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_info), ct.c_size_t,),
@@ -536,6 +566,7 @@ SIZED = {
     "hx_form_create": [2],
     "hx_form_get_item": [2],
     "hx_space_from_arrays": [2],
+    "hx_mesh_from_arrays": [1],
     "hx_mesh_box": [1],
     "hx_mesh_get_info": [1],
     "hx_space_create": [1],

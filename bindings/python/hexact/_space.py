@@ -25,6 +25,7 @@ from ._arguments import (
     texts,
 )
 from ._arrays import Array, Vector, borrow, check_shape, output
+from ._cells import Cells, listed_blocks, mesh_arrays, meshio_blocks
 from ._context import Context
 from ._handle import Handle, fixed
 from ._library import lib
@@ -50,13 +51,13 @@ def by_component(context: Context, array: Array, name: str, *shape: int) -> tupl
 
 
 class Mesh(Handle):
-    """Made by read, box or kershaw."""
+    """Made by read, from_arrays, from_meshio, box or kershaw."""
 
     context: Context = fixed()
 
     def __init__(self, context: Context, constructor: str, *arguments: Any) -> None:
         if not (isinstance(constructor, str) and constructor.startswith("hx_mesh_")):
-            raise TypeError("a Mesh is made by Mesh.read, Mesh.box or Mesh.kershaw")
+            raise TypeError("a Mesh is made by Mesh.read, Mesh.from_arrays, Mesh.box or Mesh.kershaw")
         self.context = expect("context", context, Context)
         self._create(context, constructor, context, *arguments)
         info = _api.hx_mesh_info()
@@ -68,6 +69,23 @@ class Mesh(Handle):
     @classmethod
     def read(cls, context: Context, path: str | os.PathLike[str]) -> "Mesh":
         return cls(context, "hx_mesh_read", file_name(path))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        context: Context,
+        coordinates: ArrayLike,
+        cells: Cells,
+        groups: Mapping[str | int, Cells] | None = None,
+    ) -> "Mesh":
+        """coordinates is [node, dimension]. The cells, and those of each group, are [cell, node] by shape."""
+        return cls(context, "hx_mesh_from_arrays", mesh_arrays(coordinates, [*listed_blocks(cells, groups)]))
+
+    @classmethod
+    def from_meshio(cls, context: Context, mesh: Any) -> "Mesh":
+        """Its cell sets and Gmsh's physical groups become groups."""
+        blocks = [*meshio_blocks(mesh)]
+        return cls(context, "hx_mesh_from_arrays", mesh_arrays(mesh.points, blocks))
 
     @classmethod
     def box(

@@ -40,6 +40,7 @@ bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
     if (feof(file) || ferror(file) || (s->at < s->size && s->bytes[s->at] != '$')) break;
   }
   fclose(file);
+  s->source.size = s->size;
   return hx_ok(report);
 }
 
@@ -97,17 +98,22 @@ int32_t hx_scan_int(hx_scanner *s) {
                 : (int32_t)read_decimal(s, INT32_MIN, INT32_MAX, "a 32-bit integer");
 }
 
-int64_t hx_scan_size(hx_scanner *s) {
+static int64_t read_unsigned(hx_scanner *s, int bytes) {
   if (!hx_scan_ok(s)) return 0;
   if (!s->raw) return read_decimal(s, 0, INT64_MAX, "a count or a tag");
-  const uint64_t value = read_raw(s, s->size_bytes);
+  const uint64_t value = read_raw(s, bytes);
   if (value <= INT64_MAX) return (int64_t)value;
   hx_scan_fail(s, s->last, "a count or a tag in $%s passes 2^63", s->section);
   return 0;
 }
 
+int64_t hx_scan_size(hx_scanner *s) { return read_unsigned(s, s->size_bytes); }
+
+int64_t hx_scan_tag(hx_scanner *s) { return read_unsigned(s, s->tag_bytes); }
+
 int64_t hx_scan_signed(hx_scanner *s) {
-  return hx_scan_ok(s) ? read_decimal(s, INT64_MIN, INT64_MAX, "an integer") : 0;
+  if (!hx_scan_ok(s)) return 0;
+  return s->raw ? (int64_t)read_raw(s, 8) : read_decimal(s, INT64_MIN, INT64_MAX, "an integer");
 }
 
 double hx_scan_real(hx_scanner *s) {
@@ -170,7 +176,8 @@ bool hx_scan_begin_section(hx_scanner *s) {
 
 void hx_scan_end_section(hx_scanner *s, bool skip) {
   char closing[sizeof s->section + 4];
-  snprintf(closing, sizeof closing, "$End%s", s->section);
+  const bool is_of_format_1 = !strcmp(s->section, "NOD") || !strcmp(s->section, "ELM");
+  snprintf(closing, sizeof closing, "$%s%s", is_of_format_1 ? "END" : "End", s->section);
   s->raw = false;
   while (hx_scan_ok(s) && !hx_scan_word(s, closing)) {
     if (!skip || s->at == s->size) {

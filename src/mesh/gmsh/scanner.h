@@ -9,12 +9,12 @@ typedef struct {
   hx_source source;
   char *bytes; // with a NUL after the last
   int64_t size;
-  int64_t at, last; // the next byte, and where the last item began
-  char section[64]; // the one being read, such as "Nodes"
-  bool binary;      // the file; even then some sections are text
-  bool raw;         // whether numbers are binary at this point
-  bool swapped;     // whether they have the other byte order
-  int size_bytes;   // of a binary size
+  int64_t at, last;          // the next byte, and where the last item began
+  char section[64];          // the one being read, such as "Nodes"
+  bool binary;               // the file; even then some sections are text
+  bool raw;                  // whether numbers are binary at this point
+  bool swapped;              // whether they have the other byte order
+  int size_bytes, tag_bytes; // in binary
 } hx_scanner;
 
 // Reads the file into bytes, for hx_free. Of one that cannot be Gmsh's it reads only the start.
@@ -25,8 +25,9 @@ bool hx_scan_open(hx_scanner *scanner, hx_report *report, const char *path);
 static inline bool hx_scan_ok(const hx_scanner *scanner) { return hx_ok(scanner->source.report); }
 
 int32_t hx_scan_int(hx_scanner *scanner);
-int64_t hx_scan_size(hx_scanner *scanner);   // a count or a tag: 0 to 2^63 - 1
-int64_t hx_scan_signed(hx_scanner *scanner); // text only
+int64_t hx_scan_size(hx_scanner *scanner);   // a count: 0 to 2^63 - 1
+int64_t hx_scan_tag(hx_scanner *scanner);    // the same for a tag, which in format 4.0 is shorter
+int64_t hx_scan_signed(hx_scanner *scanner); // of 8 bytes in binary
 double hx_scan_real(hx_scanner *scanner);    // the thread's locale must be "C"
 
 // Skips blanks, and then the word if it is next.

@@ -14,6 +14,7 @@ program first
   call hx_release(context)
 
   call check(hx_context_create(context=context))
+  call check_arrays()
   call check(hx_mesh_box(context, hx_box_options(cells=[3, 2, 0], warp=0.5d0), mesh))
   call check(hx_space_create(mesh, hx_space_options(degree=4), space))
   call check(hx_space_add_group(space, "cell", 1_c_int64_t, [0]))
@@ -30,6 +31,21 @@ program first
   print '(z16.16)', digest
 
 contains
+
+  subroutine check_arrays()
+    real(c_double), target :: points(2, 4) = reshape([0, 0, 1, 0, 0, 1, 1, 1], [2, 4])
+    integer(c_int32_t), target :: triangles(3, 2) = reshape([1, 2, 3, 2, 4, 3], [3, 2]), edge(2) = [1, 2]
+    character(5, c_char), target :: name = "wall"//c_null_char
+    type(hx_cell_block), target :: blocks(2)
+    blocks(1) = hx_cell_block(shape=HX_CELL_TRIANGLE, count=2, cells=c_loc(triangles))
+    blocks(2) = hx_cell_block(shape=HX_CELL_LINE, count=1, cells=c_loc(edge), name=c_loc(name))
+    call check(hx_mesh_from_arrays(context, hx_mesh_arrays(2, 4, c_loc(points), 2, c_loc(blocks), base=1), mesh))
+    if (index(hx_context_next_warning(context), "2 triangles") == 0) error stop
+    call check(hx_space_create(mesh, hx_space_options(degree=2), space))
+    if (marked("wall") /= 5) error stop
+    call hx_release(space)
+    call hx_release(mesh)
+  end subroutine
 
   integer function marked(group)
     character(*), intent(in) :: group

@@ -3,17 +3,17 @@
 //
 // A link need not list its pairs of nodes: Debian's Gmsh lists none for a transfinite or extruded surface.
 // Those missing are found by position.
-#include "mesh/gmsh/reader.h"
+#include "mesh/listing/stages.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 typedef struct {
-  hx_gmsh_reader *reader;
-  const hx_gmsh_link *link;
+  hx_stages *stages;
+  const hx_listed_link *link;
   hx_pairs sites;         // entity of the model -> a node in it that is a vertex
-  int32_t *image;         // [vertex]: one more than its master under the link, or 0
+  int32_t *image;         // [corner vertex]: one more than its master under the link, or 0
   HX_LIST(int64_t) moved; // the nodes that have an image
   int64_t steps_left;
 } linker;
@@ -24,31 +24,32 @@ enum { STEPS_A_BYTE = 64, STEPS_A_SITE = 16 }; // the latter is for what may be 
 static bool spend(linker *l, int64_t steps) {
   l->steps_left -= steps;
   if (l->steps_left < 0)
-    hx_scan_fail(&l->reader->file.scanner, l->link->place,
-                 "the periodic links pass a limit: they cover the same entities or positions too many times; "
-                 "list each link once");
-  return hx_ok(l->reader->report);
+    hx_refuse_mesh(
+        l->stages->listing->source, l->link->place,
+        "the periodic links pass a limit: they cover the same entities or positions too many times; "
+        "list each link once");
+  return hx_ok(l->stages->report);
 }
 
 // ---- The vertices of an entity
 
 static void add_site(linker *l, int64_t entity, int64_t node) {
-  const hx_gmsh_reader *r = l->reader;
-  if (entity < 0 || r->vertex_of[node] < 0) return;
-  const hx_range parent = hx_pairs_range(&r->file.parents, entity);
-  if (parent.first < parent.end) entity = r->file.parents.at[parent.first].value;
-  if (hx_gmsh_key_dimension(entity) < r->builder.incidence.dimension)
-    HX_APPEND(r->report, l->sites, (hx_pair){entity, node});
+  const hx_stages *s = l->stages;
+  if (entity < 0 || s->vertex_of[node] < 0) return;
+  const hx_range parent = hx_pairs_range(&s->listing->parents, entity);
+  if (parent.first < parent.end) entity = s->listing->parents.at[parent.first].value;
+  if (hx_key_dimension(entity) < s->info.dimension) HX_APPEND(s->report, l->sites, (hx_pair){entity, node});
 }
 
 static void list_sites(linker *l) {
-  const hx_gmsh_file *file = &l->reader->file;
-  for (int64_t node = 0; node < file->nodes.count; node++) add_site(l, file->nodes.at[node].entity, node);
-  for (int64_t e = 0; e < file->elements.count; e++) {
-    const hx_gmsh_element *element = &file->elements.at[e];
-    if (element->type.dimension == l->reader->builder.incidence.dimension) continue;
+  const hx_listing *listing = l->stages->listing;
+  for (int64_t node = 0; node < listing->nodes.count; node++)
+    add_site(l, listing->nodes.at[node].entity, node);
+  for (int64_t e = 0; e < listing->elements.count; e++) {
+    const hx_listed_element *element = &listing->elements.at[e];
+    if (element->type.dimension == l->stages->info.dimension) continue;
     for (int i = 0; i < element->type.nodes; i++)
-      add_site(l, element->entity, file->element_nodes.at[element->first + i]);
+      add_site(l, element->entity, listing->element_nodes.at[element->first + i]);
   }
   hx_pairs_settle(&l->sites);
 }
@@ -56,9 +57,9 @@ static void list_sites(linker *l) {
 // Appends (0, node) for the vertices in an entity and on its boundary, some of them more than once.
 // NOLINTNEXTLINE(misc-no-recursion): the dimension falls each time
 static void collect(linker *l, int64_t entity, hx_pairs *nodes) {
-  const hx_pairs *bounds = &l->reader->file.bounds;
+  const hx_pairs *bounds = &l->stages->listing->bounds;
   for (hx_range i = hx_pairs_range(&l->sites, entity); i.first < i.end && spend(l, STEPS_A_SITE); i.first++)
-    HX_APPEND(l->reader->report, *nodes, (hx_pair){0, l->sites.at[i.first].value});
+    HX_APPEND(l->stages->report, *nodes, (hx_pair){0, l->sites.at[i.first].value});
   for (hx_range i = hx_pairs_range(bounds, entity); i.first < i.end && spend(l, 1); i.first++)
     collect(l, bounds->at[i.first].value, nodes);
 }
@@ -66,18 +67,18 @@ static void collect(linker *l, int64_t entity, hx_pairs *nodes) {
 // ---- The map of vertices
 
 static void add_pair(linker *l, int64_t slave, int64_t master) {
-  const hx_gmsh_reader *r = l->reader;
-  if (slave < 0 || master < 0 || r->vertex_of[slave] < 0 || r->vertex_of[master] < 0) return;
-  int32_t *image = &l->image[r->vertex_of[slave]];
-  if (!*image) HX_APPEND(r->report, l->moved, slave);
-  else if (*image != r->vertex_of[master] + 1)
-    hx_scan_fail(&r->file.scanner, l->link->place, "a periodic link gives node %" PRId64 " two masters",
-                 r->file.nodes.at[slave].tag);
-  *image = r->vertex_of[master] + 1;
+  const hx_stages *s = l->stages;
+  if (slave < 0 || master < 0 || s->vertex_of[slave] < 0 || s->vertex_of[master] < 0) return;
+  int32_t *image = &l->image[s->vertex_of[slave]];
+  if (!*image) HX_APPEND(s->report, l->moved, slave);
+  else if (*image != s->vertex_of[master] + 1)
+    hx_refuse_mesh(s->listing->source, l->link->place, "a periodic link gives node %" PRId64 " two masters",
+                   s->listing->nodes.at[slave].tag);
+  *image = s->vertex_of[master] + 1;
 }
 
 static const double *position(const linker *l, hx_pair entry) {
-  return l->reader->file.nodes.at[entry.value].x;
+  return l->stages->listing->nodes.at[entry.value].x;
 }
 
 // The link's map, or else the translation between the lowest corners of the two entities' boxes.
@@ -108,7 +109,7 @@ static int64_t depth(const hx_mesh_info *info, const double x[3], double toleran
 // Pairs each slave that has no master yet with the master whose image is nearest. Returns a slave that has
 // none within the tolerance, or -1.
 static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *masters) {
-  const hx_mesh_info *info = &l->reader->builder.mesh->info;
+  const hx_mesh_info *info = &l->stages->builder.mesh->info;
   double map[3][4], y[3], tolerance = 0;
   find_map(l, slaves, masters, map);
   for (int a = 0; a < 3; a++) tolerance = fmax(tolerance, 1e-6 * (info->upper[a] - info->lower[a]));
@@ -119,9 +120,9 @@ static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *mas
   HX_SORT(*masters);
 
   int64_t unpaired = -1;
-  for (int64_t s = 0; s < slaves->count; s++) {
-    if (l->image[l->reader->vertex_of[slaves->at[s].value]]) continue;
-    const double *x = position(l, slaves->at[s]);
+  for (int64_t i = 0; i < slaves->count; i++) {
+    if (l->image[l->stages->vertex_of[slaves->at[i].value]]) continue;
+    const double *x = position(l, slaves->at[i]);
     const int64_t key = depth(info, x, tolerance);
     int64_t nearest = -1;
     double least = tolerance;
@@ -134,17 +135,17 @@ static int64_t pair_by_position(linker *l, const hx_pairs *slaves, hx_pairs *mas
         nearest = masters->at[m].value;
       }
     }
-    if (nearest < 0) unpaired = slaves->at[s].value;
-    add_pair(l, slaves->at[s].value, nearest);
+    if (nearest < 0) unpaired = slaves->at[i].value;
+    add_pair(l, slaves->at[i].value, nearest);
   }
   return unpaired;
 }
 
 static void map_vertices(linker *l) {
-  const hx_gmsh_file *file = &l->reader->file;
+  const hx_listing *listing = l->stages->listing;
   for (int64_t i = l->link->pairs.first; i < l->link->pairs.end; i++)
-    add_pair(l, hx_gmsh_find_node(file, file->linked_nodes.at[i].key),
-             hx_gmsh_find_node(file, file->linked_nodes.at[i].value));
+    add_pair(l, hx_find_node(listing, listing->linked_nodes.at[i].key),
+             hx_find_node(listing, listing->linked_nodes.at[i].value));
   const bool listed = l->moved.count > 0;
 
   hx_pairs slaves = {0}, masters = {0};
@@ -156,11 +157,12 @@ static void map_vertices(linker *l) {
   // Where pairs are listed they have the last word, since programs other than Gmsh make up the entities.
   const int64_t unpaired = slaves.count && masters.count ? pair_by_position(l, &slaves, &masters) : -1;
   if (unpaired >= 0 && !listed)
-    hx_scan_fail(&file->scanner, l->link->place,
-                 "a periodic link lists no nodes, and %s takes no node of entity %" PRId64 " to node %" PRId64
-                 " of entity %" PRId64 "; mesh both sides alike, and give the link its Translate or Rotate",
-                 l->link->has_map ? "its affine map" : "a translation", hx_gmsh_key_number(l->link->master),
-                 file->nodes.at[unpaired].tag, hx_gmsh_key_number(l->link->slave));
+    hx_refuse_mesh(listing->source, l->link->place,
+                   "a periodic link lists no nodes, and %s takes no node of entity %" PRId64
+                   " to node %" PRId64 " of entity %" PRId64
+                   "; mesh both sides alike, and give the link its Translate or Rotate",
+                   l->link->has_map ? "its affine map" : "a translation", hx_key_number(l->link->master),
+                   listing->nodes.at[unpaired].tag, hx_key_number(l->link->slave));
   hx_free(slaves.at);
   hx_free(masters.at);
 }
@@ -168,78 +170,99 @@ static void map_vertices(linker *l) {
 // ---- Seams
 
 // Takes a direction on the slave to the master. A link's map is rigid, so its inverse is its transpose.
-static hx_xyz turn_back(const hx_gmsh_link *link, hx_xyz direction) {
+static hx_xyz turn_back(const hx_listed_link *link, hx_xyz direction) {
   if (!link->has_map) return direction;
   hx_xyz turned = {0};
   for (int a = 0; a < 3; a++) turned = hx_xyz_step(turned, direction.at[a], hx_xyz_of(link->map[a]));
   return turned;
 }
 
+// The master of a vertex, or -1. A centre goes where the corners around it go.
+static int32_t image_of(const linker *l, int32_t vertex) {
+  if (vertex < l->stages->vertex_tags.count) return l->image[vertex] - 1;
+  hx_cell_part part = hx_part_around(l->stages, vertex);
+  for (int c = 0; c < part.count; c++) part.corners[c] = l->image[part.corners[c]] - 1;
+  part.bulge = turn_back(l->link, part.bulge);
+  return hx_find_centre(l->stages, &part, l->link->place);
+}
+
+// Whether the link has a master for a vertex, or for all the corners around it.
+static bool is_mapped(const linker *l, int32_t vertex) {
+  if (vertex < l->stages->vertex_tags.count) return l->image[vertex];
+  const hx_cell_part part = hx_part_around(l->stages, vertex);
+  for (int c = 0; c < part.count; c++)
+    if (!l->image[part.corners[c]]) return false;
+  return true;
+}
+
 static void sew(linker *l, hx_patch patch) {
-  hx_gmsh_reader *r = l->reader;
-  const int d = r->builder.incidence.dimension;
+  hx_stages *s = l->stages;
+  const int d = s->info.dimension;
   int32_t vertices[8];
-  const int dimension = hx_patch_vertices(&r->builder.incidence, patch, vertices);
-  bool moves = false;
+  const int dimension = hx_patch_vertices(&s->builder.incidence, patch, vertices);
+  for (int c = 0; c < 1 << dimension; c++)
+    if (!is_mapped(l, vertices[c])) return;
+  bool moves = false, has_image = true;
   for (int c = 0; c < 1 << dimension; c++) {
-    const int32_t image = l->image[vertices[c]] - 1;
-    if (image < 0) return;
+    const int32_t image = image_of(l, vertices[c]);
+    has_image = has_image && image >= 0;
     moves = moves || image != vertices[c];
     vertices[c] = image;
   }
 
-  const hx_geometry *geometry = &r->builder.mesh->geometry;
+  const hx_geometry *geometry = &s->builder.mesh->geometry;
   hx_patch image;
-  if (hx_gmsh_find_patch(r, dimension, vertices, turn_back(l->link, hx_patch_middle(geometry, patch)),
-                         l->link->place, &image)) {
+  if (has_image &&
+      hx_find_listed_patch(s, dimension, vertices, turn_back(l->link, hx_patch_middle(geometry, patch)),
+                           l->link->place, &image)) {
     if (!moves && hx_patch_is_same(geometry, patch, image)) return; // on the axis of a rotation
-    hx_build_seam(&r->builder, patch, image);
-  } else if (dimension == d - 1 && r->builder.open[hx_facet_index(d, patch)]) {
-    hx_scan_fail(&r->file.scanner, l->link->place,
-                 "a periodic link takes a face of element %" PRId64
-                 " to no face of the mesh; mesh both sides alike",
-                 r->builder.mesh->tags[patch.element]);
+    hx_build_seam(&s->builder, patch, image);
+  } else if (dimension == d - 1 && s->builder.open[hx_facet_index(d, patch)]) {
+    hx_refuse_mesh(s->listing->source, l->link->place,
+                   "a periodic link takes a face of element %" PRId64
+                   " to no face of the mesh; mesh both sides alike",
+                   s->builder.mesh->tags[patch.element]);
   }
 }
 
-// Tries each vertex, edge and face of the elements around a mapped vertex, from its lowest corner.
+// Tries each vertex, edge and face of the elements around a mapped vertex, from its lowest corner. A piece of
+// a split cell has no other corner to try them from.
 static void sew_around(linker *l, int32_t vertex) {
-  const hx_incidence *incidence = &l->reader->builder.incidence;
+  const hx_incidence *incidence = &l->stages->builder.incidence;
   const int all = (1 << incidence->dimension) - 1;
   for (int32_t i = incidence->starts[vertex]; i < incidence->starts[vertex + 1] && spend(l, STEPS_A_SITE);
        i++) {
     const int32_t element = incidence->slots[i] >> incidence->dimension, origin = incidence->slots[i] & all;
     for (int axes = i == incidence->starts[vertex] ? 0 : 1; axes < all; axes++)
-      if (!(axes & origin)) sew(l, hx_patch_spanning(element, origin, axes));
+      if (l->stages->is_split || !(axes & origin)) sew(l, hx_patch_spanning(element, origin, axes));
   }
 }
 
 static void follow_link(linker *l) {
-  const hx_gmsh_reader *r = l->reader;
+  const hx_stages *s = l->stages;
   map_vertices(l);
-  if (l->moved.count && hx_gmsh_key_dimension(l->link->slave) >= r->builder.incidence.dimension)
-    hx_scan_fail(
-        &r->file.scanner, l->link->place,
+  if (l->moved.count && hx_key_dimension(l->link->slave) >= s->info.dimension)
+    hx_refuse_mesh(
+        s->listing->source, l->link->place,
         "a periodic link joins whole cells, and only boundaries can be joined; if it served only to copy "
         "a mesh, delete the $Periodic section");
-  for (int64_t i = 0; i < l->moved.count; i++) sew_around(l, r->vertex_of[l->moved.at[i]]);
-  for (int64_t i = 0; i < l->moved.count; i++) l->image[r->vertex_of[l->moved.at[i]]] = 0;
+  for (int64_t i = 0; i < l->moved.count; i++) sew_around(l, s->vertex_of[l->moved.at[i]]);
+  for (int64_t i = 0; i < l->moved.count; i++) l->image[s->vertex_of[l->moved.at[i]]] = 0;
   l->moved.count = 0;
 }
 
-bool hx_gmsh_make_seams(hx_gmsh_reader *r) {
-  if (!r->file.links.count) return true;
-  hx_mesh *mesh = r->builder.mesh;
-  linker l = {.reader = r,
-              .image = hx_allocate(r->report, mesh->vertex_count, sizeof(int32_t)),
-              .steps_left = STEPS_A_BYTE * r->file.scanner.size};
+bool hx_make_seams(hx_stages *s) {
+  if (!s->listing->links.count) return true;
+  linker l = {.stages = s,
+              .image = hx_allocate(s->report, s->vertex_tags.count, sizeof(int32_t)),
+              .steps_left = STEPS_A_BYTE * s->listing->source->size};
   list_sites(&l);
-  for (int64_t i = 0; i < r->file.links.count && l.image && hx_ok(r->report); i++) {
-    l.link = &r->file.links.at[i];
+  for (int64_t i = 0; i < s->listing->links.count && l.image && hx_ok(s->report); i++) {
+    l.link = &s->listing->links.at[i];
     follow_link(&l);
   }
   hx_free(l.sites.at);
   hx_free(l.image);
   hx_free(l.moved.at);
-  return hx_ok(r->report);
+  return hx_ok(s->report);
 }
