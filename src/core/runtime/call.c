@@ -46,6 +46,14 @@ void *hx_call_allocate(hx_call *call, int64_t count, size_t size) {
   return header + 1;
 }
 
+void hx_call_free_since(hx_call *call, const void *mark) {
+  while (call->temporaries != mark) {
+    temporary *header = call->temporaries;
+    call->temporaries = header->next;
+    hx_free(header);
+  }
+}
+
 void hx_unstage(hx_call *call) {
   hx_device *device = call->context->device;
   if (call->staged) device->backend->synchronize(device);
@@ -62,10 +70,7 @@ hx_status hx_end(hx_call *call) {
   if (context->call != call) return context->report.status; // it did not begin
   if (call->ends_together) hx_agree(call);
   hx_unstage(call);
-  for (temporary *header = call->temporaries, *next; header; header = next) {
-    next = header->next;
-    hx_free(header);
-  }
+  hx_call_free_since(call, NULL);
   hx_device_leave(context->device);
   fesetenv(&call->callers_mode);
   const hx_status status = context->report.status;

@@ -75,6 +75,9 @@ static inline const void *hx_either(const void *first, const void *other) { retu
 // Zeroed host memory that lasts until the call ends, or NULL.
 void *hx_call_allocate(hx_call *call, int64_t count, size_t size);
 
+// Frees early what was allocated since call->temporaries was `mark`.
+void hx_call_free_since(hx_call *call, const void *mark);
+
 // Brings staged outputs home, unless the call has failed.
 void hx_unstage(hx_call *call);
 
