@@ -14,7 +14,7 @@ typedef struct {
   int64_t all_cells[3];       // 1 past the dimension
   int64_t first[3], cells[3]; // of the block
   bool periodic[3];
-  box_map *map;
+  box_map *map; // NULL moves nothing
   double parameter;
 } box_mesh;
 
@@ -43,37 +43,64 @@ static void advance(int64_t index[3], const int64_t extent[3]) {
   for (int a = 0; a < 3 && ++index[a] == extent[a]; a++) index[a] = 0;
 }
 
-static void write_vertices(const hx_mesh *mesh, int32_t *vertices) {
-  const int64_t *cells = ((const box_mesh *)mesh)->cells;
-  const int64_t row = cells[0] + 1, layer = row * (cells[1] + 1);
+static int64_t cell_along(const box_mesh *box, int64_t element, int a) {
+  return element / (a > 0 ? box->cells[0] : 1) / (a > 1 ? box->cells[1] : 1) % box->cells[a];
+}
+
+typedef struct {
+  const box_mesh *box;
+  void *out;
+} box_job;
+
+static void write_some_vertices(const void *job, hx_part part) {
+  const box_mesh *box = ((const box_job *)job)->box;
+  const int dimension = box->mesh.info.dimension;
+  const int64_t row = box->cells[0] + 1, layer = row * (box->cells[1] + 1);
+  int32_t *vertices = (int32_t *)((const box_job *)job)->out + (part.first << dimension);
   int64_t cell[3] = {0};
-  for (int64_t e = 0; e < mesh->info.elements; e++, advance(cell, cells))
-    for (int c = 0; c < 1 << mesh->info.dimension; c++)
+  for (int a = 0; a < 3 && part.first; a++) cell[a] = cell_along(box, part.first, a);
+  for (int64_t e = part.first; e < part.end; e++, advance(cell, box->cells))
+    for (int c = 0; c < 1 << dimension; c++)
       *vertices++ =
           (int32_t)(cell[0] + (c & 1) + (cell[1] + (c >> 1 & 1)) * row + (cell[2] + (c >> 2)) * layer);
 }
 
 // The ends of an element are at integers over the count of cells, so neighbours agree to the bit.
-static void write_coordinates(const hx_mesh *mesh, double *coordinates) {
-  const box_mesh *box = (const box_mesh *)mesh;
-  const int dimension = mesh->info.dimension, n = mesh->info.order + 1, nodes = hx_power(n, dimension);
-  const int64_t plane = mesh->info.elements * nodes;
-  double lobatto[HX_MAX_NODES];
+static void write_some_coordinates(const void *job, hx_part part) {
+  const box_mesh *box = ((const box_job *)job)->box;
+  const int dimension = box->mesh.info.dimension, n = box->mesh.info.order + 1,
+            nodes = hx_power(n, dimension);
+  const int64_t plane = box->mesh.info.elements * nodes;
+  double lobatto[HX_MAX_NODES], grid[3][HX_MAX_NODES] = {0}, *coordinates = ((const box_job *)job)->out;
   hx_lobatto(n, lobatto, NULL);
   int64_t cell[3] = {0};
-  for (int64_t e = 0; e < mesh->info.elements; e++, advance(cell, box->cells)) {
-    double grid[3][HX_MAX_NODES];
+  for (int a = 0; a < 3 && part.first; a++) cell[a] = cell_along(box, part.first, a);
+  for (int64_t e = part.first; e < part.end; e++, advance(cell, box->cells)) {
     for (int a = 0; a < 3; a++)
       for (int i = 0; i < n; i++)
         grid[a][i] = ((double)(box->first[a] + cell[a]) + (1 + lobatto[i]) / 2) / (double)box->all_cells[a];
     int64_t node[3] = {0};
     for (int l = 0; l < nodes; l++, advance(node, (int64_t[]){n, n, n})) {
-      double x[3];
-      box->map(dimension, box->parameter, (double[]){grid[0][node[0]], grid[1][node[1]], grid[2][node[2]]},
-               x);
-      for (int a = 0; a < dimension; a++) coordinates[a * plane + e * nodes + l] = x[a];
+      const double from[] = {grid[0][node[0]], grid[1][node[1]], grid[2][node[2]]};
+      double to[3] = {from[0], from[1], from[2]};
+      if (box->map) box->map(dimension, box->parameter, from, to);
+      for (int a = 0; a < 3 && a < dimension; a++) coordinates[a * plane + e * nodes + l] = to[a];
     }
   }
+}
+
+static void write_elements(const hx_mesh *mesh, hx_task *task, void *out) {
+  const hx_loop loop = {.items = mesh->info.elements,
+                        .weight = hx_power(mesh->info.order + 1, mesh->info.dimension)};
+  hx_host_run(mesh->object.context, loop, task, &(box_job){(const box_mesh *)mesh, out});
+}
+
+static void write_vertices(const hx_mesh *mesh, int32_t *vertices) {
+  write_elements(mesh, write_some_vertices, vertices);
+}
+
+static void write_coordinates(const hx_mesh *mesh, double *coordinates) {
+  write_elements(mesh, write_some_coordinates, coordinates);
 }
 
 // ---- Blocks
@@ -93,10 +120,6 @@ static void choose_block(box_mesh *box, int rank, int ranks) {
     box->first[a] = box->all_cells[a] * (rank % parts[a]) / parts[a];
     box->cells[a] = box->all_cells[a] * (rank % parts[a] + 1) / parts[a] - box->first[a];
   }
-}
-
-static int64_t cell_along(const box_mesh *box, int64_t element, int a) {
-  return element / (a > 0 ? box->cells[0] : 1) / (a > 1 ? box->cells[1] : 1) % box->cells[a];
 }
 
 static int64_t name_element(const hx_mesh *mesh, int64_t element) {
@@ -227,7 +250,7 @@ hx_status hx_mesh_box_sized(hx_context *context, const hx_box_options *options, 
   if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, mesh) &&
       hx_read_options(call.report, &own, sizeof own, options, size)) {
     if (!own.order) own.order = 1;
-    make_box(context, &own, warp_map, own.warp, mesh);
+    make_box(context, &own, own.warp == 0 ? NULL : warp_map, own.warp, mesh);
   }
   return hx_end(&call);
 }

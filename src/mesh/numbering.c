@@ -4,17 +4,14 @@
 //  2. Seams merge nodes, and the numbers close up. Edges and faces were told apart before this, by unmerged
 //     vertices, so a periodic mesh may be a single element across.
 //  3. Element interiors follow.
+//
+// Threads share the elements. In the first pass each numbers from 0, and where it would copy it leaves a
+// link: the complement of the place in `offsets` to copy from. Then the numbers are moved up, and the links
+// followed.
 #include "mesh/mesh.h"
 
+#include "core/element/key_sort.h"
 #include "point/shape.h"
-
-typedef struct {
-  const hx_mesh *mesh;
-  hx_report *report;
-  int dimension, degree;
-  int32_t *offsets; // [element][node]
-  int32_t next;     // the first number not yet given
-} numbering;
 
 // A vertex, edge or face of element 0.
 typedef struct {
@@ -22,6 +19,24 @@ typedef struct {
   int corner_set; // the element's corners that it has, as bits
   hx_walk inside;
 } surface_part;
+
+typedef struct {
+  const hx_mesh *mesh;
+  hx_context *context;
+  int dimension, degree, nodes; // of an element
+  int32_t *offsets;             // [element][node]
+  int32_t next;                 // the first number not yet given
+
+  int part_count;
+  surface_part parts[26];
+  hx_incidence incidence;
+  int32_t *firsts; // [thread + 1]: the first number of each
+  int32_t *merged; // [node]: its number once the seams are closed
+} numbering;
+
+static hx_loop each_element(const numbering *n) {
+  return (hx_loop){.items = n->mesh->info.elements, .weight = n->nodes};
+}
 
 // Lists those that have nodes inside them, x fastest.
 static int list_parts(int dimension, int degree, surface_part parts[26]) {
@@ -41,64 +56,102 @@ static int list_parts(int dimension, int degree, surface_part parts[26]) {
   return count;
 }
 
-static void give_numbers(numbering *n, const hx_walk *walk, int32_t *local /* [node] of one element */) {
-  int32_t next = n->next;
+// Returns the next number.
+static inline int32_t give_numbers(const hx_walk *walk, int32_t next,
+                                   int32_t *local /* [node] of one element */) {
   for (int k = 0; k < walk->count[2]; k++)
     for (int j = 0; j < walk->count[1]; j++)
       for (int i = 0; i < walk->count[0]; i++) local[hx_walk_at(walk, i, j, k)] = next++;
-  n->next = next;
+  return next;
 }
 
-static void copy_numbers(const numbering *n, hx_patch source, const hx_walk *to, int32_t *local) {
+static void give_links(const numbering *n, hx_patch source, const hx_walk *to, int32_t *local) {
   const hx_walk from = hx_patch_walk(source, n->dimension, n->degree, false);
   const int columns = to->count[0], rows = to->count[1];
   for (int j = 0; j < rows; j++)
-    for (int i = 0; i < columns; i++) local[hx_walk_at(to, i, j, 0)] = n->offsets[hx_walk_at(&from, i, j, 0)];
+    for (int i = 0; i < columns; i++) local[hx_walk_at(to, i, j, 0)] = ~(int32_t)hx_walk_at(&from, i, j, 0);
 }
 
-static void number_parts(numbering *n, const int32_t *vertices, const hx_incidence *incidence,
-                         int32_t *numbered /* [vertex]: one more than its node, or 0 */) {
-  surface_part parts[26];
-  const int part_count = list_parts(n->dimension, n->degree, parts);
-  const int corners = 1 << n->dimension, nodes = hx_power(n->degree + 1, n->dimension);
-  int32_t *local = n->offsets;
-  for (int64_t e = 0; e < n->mesh->info.elements; e++, vertices += corners, local += nodes) {
-    int fresh = 0; // the corners that no earlier element has: nor has it any part that touches them
-    for (int c = 0; c < corners; c++) fresh |= !numbered[vertices[c]] << c;
-
-    for (const surface_part *part = parts; part < parts + part_count; part++) {
-      if (!hx_patch_axes(part->patch)) {
-        int32_t *number = &numbered[vertices[part->patch.origin]];
-        if (!*number) *number = ++n->next;
-        local[part->inside.first] = *number - 1;
-        continue;
-      }
-      hx_patch own = part->patch, first;
-      own.element = (int32_t)e;
-      if (!(fresh & part->corner_set) && hx_patch_find_same(incidence, &n->mesh->geometry, own, 0, &first) &&
-          first.element < e)
-        copy_numbers(n, first, &part->inside, local);
-      else give_numbers(n, &part->inside, local);
+static int32_t number_element(const numbering *n, int32_t e, int32_t next) {
+  const hx_incidence *incidence = &n->incidence;
+  const int d = n->dimension, all = (1 << d) - 1;
+  int32_t *local = n->offsets + (int64_t)e * n->nodes, earliest[8] = {0}; // each corner's vertex's first slot
+  int fresh = 0; // the corners that no earlier element has: nor has it any part that touches them
+  for (int c = 0; c <= all; c++) {
+    earliest[c] = incidence->slots[incidence->starts[incidence->vertices[e << d | c]]];
+    fresh |= (earliest[c] >> d == e) << c;
+  }
+  for (const surface_part *part = n->parts; part < n->parts + n->part_count; part++) {
+    hx_patch own = part->patch, first;
+    own.element = e;
+    if (!own.axis[0]) {
+      const int32_t slot = earliest[own.origin];
+      local[part->inside.first] =
+          slot == (e << d | own.origin)
+              ? next++
+              : ~((slot >> d) * n->nodes + n->degree * hx_axes_stride(slot & all, n->degree + 1));
+    } else if (!(fresh & part->corner_set) &&
+               hx_patch_find_same(incidence, &n->mesh->geometry, own, 0, &first) && first.element < e) {
+      give_links(n, first, &part->inside, local);
+    } else {
+      next = give_numbers(&part->inside, next, local);
     }
+  }
+  return next;
+}
+
+static void number_from_zero(const void *job, hx_part part) {
+  const numbering *n = job;
+  int32_t next = 0;
+  for (int64_t e = part.first; e < part.end; e++) next = number_element(n, (int32_t)e, next);
+  n->firsts[part.index + 1] = next;
+}
+
+static void move_up(const void *job, hx_part part) {
+  const numbering *n = job;
+  const int32_t first = n->firsts[part.index];
+  int32_t *offsets = n->offsets;
+  for (int64_t i = part.first * n->nodes, end = part.end * n->nodes; first && i < end; i++)
+    offsets[i] += offsets[i] < 0 ? 0 : first;
+}
+
+// A link may lead to another, which some thread is replacing. Either value there ends at the same number.
+static void follow_links(const void *job, hx_part part) {
+  const numbering *n = job;
+  int32_t *offsets = n->offsets;
+  for (int64_t i = part.first * n->nodes, end = part.end * n->nodes; i < end; i++) {
+    int32_t value = __atomic_load_n(&offsets[i], __ATOMIC_RELAXED);
+    if (value >= 0) continue;
+    while (value < 0) value = __atomic_load_n(&offsets[~value], __ATOMIC_RELAXED);
+    __atomic_store_n(&offsets[i], value, __ATOMIC_RELAXED);
   }
 }
 
 static bool number_surfaces(numbering *n) {
   const hx_mesh *mesh = n->mesh;
+  hx_report *report = &n->context->report;
+  const int parts = hx_loop_parts(n->context->threads, each_element(n));
   const int64_t elements = mesh->info.elements;
-  int32_t *vertices = hx_allocate(n->report, elements << n->dimension, sizeof *vertices);
-  int32_t *numbered = hx_allocate(n->report, mesh->vertex_count, sizeof *numbered);
-  hx_incidence incidence = {0};
-  if (vertices && numbered) {
+  int32_t *vertices = hx_allocate(report, elements << n->dimension, sizeof *vertices);
+  n->incidence =
+      (hx_incidence){n->dimension, vertices, hx_allocate(report, mesh->vertex_count + 1, sizeof(int32_t)),
+                     hx_allocate(report, elements << n->dimension, sizeof(int32_t))};
+  n->firsts = hx_allocate(report, parts + 1, sizeof *n->firsts);
+  n->part_count = list_parts(n->dimension, n->degree, n->parts);
+  if (vertices && n->firsts && hx_ok(report)) {
     mesh->write_vertices(mesh, vertices);
-    if (n->degree == 1 ||
-        hx_incidence_build(n->report, n->dimension, elements, vertices, mesh->vertex_count, &incidence))
-      number_parts(n, vertices, &incidence, numbered);
+    hx_sort_by_key(n->context, (hx_keyed){vertices, elements, 1 << n->dimension, .span = mesh->vertex_count},
+                   n->incidence.starts, n->incidence.slots);
+    hx_host_run(n->context, each_element(n), number_from_zero, n);
+    for (int part = 0; part < parts; part++) n->firsts[part + 1] += n->firsts[part];
+    n->next = n->firsts[parts];
+    hx_host_run(n->context, each_element(n), move_up, n);
+    hx_host_run(n->context, each_element(n), follow_links, n);
   }
-  hx_incidence_clear(&incidence);
-  hx_free(numbered);
+  hx_incidence_clear(&n->incidence);
+  hx_free(n->firsts);
   hx_free(vertices);
-  return hx_ok(n->report);
+  return hx_ok(report);
 }
 
 // The lowest of the nodes merged with this one, in a forest whose parents are below their children.
@@ -119,36 +172,42 @@ static void merge_seam(const numbering *n, const hx_seam *seam, int32_t *parent)
     }
 }
 
-static bool close_seams(numbering *n) {
+static void renumber(const void *job, hx_part part) {
+  const numbering *n = job;
+  for (int64_t i = part.first * n->nodes; i < part.end * n->nodes; i++)
+    n->offsets[i] = n->merged[n->offsets[i]];
+}
+
+// The interiors, which have no numbers yet, hold anything up to `next`.
+static void close_seams(numbering *n) {
   const int32_t nodes = n->next;
-  int32_t *map = hx_allocate(n->report, nodes, sizeof *map);
-  if (!map) return false;
+  int32_t *map = n->merged = hx_allocate(&n->context->report, (int64_t)nodes + 1, sizeof *map);
+  if (!map) return;
   for (int32_t node = 0; node < nodes; node++) map[node] = node;
   for (int64_t s = 0; s < n->mesh->seam_count; s++) merge_seam(n, &n->mesh->seams[s], map);
 
   // Going up, each parent has already become its new number.
   n->next = 0;
   for (int32_t node = 0; node < nodes; node++) map[node] = map[node] == node ? n->next++ : map[map[node]];
-  const int64_t entries = n->mesh->info.elements * hx_power(n->degree + 1, n->dimension);
-  for (int64_t i = 0; i < entries; i++) n->offsets[i] = map[n->offsets[i]];
+  hx_host_run(n->context, each_element(n), renumber, n);
   hx_free(map);
-  return true;
 }
 
-static void number_interiors(numbering *n) {
+static void number_interiors(const void *job, hx_part part) {
+  const numbering *n = job;
   const hx_patch whole = hx_patch_spanning(0, 0, (1 << n->dimension) - 1);
   const hx_walk inside = hx_patch_walk(whole, n->dimension, n->degree, false);
-  const int nodes = hx_power(n->degree + 1, n->dimension);
-  for (int64_t e = 0; e < n->mesh->info.elements; e++) give_numbers(n, &inside, n->offsets + e * nodes);
+  int32_t next = (int32_t)(n->next + part.first * hx_power(n->degree - 1, n->dimension));
+  for (int64_t e = part.first; e < part.end; e++)
+    next = give_numbers(&inside, next, n->offsets + e * n->nodes);
 }
 
 int32_t *hx_mesh_number(const hx_mesh *mesh, int degree) {
-  numbering n = {mesh, &mesh->object.context->report, mesh->info.dimension, degree, NULL, 0};
-  n.offsets = hx_allocate(n.report, mesh->info.elements * hx_power(degree + 1, n.dimension), sizeof(int32_t));
-  if (!n.offsets || !number_surfaces(&n) || (mesh->seam_count && !close_seams(&n))) {
-    hx_free(n.offsets);
-    return NULL;
-  }
-  number_interiors(&n);
-  return n.offsets;
+  const int dimension = mesh->info.dimension;
+  numbering n = {mesh, mesh->object.context, dimension, degree, .nodes = hx_power(degree + 1, dimension)};
+  n.offsets = hx_allocate(&n.context->report, mesh->info.elements * n.nodes, sizeof *n.offsets);
+  if (n.offsets && number_surfaces(&n) && mesh->seam_count) close_seams(&n);
+  if (hx_host_run(n.context, each_element(&n), number_interiors, &n)) return n.offsets;
+  hx_free(n.offsets);
+  return NULL;
 }

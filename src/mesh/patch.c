@@ -102,15 +102,17 @@ static inline bool holds(const hx_incidence *incidence, int32_t slot, int dimens
 }
 
 // Searching around the vertex with the fewest elements keeps the work linear in the mesh, even where very
-// many elements meet.
+// many elements meet. Of those, the one whose elements begin latest has the fewest to try in vain.
 bool hx_patch_find(const hx_incidence *incidence, int dimension, const int32_t *vertices, int64_t from,
                    hx_patch *found) {
   int pivot = 0;
-  int32_t fewest = INT32_MAX;
+  int32_t fewest = INT32_MAX, latest = 0;
   for (int c = 0; c < 1 << dimension; c++) {
     const int32_t around = hx_elements_around(incidence, vertices[c]);
-    if (around < fewest) {
+    const int32_t earliest = around ? incidence->slots[incidence->starts[vertices[c]]] : 0;
+    if (around < fewest || (around == fewest && earliest > latest)) {
       fewest = around;
+      latest = earliest;
       pivot = c;
     }
   }
@@ -132,6 +134,6 @@ bool hx_patch_find_same(const hx_incidence *incidence, const hx_geometry *geomet
   int32_t vertices[8];
   const int dimension = hx_patch_vertices(incidence, patch, vertices);
   for (; hx_patch_find(incidence, dimension, vertices, from, found); from = found->element + 1)
-    if (hx_patch_is_same(geometry, patch, *found)) return true;
+    if (geometry->order <= 1 || hx_patch_is_same(geometry, patch, *found)) return true;
   return false;
 }

@@ -13,13 +13,8 @@ static hx_restriction *make_restriction(const hx_mesh *mesh, int degree) {
                ? hx_restriction_make_shared(call, &numbering, (hx_restriction_options){0})
                : NULL;
   int32_t *offsets = hx_mesh_number(mesh, degree);
-  if (!offsets) return NULL;
-  const hx_restriction_options options = {.elements = mesh->info.elements,
-                                          .element_nodes = hx_power(degree + 1, mesh->info.dimension),
-                                          .offsets = offsets};
-  hx_restriction *restriction = hx_restriction_make(mesh->object.context, &options);
-  hx_free(offsets);
-  return restriction;
+  const int nodes = hx_power(degree + 1, mesh->info.dimension);
+  return offsets ? hx_restriction_adopt(call->context, mesh->info.elements, nodes, offsets) : NULL;
 }
 
 // [dimension][element][node] of this rank's elements, for hx_free.

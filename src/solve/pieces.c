@@ -26,21 +26,38 @@ static int32_t *make_sets(hx_call *call, int64_t count) {
   return parents;
 }
 
+static inline int32_t peek(const int32_t *at) { return __atomic_load_n(at, __ATOMIC_RELAXED); }
+
+// Sets *at to `value` if it is `expected`, and returns what it was.
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it
+static inline int32_t swap_if(int32_t *at, int32_t expected, int32_t value) {
+  __atomic_compare_exchange_n(at, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+  return expected;
+}
+
+// Threads may use these two together. A parent is always a lower member of the set, so no order matters.
+// NOLINTNEXTLINE(readability-non-const-parameter): likewise
 static int32_t find(int32_t *parents, int32_t i) {
-  while (parents[i] != i) i = parents[i] = parents[parents[i]];
+  for (int32_t parent; (parent = peek(&parents[i])) != i;) {
+    const int32_t above = peek(&parents[parent]);
+    if (above != parent) __atomic_store_n(&parents[i], above, __ATOMIC_RELAXED);
+    i = above;
+  }
   return i;
 }
 
 static void unite(int32_t *parents, int32_t i, int32_t j) {
-  i = find(parents, i);
-  j = find(parents, j);
-  parents[i > j ? i : j] = i > j ? j : i;
+  while ((i = find(parents, i)) != (j = find(parents, j))) {
+    const int32_t high = i > j ? i : j;
+    if (swap_if(&parents[high], high, i > j ? j : i) == high) return;
+  }
 }
 
-// Replaces each parent by the number of its set, and returns how many there are.
+// Replaces each parent by the number of its set, and returns how many there are. A -1 is in none, and stays.
 static int32_t number_sets(int32_t *parents, int64_t count) {
   int32_t sets = 0;
-  for (int32_t i = 0; i < count; i++) parents[i] = parents[i] == i ? sets++ : parents[parents[i]];
+  for (int32_t i = 0; i < count; i++)
+    if (parents[i] >= 0) parents[i] = parents[i] == i ? sets++ : parents[parents[i]];
   return sets;
 }
 
@@ -81,31 +98,59 @@ static const bool *support_of(hx_call *call, const hx_operator *op, hx_term_summ
   return hx_ok(call->report) ? support : NULL;
 }
 
-// The sets are of the terms' elements, end to end; meanwhile, part_of is the first element at each node. A
-// node that nothing joins is a part by itself.
+// The sets are of the terms' elements, end to end. Meanwhile part_of is one more than some element at each
+// node, whichever came first.
+typedef struct {
+  int32_t *sets, *part_of;
+  const hx_restriction *restriction;
+  const bool *joins; // [element]
+  int32_t first;     // its first element, among all
+} joining;
+
+static void join_elements(const void *argument, hx_part part) {
+  const joining job = *(const joining *)argument;
+  const int64_t nodes = job.restriction->element_nodes;
+  for (int64_t e = part.first; e < part.end; e++) {
+    const int32_t own = job.first + (int32_t)e, *offsets = job.restriction->offsets + e * nodes;
+    if (!job.joins[e]) job.sets[own] = -1;
+    int32_t root = own; // as last seen: what hangs from it needs no search
+    for (int64_t l = 0; job.joins[e] && l < nodes; l++) {
+      int32_t *first = &job.part_of[offsets[l]], other = peek(first);
+      if (!other) other = swap_if(first, 0, own + 1);
+      if (!other || peek(&job.sets[other - 1]) == root) continue;
+      unite(job.sets, other - 1, own);
+      root = find(job.sets, own);
+    }
+  }
+}
+
+static void name_parts(const void *argument, hx_part part) {
+  const joining job = *(const joining *)argument;
+  for (int64_t node = part.first; node < part.end; node++)
+    job.part_of[node] = job.part_of[node] ? job.sets[job.part_of[node] - 1] : -1;
+}
+
+// A node that nothing joins is a part by itself.
 static void find_parts(hx_pieces *p, hx_call *call, const hx_operator *op) {
-  int32_t *sets = make_sets(call, hx_operator_elements(op)), joining = 0;
-  int32_t *part_of = p->part_of = hx_allocate(call->report, p->nodes, sizeof *part_of);
-  if (!sets || !part_of) return;
-  memset(part_of, -1, (size_t)p->nodes * sizeof *part_of);
+  joining job = {.sets = make_sets(call, hx_operator_elements(op))};
+  job.part_of = p->part_of = hx_allocate(call->report, p->nodes, sizeof *p->part_of);
+  bool joins_all = true;
   for (int n = 0; n < op->count; n++) {
     const hx_term_summary term = hx_summary_of(op, n);
-    const hx_restriction *r = term.restriction;
-    const bool *joins = support_of(call, op, term, term.diffuses, term.diffusion);
-    for (int64_t e = 0; joins && e < r->elements; joining += joins[e++])
-      for (int64_t l = 0, last = -1; joins[e] && l < r->element_nodes; l++) {
-        int32_t *first = &part_of[r->offsets[e * r->element_nodes + l]];
-        if (*first < 0) *first = joining;
-        else if (*first != last) unite(sets, (int32_t)(last = *first), joining);
-      }
+    const hx_restriction *r = job.restriction = term.restriction;
+    job.joins = support_of(call, op, term, term.diffuses, term.diffusion);
+    if (!job.joins) return;
+    hx_host_run(call->context, (hx_loop){.items = r->elements, .weight = r->element_nodes}, join_elements,
+                &job);
+    joins_all &= !memchr(job.joins, false, (size_t)r->elements);
+    job.first += (int32_t)r->elements;
   }
-  p->own_parts = number_sets(sets, joining);
-  for (int64_t node = 0; node < p->nodes; node++)
-    if (part_of[node] >= 0) part_of[node] = sets[part_of[node]];
-  for (int n = 0; joining < hx_operator_elements(op) && n < op->count; n++) {
+  p->own_parts = number_sets(job.sets, job.first);
+  if (!hx_host_run(call->context, (hx_loop){.items = p->nodes, .weight = 1}, name_parts, &job)) return;
+  for (int n = 0; !joins_all && n < op->count; n++) {
     const hx_restriction *r = hx_summary_of(op, n).restriction;
     for (int64_t i = 0; i < hx_restriction_entries(r); i++)
-      if (part_of[r->offsets[i]] < 0) part_of[r->offsets[i]] = p->own_parts++;
+      if (p->part_of[r->offsets[i]] < 0) p->part_of[r->offsets[i]] = p->own_parts++;
   }
 }
 
@@ -135,16 +180,17 @@ static void find_landmarks(const hx_pieces *p, const hx_operator *op, hx_landmar
     if (!space) continue;
     const hx_restriction *r = space->restriction;
     const int nodes = hx_basis_element_nodes(space->shape);
-    for (int64_t i = 0; i < hx_restriction_entries(r); i++) {
-      const int64_t e = i / r->element_nodes;
-      hx_landmark *mark = &landmarks[p->part_of[r->offsets[i]]];
-      if (hx_global_element(r, e) >= mark->element) continue;
-      mark->element = hx_global_element(r, e);
-      for (int d = 0; d < space->basis->dimension; d++) {
-        const double *x = space->coordinates + (d * r->elements + e) * nodes;
-        mark->position[d] = (x[0] + x[nodes - 1]) / 2;
+    const int64_t telling = p->own_parts == 1 ? 1 : r->element_nodes; // of an element's nodes
+    for (int64_t e = 0; e < r->elements; e++)
+      for (int64_t l = 0; l < telling; l++) {
+        hx_landmark *mark = &landmarks[p->part_of[r->offsets[e * r->element_nodes + l]]];
+        if (hx_global_element(r, e) >= mark->element) continue;
+        mark->element = hx_global_element(r, e);
+        for (int d = 0; d < space->basis->dimension; d++) {
+          const double *x = space->coordinates + (d * r->elements + e) * nodes;
+          mark->position[d] = (x[0] + x[nodes - 1]) / 2;
+        }
       }
-    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include "core/element/node_map.h"
+#include "core/element/key_sort.h"
 #include "point/shape.h"
 
 #include <inttypes.h>
@@ -9,67 +10,49 @@ void hx_restriction_release_map(const hx_restriction *restriction, hx_node_map *
   hx_node_map_release(restriction->object.context->device, map);
 }
 
-// Which local nodes a map takes: slot[l] among `slots` an element, or -1. NULL takes all, in their order.
-typedef struct {
-  const int *slot;
-  int64_t slots;
-} selection;
-
-// How often the selection holds each node; [span].
-static int32_t *count_nodes(const hx_restriction *r, selection chosen) {
-  int32_t *count = hx_allocate(&r->object.context->report, r->span, sizeof *count);
-  const int32_t *offsets = r->offsets;
-  for (int64_t e = 0; count && e < r->elements; e++, offsets += r->element_nodes)
-    for (int64_t l = 0; l < r->element_nodes; l++) count[offsets[l]] += !chosen.slot || chosen.slot[l] >= 0;
-  return count;
+static hx_keyed keys_of(const hx_restriction *r, hx_batch elements) {
+  return (hx_keyed){r->offsets + elements.first * r->element_nodes, elements.count, r->element_nodes, r->span,
+                    .slots = r->element_nodes};
 }
 
-// A row for each node that the selection holds. It uses up count. If `repeats` is given, it learns whether
-// some row has two slots of one element.
-static hx_node_map sort_rows(const hx_restriction *r, selection chosen, int32_t *count, bool *repeats) {
-  hx_device *device = r->object.context->device;
-  const int64_t entries = r->elements * chosen.slots;
-  hx_node_map map = {0};
-  for (int64_t node = 0; node < r->span; node++) map.rows += count[node] > 0;
-  int32_t *nodes = hx_allocate(device->report, map.rows, sizeof *nodes);
-  int32_t *starts = hx_allocate(device->report, map.rows + 1, sizeof *starts);
-  int32_t *slots = hx_allocate(device->report, entries, sizeof *slots);
-  if (nodes && starts && slots) {
-    int32_t *next = count; // where each node's next slot goes
-    for (int64_t node = 0, row = 0; node < r->span; node++) {
-      if (count[node] == 0) continue;
-      nodes[row] = (int32_t)node;
-      starts[row + 1] = starts[row] + count[node];
-      next[node] = starts[row++];
-    }
-    const int32_t *offsets = r->offsets;
-    for (int64_t e = 0; e < r->elements; e++, offsets += r->element_nodes)
-      for (int64_t l = 0; l < r->element_nodes; l++) {
-        const int64_t slot = chosen.slot ? chosen.slot[l] : l;
-        if (slot >= 0) slots[next[offsets[l]]++] = (int32_t)(e * chosen.slots + slot);
-      }
-    for (int64_t row = 0; repeats && row < map.rows; row++)
-      for (int32_t i = starts[row] + 1; i < starts[row + 1]; i++)
-        *repeats |=
-            slots[i] - slots[i - 1] < chosen.slots && slots[i] / chosen.slots == slots[i - 1] / chosen.slots;
-    if (map.rows && nodes[map.rows - 1] != map.rows - 1)
-      map.nodes = hx_device_clone(device, nodes, map.rows, sizeof *nodes);
-    map.starts = hx_device_clone(device, starts, map.rows + 1, sizeof *starts);
-    map.slots = hx_device_clone(device, slots, entries, sizeof *slots);
+// Gives the map the rows that are not empty, of starts[span + 1], which it uses up.
+static void keep_rows(hx_device *device, int32_t *starts, hx_node_map *map) {
+  int64_t row = 0;
+  while (row < map->rows && starts[row + 1] > starts[row]) row++;
+  int32_t *nodes = row < map->rows ? hx_allocate(device->report, map->rows, sizeof *nodes) : NULL;
+  row = 0;
+  for (int32_t node = 0; nodes && row < map->rows; node++) {
+    if (starts[node + 1] == starts[row]) continue;
+    nodes[row++] = node;
+    starts[row] = starts[node + 1];
   }
-  hx_free(slots);
-  hx_free(starts);
+  if (nodes) map->nodes = hx_device_clone(device, nodes, map->rows, sizeof *nodes);
+  map->starts = hx_device_clone(device, starts, map->rows + 1, sizeof *starts);
   hx_free(nodes);
+}
+
+// A map with no starts yet, but those of every node in starts[span + 1]. A host back end needs no copy.
+static hx_node_map sort_slots(hx_context *context, hx_keyed keyed, int32_t *starts, bool *repeats) {
+  hx_device *device = context->device;
+  const int64_t entries = keyed.elements * keyed.slots;
+  const bool is_host = device->backend->memory == HX_HOST;
+  int32_t *slots = is_host ? hx_device_allocate(device, entries, sizeof *slots)
+                           : hx_allocate(device->report, entries, sizeof *slots);
+  const hx_rows_found rows = slots ? hx_sort_by_key(context, keyed, starts, slots) : (hx_rows_found){0};
+  if (repeats) *repeats = rows.repeats;
+  if (is_host) return (hx_node_map){rows.count, .slots = slots};
+  const hx_node_map map = {rows.count, .slots = hx_device_clone(device, slots, entries, sizeof *slots)};
+  hx_free(slots);
   return map;
 }
 
 // Marks the entries of the shared vector that elements hold, and returns how many are left.
-static int64_t mark_held(const hx_restriction *r, const int32_t *count, bool *held) {
+static int64_t mark_held(const hx_restriction *r, const int32_t *starts, bool *held) {
   int64_t left = r->length;
   for (int c = 0; c < r->components; c++)
     for (int64_t node = 0; node < r->span; node++) {
       const int64_t entry = node + c * r->component_stride;
-      if (count[node] == 0) continue;
+      if (starts[node + 1] == starts[node]) continue;
       if (!HX_REQUIRE(&r->object.context->report, !held[entry],
                       "component_stride is %" PRId64 ", so two components share entry %" PRId64,
                       r->component_stride, entry))
@@ -86,10 +69,11 @@ static int64_t mark_held(const hx_restriction *r, const int32_t *count, bool *he
   return left;
 }
 
-static void map_gaps(hx_restriction *r, const int32_t *count) {
+static void map_gaps(hx_restriction *r, const int32_t *starts) {
+  if (r->component_stride >= r->span && r->length == r->components * r->all.rows) return; // there are none
   hx_device *device = r->object.context->device;
   bool *held = hx_allocate(device->report, r->length, sizeof *held);
-  const int64_t rows = held ? mark_held(r, count, held) : 0;
+  const int64_t rows = held ? mark_held(r, starts, held) : 0;
   int32_t *list = rows ? hx_allocate(device->report, rows + 1, sizeof *list) : NULL;
   if (list &&
       HX_REQUIRE(device->report, r->length <= INT32_MAX,
@@ -106,53 +90,58 @@ static void map_gaps(hx_restriction *r, const int32_t *count) {
 }
 
 void hx_map_all_nodes(hx_restriction *restriction) {
-  const selection all = {NULL, restriction->element_nodes};
-  int32_t *count = count_nodes(restriction, all);
-  if (!count) return;
-  map_gaps(restriction, count);
-  restriction->all = sort_rows(restriction, all, count, &restriction->repeats);
-  hx_free(count);
+  hx_context *context = restriction->object.context;
+  int32_t *starts = hx_allocate(&context->report, restriction->span + 1, sizeof *starts);
+  if (!starts) return;
+  restriction->all =
+      sort_slots(context, keys_of(restriction, hx_all_elements(restriction)), starts, &restriction->repeats);
+  if (hx_ok(&context->report)) map_gaps(restriction, starts);
+  if (hx_ok(&context->report)) keep_rows(context->device, starts, &restriction->all);
+  hx_free(starts);
 }
 
-static hx_restriction view_of(const hx_restriction *restriction, hx_batch elements) {
-  hx_restriction view = *restriction;
-  view.elements = elements.count;
-  view.offsets += elements.first * view.element_nodes;
-  return view;
+// It has no arrays after a failure, or if `rows` is not negative and it would have another number of them.
+static hx_node_map map_of(hx_context *context, hx_keyed keyed, int64_t rows) {
+  int32_t *starts = hx_allocate(&context->report, keyed.span + 1, sizeof *starts);
+  hx_node_map map = starts ? sort_slots(context, keyed, starts, NULL) : (hx_node_map){0};
+  if (starts && hx_ok(&context->report) && (rows < 0 || map.rows == rows))
+    keep_rows(context->device, starts, &map);
+  if (!map.starts) hx_node_map_release(context->device, &map);
+  hx_free(starts);
+  return map;
 }
 
 hx_node_map hx_map_nodes_of(const hx_restriction *restriction, hx_batch elements) {
   if (elements.count == restriction->elements) return restriction->all;
-  const hx_restriction view = view_of(restriction, elements);
-  const selection all = {NULL, view.element_nodes};
-  int32_t *count = count_nodes(&view, all);
-  const hx_node_map map = count ? sort_rows(&view, all, count, NULL) : (hx_node_map){0};
-  hx_free(count);
-  return map;
+  return map_of(restriction->object.context, keys_of(restriction, elements), -1);
 }
 
-// An interior node is private if it is held once. Taking those from the counts leaves the surfaces'.
-static hx_node_map map_surfaces(const hx_restriction *r, int dimension, int nodes) {
+static int64_t count_nodes(const hx_restriction *r, hx_batch elements) {
+  if (elements.count == r->elements) return r->all.rows;
+  int32_t *counts = hx_allocate(&r->object.context->report, r->span + 1, sizeof *counts);
+  const int64_t nodes =
+      counts ? hx_sort_by_key(r->object.context, keys_of(r, elements), counts, NULL).count : 0;
+  hx_free(counts);
+  return nodes;
+}
+
+// The interiors are private just if each of their entries adds a node to those of the surfaces.
+static hx_node_map map_surfaces(const hx_restriction *r, hx_batch elements, int dimension, int nodes) {
+  hx_keyed surfaces = keys_of(r, elements);
   int *slot = hx_call_allocate(r->object.context->call, r->element_nodes, sizeof *slot);
-  int32_t *count = slot ? count_nodes(r, (selection){NULL, r->element_nodes}) : NULL;
-  bool are_private = count;
-  for (int l = 0; count && l < r->element_nodes; l++)
+  for (int l = 0; slot && l < r->element_nodes; l++)
     slot[l] = hx_surface_slot(dimension, nodes, (int[3]){l % nodes, l / nodes % nodes, l / nodes / nodes});
-  for (int64_t e = 0; are_private && e < r->elements; e++)
-    for (int64_t l = 0; l < r->element_nodes; l++)
-      if (slot[l] < 0) are_private &= --count[r->offsets[e * r->element_nodes + l]] == 0;
-  const selection surfaces = {slot, hx_surface_nodes(dimension, nodes)};
-  const hx_node_map map = are_private ? sort_rows(r, surfaces, count, NULL) : (hx_node_map){0};
-  hx_free(count);
-  return map;
+  surfaces.slot = slot;
+  surfaces.slots = hx_surface_nodes(dimension, nodes);
+  const int64_t rows = count_nodes(r, elements) - elements.count * (r->element_nodes - surfaces.slots);
+  return slot && rows >= 0 ? map_of(r->object.context, surfaces, rows) : (hx_node_map){0};
 }
 
 hx_node_map hx_map_surfaces_of(hx_restriction *restriction, hx_batch elements, int dimension, int nodes) {
   const bool is_whole = elements.count == restriction->elements;
   if (nodes < 3) return (hx_node_map){0};
   if (is_whole && restriction->surface_width == nodes) return restriction->surface;
-  const hx_restriction view = view_of(restriction, elements);
-  const hx_node_map map = map_surfaces(&view, dimension, nodes);
+  const hx_node_map map = map_surfaces(restriction, elements, dimension, nodes);
   if (is_whole && !restriction->surface_width && hx_ok(&restriction->object.context->report)) {
     restriction->surface = map;
     restriction->surface_width = nodes;
@@ -161,6 +150,13 @@ hx_node_map hx_map_surfaces_of(hx_restriction *restriction, hx_batch elements, i
 }
 
 // ---- Batches. Their rows come in the order of first use, so that the work follows the size of the batch.
+
+static hx_restriction view_of(const hx_restriction *restriction, hx_batch elements) {
+  hx_restriction view = *restriction;
+  view.elements = elements.count;
+  view.offsets += elements.first * view.element_nodes;
+  return view;
+}
 
 struct hx_node_state {
   int32_t count, next; // in this batch: the slots that have no row yet, and where the next one goes

@@ -1,4 +1,4 @@
-// Turns a restriction's offsets into rows, by a counting sort that keeps each row in ascending order.
+// Turns a restriction's offsets into rows, each in ascending order.
 #ifndef HX_CORE_ELEMENT_NODE_MAP_H
 #define HX_CORE_ELEMENT_NODE_MAP_H
 

@@ -34,21 +34,56 @@ static bool check_options(hx_report *report, const hx_restriction_options *o) {
                     "component_stride is %" PRId64 ", not 0 to 2^31 - 1", o->component_stride);
 }
 
-// Copies the offsets, based at 0, and settles the layout of the shared vector.
+typedef struct {
+  const int32_t *given;
+  int32_t *offsets; // which may be the same array
+  int32_t base;
+  int32_t (*ranges)[2]; // [part]: the least and the greatest that it was given
+} offsets_job;
+
+static void copy_offsets(const void *argument, hx_part part) {
+  const offsets_job job = *(const offsets_job *)argument;
+  int32_t least = INT32_MAX, greatest = -1;
+  for (int64_t i = part.first; i < part.end; i++) {
+    least = job.given[i] < least ? job.given[i] : least;
+    greatest = job.given[i] > greatest ? job.given[i] : greatest;
+  }
+  for (int64_t i = part.first; job.offsets != job.given && least >= job.base && i < part.end; i++)
+    job.offsets[i] = job.given[i] - job.base;
+  job.ranges[part.index][0] = least;
+  job.ranges[part.index][1] = greatest;
+}
+
+// Copies the offsets, based at 0, unless the restriction has adopted them, and finds their span.
 static bool read_offsets(hx_restriction *restriction, const hx_restriction_options *o) {
+  hx_context *context = restriction->object.context;
+  const hx_loop loop = {.items = o->elements * o->element_nodes, .weight = 1};
+  if (!restriction->offsets)
+    restriction->offsets = hx_allocate(&context->report, loop.items, sizeof(int32_t));
+  offsets_job job = {
+      o->offsets, restriction->offsets, o->base,
+      hx_allocate(&context->report, hx_loop_parts(context->threads, loop), sizeof *job.ranges)};
+  const int parts = hx_host_run(context, loop, copy_offsets, &job);
+  bool is_low = false;
+  for (int n = 0; n < parts; n++) {
+    is_low |= job.ranges[n][0] < o->base;
+    const int64_t span = (int64_t)job.ranges[n][1] + 1 - o->base;
+    if (span > restriction->span) restriction->span = span;
+  }
+  hx_free(job.ranges);
+  for (int64_t i = 0; is_low && o->offsets && hx_ok(&context->report); i++)
+    if (o->offsets[i] < o->base)
+      hx_fail(&context->report, HX_ERROR_ARGUMENT,
+              "offsets[%" PRId64 "][%" PRId64 "] is %" PRId32 ", below the base %d", i / o->element_nodes,
+              i % o->element_nodes, o->offsets[i], o->base);
+  return hx_ok(&context->report);
+}
+
+// Settles the layout of the shared vector.
+static bool lay_out(hx_restriction *restriction, const hx_restriction_options *o) {
   hx_report *report = &restriction->object.context->report;
   const int64_t entries = o->elements * o->element_nodes;
   const int components = restriction->components = o->components ? o->components : 1;
-  int32_t *offsets = restriction->offsets = hx_allocate(report, entries, sizeof *offsets);
-  if (!offsets) return false;
-  for (int64_t i = 0; i < entries; i++) {
-    if (!HX_REQUIRE(report, o->offsets[i] >= o->base,
-                    "offsets[%" PRId64 "][%" PRId64 "] is %" PRId32 ", below the base %d",
-                    i / o->element_nodes, i % o->element_nodes, o->offsets[i], o->base))
-      return false;
-    offsets[i] = o->offsets[i] - o->base;
-    if (offsets[i] >= restriction->span) restriction->span = (int64_t)offsets[i] + 1;
-  }
   const int64_t stride = o->component_stride ? o->component_stride
                          : o->length         ? o->length / components
                                              : restriction->span;
@@ -68,7 +103,7 @@ static hx_restriction *finish(hx_restriction *restriction, const hx_restriction_
   restriction->elements = options->elements;
   restriction->element_nodes = options->element_nodes;
   restriction->orientation.nodes = (int)options->element_nodes;
-  if (hx_ok(&context->report) && read_offsets(restriction, options)) {
+  if (hx_ok(&context->report) && read_offsets(restriction, options) && lay_out(restriction, options)) {
     restriction->device_offsets = context->device->backend->memory == HX_HOST
                                       ? restriction->offsets
                                       : hx_device_clone(context->device, restriction->offsets,
@@ -90,6 +125,17 @@ hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_op
                                     ? hx_object_create(context, sizeof *restriction, destroy)
                                     : NULL;
   return restriction ? finish(restriction, options) : NULL;
+}
+
+hx_restriction *hx_restriction_adopt(hx_context *context, int64_t elements, int64_t element_nodes,
+                                     int32_t *offsets) {
+  hx_restriction *restriction = hx_object_create(context, sizeof *restriction, destroy);
+  if (!restriction) {
+    hx_free(offsets);
+    return NULL;
+  }
+  restriction->offsets = offsets;
+  return finish(restriction, &(hx_restriction_options){elements, element_nodes, .offsets = offsets});
 }
 
 hx_restriction *hx_restriction_make_part(hx_restriction *whole, const hx_numbering *part) {

@@ -46,7 +46,11 @@ void hx_restriction_run_gather(hx_scratch s, const hx_restriction *restriction, 
 // hx_restriction_create, for a caller inside a call. It checks its arguments, and returns NULL on failure.
 hx_restriction *hx_restriction_make(hx_context *context, const hx_restriction_options *options);
 
-// The same with global numbers, which are here by node. It is collective, and uses up the offsets. The
+// The same for offsets from hx_allocate, within the limits, which it takes over even if it fails.
+hx_restriction *hx_restriction_adopt(hx_context *context, int64_t elements, int64_t element_nodes,
+                                     int32_t *offsets);
+
+// One with global numbers, which are here by node. It is collective, and uses up the offsets. The
 // options give only components, signs and tridiagonal.
 hx_restriction *hx_restriction_make_shared(hx_call *call, const hx_numbering *numbering,
                                            hx_restriction_options options);

@@ -19,29 +19,63 @@ static void multilinear_coefficients(int dimension, const double *vertices, doub
     }
 }
 
-const void *hx_space_nodal(hx_space *space, hx_precision precision) {
-  if (space->nodal[precision]) return space->nodal[precision];
-  hx_device *device = space->object.context->device;
-  const int d = space->basis->dimension, nodes = hx_basis_element_nodes(space->shape);
-  const bool multilinear = hx_space_is_multilinear(space);
-  const int64_t elements = space->restriction->elements;
-  const int64_t count = elements * (multilinear ? hx_multilinear_size(d) : d * nodes);
-  void *host = hx_allocate(device->report, count, hx_real_size(precision));
-  for (int64_t e = 0; host && e < elements; e++)
+// An item is an element's coefficients; or else, for higher orders, one of its coordinates at every node.
+typedef struct {
+  const hx_space *space;
+  hx_precision precision;
+  int size;      // of an item
+  int64_t first; // the item that `out` starts with
+  void *out;
+} nodal_job;
+
+static void write_coefficients(const void *argument, hx_part part) {
+  const nodal_job job = *(const nodal_job *)argument;
+  const int d = job.space->basis->dimension;
+  for (int64_t e = part.first; e < part.end; e++)
     for (int i = 0; i < d; i++) {
-      const int64_t first = (i * elements + e) * nodes;
-      const double *x = space->coordinates + first;
-      if (multilinear) {
-        double a[8] = {0};
-        multilinear_coefficients(d, x, a);
-        for (int m = 1; m < nodes; m++) hx_host_set(host, precision, (e * (nodes - 1) + m - 1) * d + i, a[m]);
-      } else {
-        for (int l = 0; l < nodes; l++) hx_host_set(host, precision, first + l, x[l] - x[0]);
-      }
+      const int64_t first = (i * job.space->restriction->elements + job.first + e) << d;
+      double a[8] = {0};
+      if (d == 3) multilinear_coefficients(3, job.space->coordinates + first, a); // which is then unrolled
+      else multilinear_coefficients(d, job.space->coordinates + first, a);
+      for (int m = 1; m < 1 << d; m++)
+        hx_host_set(job.out, job.precision, e * job.size + (m - 1) * d + i, a[m]);
     }
-  space->nodal[precision] = hx_device_clone(device, host, count, hx_real_size(precision));
-  hx_free(host);
-  return space->nodal[precision];
+}
+
+static void write_differences(const void *argument, hx_part part) {
+  const nodal_job job = *(const nodal_job *)argument;
+  for (int64_t item = part.first; item < part.end; item++) {
+    const double *x = job.space->coordinates + (job.first + item) * job.size;
+    for (int l = 0; l < job.size; l++) hx_host_set(job.out, job.precision, item * job.size + l, x[l] - x[0]);
+  }
+}
+
+// A GPU gets it in pieces through one buffer, since fresh pages for the whole would cost more than the work.
+const void *hx_space_nodal(hx_space *space, hx_precision precision) {
+  enum { PIECE = 1 << 21 };
+  if (space->nodal[precision]) return space->nodal[precision];
+  hx_context *context = space->object.context;
+  const int d = space->basis->dimension;
+  const bool multilinear = hx_space_is_multilinear(space),
+             is_host = context->device->backend->memory == HX_HOST;
+  const int size = multilinear ? hx_multilinear_size(d) : hx_basis_element_nodes(space->shape);
+  const size_t bytes = size * hx_real_size(precision);
+  const int64_t items = space->restriction->elements * (multilinear ? 1 : d),
+                most = is_host || items < PIECE / size ? items : PIECE / size;
+  void *nodal = hx_device_allocate(context->device, items, bytes);
+  void *buffer = is_host ? NULL : hx_allocate(&context->report, most, bytes);
+  nodal_job job = {space, precision, size, .out = is_host ? nodal : buffer};
+  for (; job.first < items && hx_ok(&context->report); job.first += most) {
+    const hx_loop loop = {.items = items - job.first < most ? items - job.first : most, .weight = size};
+    hx_host_run(context, loop, multilinear ? write_coefficients : write_differences, &job);
+    if (buffer)
+      hx_device_copy(context->device, HX_TO_DEVICE, hx_at(nodal, precision, job.first * size), buffer,
+                     (size_t)loop.items * bytes);
+  }
+  hx_free(buffer);
+  if (hx_ok(&context->report)) return space->nodal[precision] = nodal;
+  hx_device_release(context->device, nodal);
+  return NULL;
 }
 
 static hx_physics physics_from(const hx_physics *physics, hx_precision precision, int64_t point) {
@@ -141,6 +175,20 @@ static bool vanishes(const void *inverses, hx_precision precision, int points) {
   return least < rounding * greatest && least > -(rounding + 2e-8) * greatest;
 }
 
+typedef struct {
+  const void *inverses; // [element][point], of a batch
+  hx_precision precision;
+  int points;
+  bool *is_flat; // [element]
+} flatness_job;
+
+static void find_flat_elements(const void *argument, hx_part part) {
+  const flatness_job *job = argument;
+  for (int64_t e = part.first; e < part.end; e++)
+    job->is_flat[e] =
+        vanishes(hx_at(job->inverses, job->precision, e * job->points), job->precision, job->points);
+}
+
 static bool has_surface_points(const hx_basis *basis) {
   for (int q = 0; q < basis->points; q++)
     if (fabs(basis->tables.point_positions[q]) == 1) return true;
@@ -156,11 +204,14 @@ bool hx_space_check_invertible(hx_space *space, hx_precision precision) {
       hx_batch_at(context->device, space->restriction->elements, size_of(space), 0).count * points;
   hx_scratch s = hx_scratch_of(&context->arena, precision);
   void *host = hx_call_allocate(context->call, most, size), *inverses = hx_take(&s, most);
+  const flatness_job job = {host, precision, points,
+                            hx_call_allocate(context->call, most / points, sizeof(bool))};
   HX_EACH_BATCH (b, s.device, space->restriction->elements, size_of(space)) {
     evaluate_batch(s, space, b, (hx_geometry_job){.kind = HX_WANT_INVERSE_DETERMINANT, .out = inverses});
     hx_device_copy(context->device, HX_TO_HOST, host, inverses, (size_t)(b.count * points) * size);
+    hx_host_run(context, (hx_loop){.items = b.count, .weight = points}, find_flat_elements, &job);
     for (int64_t e = b.first; e < b.first + b.count && hx_ok(&context->report); e++)
-      if (vanishes(hx_at(host, precision, (e - b.first) * points), precision, points))
+      if (job.is_flat[e - b.first])
         hx_fail(&context->report, HX_ERROR_MESH,
                 "the Jacobian of element %" PRId64
                 " vanishes at a Lobatto point on its surface, as at a straight angle, and diffusion divides "

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE // madvise
 #include "core/runtime/report.h"
 
 #include "host/memory.h"
@@ -6,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
   if (!hx_ok(report)) return;
@@ -25,12 +27,26 @@ void hx_fail(hx_report *report, hx_status status, const char *format, ...) {
 // A system that overcommits would grant more than it has, and kill the program later.
 static bool could_fit(size_t bytes) { return bytes < 1 << 28 || (double)bytes <= hx_host_bytes(); }
 
+// The first touch of a page is the largest cost of set-up, and huge pages cut it. It is only advice, and may
+// fail.
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  enum { HUGE_PAGE = 1 << 21 };
+  const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+  if (bytes >= 2 * (size_t)HUGE_PAGE)
+    madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#else
+  (void)memory, (void)bytes;
+#endif
+}
+
 void *hx_reallocate(hx_report *report, void *old, int64_t count, size_t size) {
   size_t bytes = 0;
   void *memory = NULL;
   if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) && could_fit(bytes)) {
     if (bytes == 0) bytes = 1;
     memory = old ? realloc(old, bytes) : calloc(1, bytes);
+    if (memory && !old) ask_for_huge_pages(memory, bytes);
   }
   if (!memory)
     hx_fail(report, HX_ERROR_MEMORY, "out of host memory: cannot allocate %.3g GB",

@@ -23,18 +23,33 @@ static uint64_t canonical_bits(double value) {
   return isnan(value) ? 0x7ff8000000000000 : (uint64_t)hx_bits_of(value);
 }
 
+typedef struct {
+  const hx_keys *keys;
+  hx_precision precision;
+  void *values;
+  uint64_t seed, *sum;
+} keyed_job;
+
+static void digest_elements(const void *argument, hx_part part) {
+  const keyed_job job = *(const keyed_job *)argument;
+  const hx_keys *keys = job.keys;
+  uint64_t sum = 0;
+  for (int64_t c = 0; c < keys->components; c++)
+    for (int64_t e = part.first; e < part.end; e++)
+      for (int64_t l = 0; l < keys->nodes; l++)
+        sum += hash(number_of(keys, e), l, c,
+                    canonical_bits(hx_host_get(job.values, job.precision, entry_of(keys, e, l, c))));
+  __atomic_add_fetch(job.sum, sum, __ATOMIC_RELAXED);
+}
+
 void hx_digest_entries(const hx_vector *vector, const hx_keys *keys, uint64_t *digest) {
   hx_report *report = &vector->object.context->report;
   if (!HX_GIVEN(report, digest)) return;
   void *fetched = vector->memory == HX_HOST ? NULL : hx_vector_fetch(vector);
-  const void *values = fetched ? fetched : vector->data;
-  if (hx_ok(report)) {
-    uint64_t sum = 0;
-    for (int64_t c = 0; c < keys->components; c++)
-      for (int64_t e = 0; e < keys->elements; e++)
-        for (int64_t l = 0; l < keys->nodes; l++)
-          sum += hash(number_of(keys, e), l, c,
-                      canonical_bits(hx_host_get(values, vector->precision, entry_of(keys, e, l, c))));
+  uint64_t sum = 0;
+  const keyed_job job = {keys, vector->precision, fetched ? fetched : vector->data, .sum = &sum};
+  const hx_loop loop = {.items = keys->elements, .weight = keys->nodes * keys->components};
+  if (hx_host_run(vector->object.context, loop, digest_elements, &job)) {
     if (keys->sharing) sum = hx_count_together(vector->object.context->call, sum);
     if (hx_ok(report)) *digest = sum;
   }
@@ -45,15 +60,28 @@ static double test_value(int64_t element, int64_t node, int64_t component, uint6
   return (double)(int64_t)(hash(element, node, component, seed) >> 11) * 0x1p-53 - 0.5;
 }
 
-// Takes the keys downwards, so that the lowest key of a shared node writes last. A joint's may be elsewhere.
+// A thread has a range of the offsets. It takes the keys downwards, so that a node's lowest writes last.
+static void randomize_nodes(const void *argument, hx_part part) {
+  const keyed_job job = *(const keyed_job *)argument;
+  const hx_keys keys = *job.keys;
+  for (int64_t e = keys.elements - 1; e >= 0; e--)
+    for (int64_t l = keys.nodes - 1; l >= 0; l--) {
+      const int64_t offset = entry_of(&keys, e, l, 0);
+      for (int64_t c = 0; offset >= part.first && offset < part.end && c < keys.components; c++)
+        hx_host_set(job.values, job.precision, offset + c * keys.component_stride,
+                    test_value(number_of(&keys, e), l, c, job.seed));
+    }
+}
+
+// A joint's lowest key may be on another rank.
 void hx_randomize_entries(hx_vector *vector, const hx_keys *keys, uint64_t seed) {
-  void *values =
-      hx_allocate(&vector->object.context->report, vector->length, hx_real_size(vector->precision));
-  for (int64_t c = 0; values && c < keys->components; c++)
-    for (int64_t e = keys->elements - 1; e >= 0; e--)
-      for (int64_t l = keys->nodes - 1; l >= 0; l--)
-        hx_host_set(values, vector->precision, entry_of(keys, e, l, c),
-                    test_value(number_of(keys, e), l, c, seed));
+  hx_context *context = vector->object.context;
+  void *values = hx_allocate(&context->report, vector->length, hx_real_size(vector->precision));
+  const hx_loop offsets = {.items = vector->length - (keys->components - 1) * keys->component_stride,
+                           .weight = keys->components};
+  if (keys->components)
+    hx_host_run(context, offsets, randomize_nodes,
+                &(keyed_job){keys, vector->precision, values, .seed = seed});
   const hx_sharing *s = keys->sharing;
   for (int64_t c = 0; values && s && c < keys->components; c++)
     for (int64_t row = 0; row < s->exchange.map.rows; row++)
