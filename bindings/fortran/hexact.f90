@@ -261,6 +261,7 @@ module hexact
     logical(c_bool) :: symmetric = .false.
     type(c_ptr) :: planes = c_null_ptr
     type(c_ptr) :: mask = c_null_ptr
+    logical(c_bool) :: borrow = .false.
   end type
 
   type, bind(c) :: hx_named_fields

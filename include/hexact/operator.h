@@ -71,7 +71,7 @@ typedef struct {
 typedef struct {
   hx_side in, out; // they share elements and points; the default out is in
 
-  const hx_vector *factors;                           // copied; its precision is the operator's
+  const hx_vector *factors;                           // its precision is the operator's
   int64_t plane_stride, element_stride, point_stride; // a zero means packed after the next one
 
   bool shared;    // one block, [mode_in][mode_out], serves each component, and none couples two
@@ -80,6 +80,10 @@ typedef struct {
   const int *planes; // [mode_in][comp_in][mode_out][comp_out], or [mode_in][mode_out] if shared
 
   const bool *mask;
+
+  // Factors in the back end's memory are then read in place, not copied. Their array must outlast the
+  // operator, and after a change of its values the operator needs hx_operator_set_factors.
+  bool borrow;
 } hx_operator_options;
 
 HX_API hx_status hx_operator_create_sized(hx_context *context, const hx_operator_options *options,
@@ -89,7 +93,8 @@ static inline hx_status hx_operator_create(hx_context *context, const hx_operato
   return hx_operator_create_sized(context, options, sizeof *options, op);
 }
 
-// Copies new factors, laid out as the first ones. The operator's sums and CSR matrices see them too.
+// Takes new factors, laid out as the first ones; or if those were read in place, new or changed ones in the
+// same kind of memory. The operator's sums, solvers and CSR matrices see them too.
 HX_API hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *factors);
 
 // The sum of operators of one size and precision: the first acts, and the others add, in order. An entry

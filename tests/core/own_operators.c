@@ -206,6 +206,39 @@ TEST(strides_and_new_factors_change_no_bit) {
               coo_values(operator_of((hx_operator_options){m.side, .factors = packed}), HX_F64));
 }
 
+// Packed, with gaps between the planes, and by element; full, and with a built-in pattern in and out of
+// order.
+TEST(borrowed_factors_are_read_in_place_with_the_same_bits) {
+  enum { PLANES = 9, POINTS = 16, LENGTH = (PLANES + 1) * ELEMENTS * POINTS };
+  static const int in_order[] = {-1, -1, -1, -1, 0, 1, -1, 1, 2},
+                   reversed[] = {-1, -1, -1, -1, 8, 4, -1, 4, 1};
+  static const int *const planes[] = {NULL, in_order, reversed};
+  static const int64_t strides[][2] = {{0, 0}, {ELEMENTS * POINTS + 5, POINTS}, {POINTS, PLANES * POINTS}};
+  const model m = draw_model((recipe){TENSOR, 2, 3, 4, 1, 0, 0, false});
+  const hx_vector *u = random_vector(HX_F64, m.numbering.length);
+  for (int n = 0; n < 9; n++) {
+    hx_vector *d = random_vector(HX_F64, LENGTH), *other = random_vector(HX_F64, LENGTH);
+    hx_operator_options options = {m.side, .factors = d, .plane_stride = strides[n % 3][0],
+                                   .element_stride = strides[n % 3][1], .planes = planes[n / 3]};
+    hx_operator *copying = operator_of(options);
+    options.borrow = true;
+    hx_operator *borrowing = operator_of(options);
+    for (int round = 0; round < 2; round++) {
+      for (hx_action action = HX_APPLY; action <= HX_TRANSPOSE; action += HX_TRANSPOSE - HX_APPLY)
+        assert_same(act(borrowing, action, u), act(copying, action, u));
+      assert_same(coo_values(borrowing, HX_F64), coo_values(copying, HX_F64));
+      ok(hx_operator_set_factors(copying, other));
+      ok(hx_operator_set_factors(borrowing, other));
+    }
+    ok(hx_vector_fill(other, 0));
+    assert_true(inner(act(borrowing, HX_APPLY, u), u) == 0 && inner(act(copying, HX_APPLY, u), u) != 0);
+    hx_vector *within = NULL;
+    ok(hx_vector_view(other, 0, m.numbering.length, &within));
+    assert_int_equal(hx_operator_apply(borrowing, u, within), HX_ERROR_ARGUMENT);
+    hx_release(within);
+  }
+}
+
 // A D of a built-in pattern takes the built-in operator's path. With the symmetric entries in planes of their
 // own it takes the general one.
 TEST(a_built_in_pattern_changes_no_bit) {
@@ -270,6 +303,7 @@ int main(void) {
                                      ENTRY(dense_sums_past_one_chain),
                                      ENTRY(symmetric_shared_and_sparse_d),
                                      ENTRY(strides_and_new_factors_change_no_bit),
+                                     ENTRY(borrowed_factors_are_read_in_place_with_the_same_bits),
                                      ENTRY(a_built_in_pattern_changes_no_bit),
                                      ENTRY(an_oriented_restriction_by_itself),
                                      ENTRY(a_dense_basis_by_itself)};

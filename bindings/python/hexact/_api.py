@@ -305,6 +305,7 @@ class hx_operator_options(ct.Structure):
         ("symmetric", ct.c_bool),
         ("planes", ct.c_void_p),
         ("mask", ct.c_void_p),
+        ("borrow", ct.c_bool),
     )
 
 

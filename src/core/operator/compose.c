@@ -99,13 +99,8 @@ bool hx_term_describe(hx_scratch *s, hx_term *term, hx_batch batch, hx_operands 
   }
   for (hx_field *field = to->field; field < to->field + to->count; field++)
     work->outputs[work->job.output_count++] = hx_planes_of(field, s->precision, batch, HX_RESULT_ARRAY);
-  if (formula) {
-    hx_work_add_sources(s, work, formula, batch);
-  } else {
-    const hx_factors factors = hx_term_factors(s, term, batch);
-    work->job.program.arrays[HX_FACTOR_ARRAY] =
-        (hx_plane_array){factors.planes, factors.stride, term->points, 1};
-  }
+  if (formula) hx_work_add_sources(s, work, formula, batch);
+  else work->job.program.arrays[HX_FACTOR_ARRAY] = hx_stored_factors(term, batch.first);
   return true;
 }
 
@@ -134,5 +129,6 @@ int64_t hx_composed_size(const hx_term *term) {
   const hx_field_list *in = &term->side[HX_IN], *out = &term->side[HX_OUT];
   const int64_t entries = (int64_t)(in->rows + out->rows) * term->points + in->nodes + out->nodes;
   const hx_formula *formula = term->formulas[HX_TO_APPLY];
-  return formula ? (entries + 3) / 4 + hx_formula_size(formula) : (entries + 7) / 8;
+  return formula ? (entries + 3) / 4 + hx_formula_size(formula)
+                 : (entries + (term->loan.vector ? hx_factors_size(term) : 0) + 7) / 8;
 }

@@ -111,6 +111,14 @@ hx_status hx_operator_prepare(hx_operator *op) {
   return hx_end(&call);
 }
 
+static bool check_not_lent(const hx_operator *op, const hx_vector *out) {
+  for (int n = 0; n < op->count; n++) {
+    const hx_vector *lent = op->terms[n]->loan.vector;
+    if (lent && !hx_check_apart(out, "out", lent, "the borrowed factors")) return false;
+  }
+  return true;
+}
+
 static hx_status act(hx_operator *op, hx_action action, const hx_vector *in, hx_vector *out,
                      const char *name) {
   hx_call call;
@@ -120,7 +128,7 @@ static hx_status act(hx_operator *op, hx_action action, const hx_vector *in, hx_
                       hx_transposes(action) ? op->rows : op->columns) &&
       hx_check_vector(call.context, out, "out", op->precision,
                       hx_transposes(action) ? op->columns : op->rows) &&
-      hx_check_apart(out, "out", in, "in"))
+      hx_check_apart(out, "out", in, "in") && check_not_lent(op, out))
     hx_operator_run(op, action, true, hx_input(in), hx_adds(action) ? hx_update(out) : hx_output(out));
   else if (call.context->transport) // no kernel runs, but the neighbours hear of the refusal
     hx_operator_run(op, hx_transposes(action) ? HX_TRANSPOSE : HX_APPLY, true, NULL, NULL);

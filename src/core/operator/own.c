@@ -140,7 +140,7 @@ static bool check_factors(hx_context *context, const hx_vector *factors, hx_prec
                     layout->planes, layout->reach);
 }
 
-// ---- The library's copy of D
+// ---- D, copied or read in place
 
 static void declare(const hx_operator_options *o, hx_term *term) {
   const hx_field *in = term->side[HX_IN].field, *out = term->side[HX_OUT].field;
@@ -199,6 +199,30 @@ static void keep_planes(hx_term *term, hx_factor_layout *layout) {
   }
 }
 
+// From the planes that would have been kept, back to the caller's.
+static void use_callers_planes(hx_term *term, const hx_factor_layout *layout) {
+  const int64_t entries = (int64_t)term->side[HX_OUT].rows * term->side[HX_IN].rows;
+  hx_loan *loan = &term->loan;
+  *loan = (hx_loan){.planes = layout->planes,
+                    .stride = {layout->stride[0], layout->stride[1], layout->stride[2]},
+                    .is_plain = layout->stride[0] == 1 && layout->stride[1] == term->points};
+  for (int p = 0; p < layout->kept; p++) loan->is_plain &= layout->source[p] == p;
+  for (int64_t n = 0; n < entries; n++)
+    if (term->planes[n] >= 0) term->planes[n] = layout->source[term->planes[n]];
+}
+
+static bool is_at_hand(const hx_vector *vector) {
+  return vector->memory == vector->object.context->device->backend->memory;
+}
+
+static void borrow_factors(hx_term *term, const hx_vector *factors) {
+  hx_retain((hx_vector *)factors);
+  hx_release(term->loan.vector);
+  term->loan.vector = (hx_vector *)factors;
+  term->factors = factors->data;
+  term->version++;
+}
+
 static void copy_factors(hx_operator *op, const hx_vector *factors) {
   const hx_factor_layout *layout = &op->layout;
   const int64_t points = op->terms[0]->points, elements = op->terms[0]->elements;
@@ -222,8 +246,11 @@ static void create(const hx_operator_options *o, const hx_term *description, hx_
       hx_allocate(&op->object.context->report, layout.planes + HX_MAX_PLANES, sizeof *layout.source);
   if (layout.source && !take_pattern(term, &layout)) keep_planes(term, &layout);
   op->layout = layout;
-  hx_term_finish(term, layout.kept);
-  copy_factors(op, o->factors);
+  const bool borrows = o->borrow && is_at_hand(o->factors) && layout.source;
+  if (borrows) use_callers_planes(term, &layout);
+  hx_term_finish(term, borrows ? -1 : layout.kept);
+  if (borrows) borrow_factors(term, o->factors);
+  else copy_factors(op, o->factors);
   hx_operator_deliver(op, o->mask, result);
 }
 
@@ -247,7 +274,11 @@ hx_status hx_operator_set_factors(hx_operator *op, const hx_vector *factors) {
   hx_call call;
   if (hx_begin(&call, hx_either(op, factors), __func__) && HX_GIVEN(call.report, op) &&
       HX_REQUIRE(call.report, op->layout.source, "the operator was not made by hx_operator_create") &&
-      check_factors(call.context, factors, op->precision, &op->layout))
-    copy_factors(op, factors);
+      check_factors(call.context, factors, op->precision, &op->layout)) {
+    if (!op->terms[0]->loan.vector) copy_factors(op, factors);
+    else if (HX_REQUIRE(call.report, is_at_hand(factors),
+                        "the operator borrows its factors, so they must be in the back end's memory"))
+      borrow_factors(op->terms[0], factors);
+  }
   return hx_end(&call);
 }

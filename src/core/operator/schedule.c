@@ -37,13 +37,14 @@ static hx_stage_field output_of(const hx_term *term, const hx_stage *stage, int 
 static hx_apply_job built_in_job(const hx_term *term, const hx_stage *stage, hx_operands v) {
   const hx_tensor *tensor = &term->side->field->basis->tensor[term->precision];
   const int64_t first = stage->elements.first;
+  const hx_plane_array factors = hx_stored_factors(term, first);
   hx_apply_job job = {.plan = stage->plan,
                       .term = term,
                       .field = output_of(term, stage, 0, v, v.in),
                       .tensor = *tensor,
                       .physics = term->physics,
-                      .factor_stride = term->elements * term->points,
-                      .factors = hx_at(term->factors, term->precision, first * term->points),
+                      .factor_stride = factors.plane_stride,
+                      .factors = factors.data,
                       .multilinear = hx_at(term->multilinear, term->precision,
                                            first * hx_multilinear_size(tensor->dimension))};
   if (v.transpose) job.physics.pattern = hx_transposed_pattern(job.physics.pattern);
@@ -152,7 +153,8 @@ static int64_t rim_of(const hx_field_list *target, int64_t elements) {
 static bool plan(hx_scratch s, hx_schedule *schedule, hx_term *term, hx_operands v, bool as_program) {
   hx_field_list *target = &term->side[hx_target_side(v.transpose)];
   const hx_kernels *kernels = s.device->backend->kernels[s.precision];
-  if (as_program ? !kernels->plan_formula : !kernels->plan_apply || !hx_term_is_built_in(term)) return false;
+  const bool is_plain = hx_term_is_built_in(term) && (!term->loan.vector || term->loan.is_plain);
+  if (as_program ? !kernels->plan_formula : !kernels->plan_apply || !is_plain) return false;
   for (int f = 0; f < target->count; f++)
     if (!target->field[f].modes) return false;
   const int64_t rim = rim_of(target, term->elements);

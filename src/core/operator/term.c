@@ -16,12 +16,13 @@ static void destroy(void *object) {
       hx_free(term->pair_tables[out][in].direct);
       hx_device_release(device, term->pair_tables[out][in].pairs);
     }
-  const void *const arrays[] = {term->device_planes, term->factors, term->physics.diffusion_at,
-                                term->physics.mass_at};
+  const void *const arrays[] = {term->device_planes, term->loan.vector ? NULL : term->factors,
+                                term->physics.diffusion_at, term->physics.mass_at};
   for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) hx_device_release(device, arrays[i]);
   for (int use = 0; use < HX_FORMULA_USES; use++) hx_release(term->formulas[use]);
   for (int n = 0; n < 2; n++) hx_routine_release(device, &term->couplings[n]);
   hx_free(term->planes);
+  hx_release(term->loan.vector);
   hx_release(term->space);
 }
 
@@ -115,8 +116,37 @@ bool hx_block_is_declared(hx_block block) {
   return false;
 }
 
+hx_plane_array hx_stored_factors(const hx_term *term, int64_t first) {
+  const int64_t own[] = {1, term->points, term->elements * term->points};
+  const int64_t *stride = term->loan.vector ? term->loan.stride : own;
+  return (hx_plane_array){.data = hx_at(term->factors, term->precision, first * stride[1]),
+                          .plane_stride = stride[2],
+                          .element_stride = stride[1],
+                          .point_stride = stride[0]};
+}
+
+static bool has_packed_planes(const hx_term *term) {
+  return !term->loan.vector || (term->loan.stride[0] == 1 && term->loan.stride[1] == term->points);
+}
+
+static hx_factors pack_stored_factors(hx_scratch *s, const hx_term *term, hx_batch batch) {
+  const hx_plane_array stored = hx_stored_factors(term, batch.first);
+  if (has_packed_planes(term)) return (hx_factors){stored.data, stored.plane_stride};
+  const int64_t length = batch.count * term->points;
+  void *packed = hx_take(s, term->loan.planes * length);
+  HX_RUN(s->device, s->precision, reorder,
+         &(hx_reorder_job){.rank = 3,
+                           .axis = {{term->points, stored.point_stride, 1},
+                                    {batch.count, stored.element_stride, term->points},
+                                    {term->loan.planes, stored.plane_stride, length}},
+                           .in = stored.data,
+                           .out = packed});
+  return (hx_factors){packed, length};
+}
+
 int64_t hx_factors_size(const hx_term *term) {
   if (term->formulas[HX_TO_ASSEMBLE]) return hx_formula_size(term->formulas[HX_TO_ASSEMBLE]);
+  if (!has_packed_planes(term)) return (int64_t)term->loan.planes * term->points;
   return term->multilinear ? term->points : 0;
 }
 
@@ -124,9 +154,7 @@ hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch) {
   if (term->formulas[HX_TO_ASSEMBLE])
     return (hx_factors){hx_formula_results(s, term->formulas[HX_TO_ASSEMBLE], batch),
                         batch.count * term->points};
-  if (!term->multilinear)
-    return (hx_factors){hx_at(term->factors, s->precision, batch.first * term->points),
-                        term->elements * term->points};
+  if (!term->multilinear) return pack_stored_factors(s, term, batch);
   const hx_tensor *t = &term->side->field->basis->tensor[s->precision];
   const int64_t length = batch.count * term->points;
   const hx_geometry_job job = {

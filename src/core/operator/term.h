@@ -32,6 +32,14 @@ typedef struct {
   void *pairs;
 } hx_pair_tables;
 
+// The caller's own array, where a term reads its factors in place.
+typedef struct {
+  hx_vector *vector; // a reference; NULL if the factors are the term's own
+  int planes;
+  int64_t stride[3]; // between points, elements and planes
+  bool is_plain;     // whether it is [plane][element][point], with the planes of a built-in pattern in order
+} hx_loan;
+
 struct hx_term {
   hx_object object;
   hx_precision precision;
@@ -47,8 +55,9 @@ struct hx_term {
   const int32_t *device_planes;
   void *factors;           // [plane][element][point]; or NULL, and then they are recomputed from
   const void *multilinear; // this geometry of the space and the constants of the physics
-  hx_physics physics;      // its pattern is 0 unless D has a built-in one; it owns the values at the points
-  hx_space *space;         // of a built-in term
+  hx_loan loan;
+  hx_physics physics; // its pattern is 0 unless D has a built-in one; it owns the values at the points
+  hx_space *space;    // of a built-in term
 
   // In place of factors. A residual has only the first, which need not be linear, and no input fields.
   hx_formula *formulas[HX_FORMULA_USES];
@@ -142,7 +151,10 @@ typedef struct {
   int64_t stride;
 } hx_factors;
 
-// Those of a batch: stored, or made now in scratch.
+// The stored ones from an element on, as they lie.
+hx_plane_array hx_stored_factors(const hx_term *term, int64_t first);
+
+// Those of a batch, as [plane][element][point]: stored, or made now in scratch.
 hx_factors hx_term_factors(hx_scratch *s, const hx_term *term, hx_batch batch);
 
 // What an element counts as in a batch, for the factors that are made there; 0 if they are stored.

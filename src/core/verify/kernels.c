@@ -341,6 +341,7 @@ static void compose_apply(hx_scratch s, const hx_apply_job *job) {
   basis.tensor[precision] = job->tensor;
   term.elements = field->elements;
   term.factors = (void *)job->factors;
+  term.loan = (hx_loan){0};
   term.multilinear = job->multilinear;
   term.device_planes = term.planes;
   for (hx_field_list *side = term.side; side <= term.side + HX_OUT; side++) {
