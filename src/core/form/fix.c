@@ -22,6 +22,25 @@ static void mark(hx_form *form, int number) {
   hx_free(marks);
 }
 
+static void list_fixed_rows(hx_form *form, int64_t length) {
+  hx_device *device = form->arena.device;
+  int32_t count = 0;
+  if (!HX_REQUIRE(device->report, length <= INT32_MAX, "a form with `fix` takes at most 2^31 - 1 unknowns"))
+    return;
+  for (int64_t i = 0; i < length; i++) count += form->mask[i];
+  int32_t *rows = hx_call_allocate(hx_form_call(form), count, sizeof *rows);
+  int32_t *counting = hx_call_allocate(hx_form_call(form), (int64_t)count + 1, sizeof *counting);
+  if (!rows || !counting) return;
+  for (int32_t i = 0, n = 0; n < count; i++)
+    if (form->mask[i]) rows[n++] = i;
+  for (int64_t n = 0; n <= count; n++) counting[n] = (int32_t)n;
+  form->fixed_rows =
+      (hx_node_map){.rows = count,
+                    .nodes = hx_device_clone(device, rows, count, sizeof *rows),
+                    .starts = hx_device_clone(device, counting, (int64_t)count + 1, sizeof *counting),
+                    .slots = hx_device_clone(device, counting, count, sizeof *counting)};
+}
+
 bool hx_form_mark_fixed(hx_form *form) {
   hx_report *report = hx_form_report(form);
   const int64_t length = form->side[HX_IN].length;
@@ -33,6 +52,7 @@ bool hx_form_mark_fixed(hx_form *form) {
   }
   if (form->mask) {
     form->device_mask = hx_device_clone(form->arena.device, form->mask, length, sizeof *form->mask);
+    list_fixed_rows(form, length);
     form->fixed = hx_device_allocate(form->arena.device, length, hx_real_size(form->precision));
     HX_RUN(form->arena.device, form->precision, map, &(hx_map_job){HX_MAP_COPY, length, .out = form->fixed});
   }

@@ -32,6 +32,7 @@ static void destroy(void *object) {
   void *const on_host[] = {form->items, form->rules,           form->regions, form->node_points,
                            form->parts, form->part_statements, form->mask};
   for (size_t i = 0; i < sizeof on_host / sizeof *on_host; i++) hx_free(on_host[i]);
+  hx_node_map_release(device, &form->fixed_rows);
   hx_script_free(form->script);
   hx_release(form->space);
 }

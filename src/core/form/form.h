@@ -87,7 +87,8 @@ struct hx_form {
   // Each is like u, or NULL if there is no `fix`.
   bool *mask;
   const bool *device_mask;
-  void *fixed; // on the device, and worked out again only if what it is fixed by may have changed
+  void *fixed;            // on the device, and worked out again only if what it is fixed by may have changed
+  hx_node_map fixed_rows; // the masked entries, each with one slot, its own number
   bool fixes_by_fields, fixes_by_params, is_fixed_stale;
 
   hx_arena arena;

@@ -15,6 +15,23 @@ bool hx_form_check_solvable(hx_form *form, const hx_vector *u) {
          hx_form_check_residual(form);
 }
 
+// A fixed row is u - g. The work is in proportion to their number.
+static void write_fixed_rows(hx_scratch s, const hx_form *form, const void *u, void *residual) {
+  const hx_node_map rows = form->fixed_rows;
+  void *misfit = hx_take(&s, rows.rows), *wanted = hx_take(&s, rows.rows);
+  for (int n = 0; n < 2; n++)
+    HX_RUN(s.device, s.precision, gather,
+           &(hx_gather_job){.entries = rows.rows,
+                            .components = 1,
+                            .offsets = rows.nodes,
+                            .in = n ? form->fixed : u,
+                            .out = n ? wanted : misfit});
+  HX_RUN(s.device, s.precision, map,
+         &(hx_map_job){HX_MAP_SUBTRACT, rows.rows, .a = misfit, .b = wanted, .out = misfit});
+  HX_RUN(s.device, s.precision, scatter,
+         &(hx_scatter_job){.map = rows, .components = 1, .local = misfit, .out = residual});
+}
+
 void hx_form_run_residual(hx_form *form, const void *u, void *residual) {
   hx_form_load(form, u);
   hx_form_refresh_fixed(form);
@@ -23,15 +40,7 @@ void hx_form_run_residual(hx_form *form, const void *u, void *residual) {
     if (!formula->kept) hx_formula_keep(hx_form_scratch(form), formula);
   }
   hx_operator_run(form->residual, HX_APPLY, false, NULL, residual);
-  if (!form->mask) return;
-  hx_scratch s = hx_form_scratch(form);
-  const int64_t length = form->side[HX_IN].length;
-  void *misfit = hx_take(&s, length);
-  HX_RUN(s.device, s.precision, map,
-         &(hx_map_job){HX_MAP_SUBTRACT, length, .a = u, .b = form->fixed, .out = misfit});
-  HX_RUN(s.device, s.precision, map,
-         &(hx_map_job){HX_MAP_SELECT, length, .mask = form->device_mask, .a = misfit, .b = residual,
-                       .out = residual});
+  if (form->fixed_rows.rows) write_fixed_rows(hx_form_scratch(form), form, u, residual);
 }
 
 hx_status hx_form_residual(hx_form *form, const hx_vector *u, hx_vector *residual) {
