@@ -21,18 +21,18 @@ static char *emit_operation(char *text, const hx_instruction *now) {
     int operands;
     const char *value;
   } spellings[] = { HX_OPERATIONS(SPELLING) };
-  text = stpcpy(text, "{ const real ");
+  text = stpcpy(text, "{ const hx_value ");
   for (int n = 0; n < spellings[now->operation].operands; n++)
     text += sprintf(text, "%s%c = r%d", n ? ", " : "", 'a' + n, now->from[n]);
   return text + sprintf(text, "; r%d = %s; }\n", now->to, spellings[now->operation].value);
 }
 
 char *hx_emit(char *text, hx_precision precision, const hx_code *code) {
-  for (int r = 0; r < code->registers; r++) text += sprintf(text, "real r%d;\n", r);
+  for (int r = 0; r < code->registers; r++) text += sprintf(text, "hx_value r%d;\n", r);
   for (const hx_instruction *now = code->host; now < code->host + code->length; now++)
     if (now->operation == HX_OP_CONSTANT)
       text +=
-          sprintf(text, "r%d = hx_from_bits(0x%" PRIx64 "U);\n", now->to, bits_of(precision, now->constant));
+          sprintf(text, "r%d = hx_splat_bits(0x%" PRIx64 "U);\n", now->to, bits_of(precision, now->constant));
     else if (now->operation == HX_OP_LOAD)
       text += sprintf(text, "r%d = HX_LOAD(%d, %d);\n", now->to, now->array, now->plane);
     else if (now->operation == HX_OP_STORE)

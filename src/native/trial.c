@@ -1,27 +1,9 @@
 // Tries a compiled program against the interpreter, on special values. Compiled once per precision.
+#include "form/trial.h"
 #include "native/native.h"
 #include "point/operations.h"
 
-#include <float.h>
-#include <math.h>
-#include <xxhash.h>
-
-enum { POINTS = 256 };
-
-// At the first points all inputs are special, and then ever fewer, so that a NaN does not hide the rest.
-static real input(int64_t plane, int point) {
-#if HX_REAL_BITS == 64
-  const real tiny = DBL_TRUE_MIN, least_normal = DBL_MIN, huge = DBL_MAX;
-#else
-  const real tiny = FLT_TRUE_MIN, least_normal = FLT_MIN, huge = FLT_MAX;
-#endif
-  const real specials[] = {0, 1, 0, 1, 2, tiny, least_normal, huge, (real)INFINITY, (real)NAN};
-  const int kinds = point % 2 ? 4 : sizeof specials / sizeof *specials; // zeros and ones, which cancel
-  const uint64_t random = XXH3_64bits_withSeed(&plane, sizeof plane, (uint64_t)point);
-  const bool is_special = random % (1U << (point / 32)) == 0;
-  const real size = is_special ? specials[(random >> 8) % kinds] : (real)((double)(random >> 11) * 0x1p-52);
-  return random >> 7 & 1 && (is_special || point % 4) ? -size : size;
-}
+enum { POINTS = HX_TRIAL_POINTS };
 
 // Lays the job's arrays end to end, each as [plane][point].
 static void lay_out(hx_program_job *job, const int planes[HX_MAX_ARRAYS], const real *memory) {
@@ -31,7 +13,7 @@ static void lay_out(hx_program_job *job, const int planes[HX_MAX_ARRAYS], const 
 
 static void compare(hx_native *native, const real *got, const real *expected, int64_t length) {
   for (int64_t i = 0; i < length && hx_ok(native->device.report); i++)
-    if (hx_to_bits(got[i]) != hx_to_bits(expected[i]) && !(isnan(got[i]) && isnan(expected[i])))
+    if (!hx_trial_agrees(got[i], expected[i]))
       hx_fail(native->device.report, HX_ERROR_DEVICE,
               "%s miscompiles this form for %s: on trial it gives %a, where the interpreter gives %a",
               native->target.toolchain, native->target.architecture, (double)got[i], (double)expected[i]);
@@ -50,7 +32,7 @@ void HX_TYPED(hx_try_program)(hx_native *native, hx_driver_kernel *kernel, const
   if (on_device) {
     real *got = expected + length, *registers = got + length;
     hx_program_job job = {.code = *code, .elements = 1, .points = POINTS};
-    for (int64_t i = 0; i < length; i++) expected[i] = input(i / POINTS, (int)(i % POINTS));
+    for (int64_t i = 0; i < length; i++) expected[i] = hx_trial_input(i / POINTS, (int)(i % POINTS));
     hx_driver_copy(native->driver, native->device.stream, HX_TO_DEVICE, on_device, expected, bytes);
     lay_out(&job, planes, on_device);
     hx_launch_kernel(native, kernel, hx_divide_up(POINTS, HX_PROGRAM_THREADS), &job);

@@ -53,6 +53,11 @@ HX_INLINE hx_value hx_from_bits(hx_value_bits bits) {
   return pun.value;
 }
 
+HX_INLINE hx_value hx_splat_bits(real_bits bits) {
+  const hx_value_bits none = {0};
+  return hx_from_bits(none | bits);
+}
+
 // Signs are changed in the bits, since a compiler may fold a minus into an fma, and lose the sign of a zero.
 HX_INLINE hx_value hx_flip_sign(hx_value a) { return hx_from_bits(hx_to_bits(a) ^ HX_SIGN_BIT); }
 HX_INLINE hx_value hx_clear_sign(hx_value a) { return hx_from_bits(hx_to_bits(a) & ~HX_SIGN_BIT); }
