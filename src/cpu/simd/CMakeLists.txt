@@ -1,4 +1,4 @@
-add_library(hexact_cpu OBJECT cpu.c plan.c)
+add_library(hexact_cpu OBJECT cpu.c order.c)
 target_link_libraries(hexact_cpu PRIVATE hexact_internal)
 target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
 
@@ -6,7 +6,7 @@ target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
 function(add_instruction_set name)
   set_property(GLOBAL APPEND PROPERTY HEXACT_INSTRUCTION_SETS ${name})
   hexact_add_typed(hexact hexact_${name}
-    SOURCES apply.c assembly.c basis.c convection.c dense.c elements.c factors.c kernels.c matrix.c
+    SOURCES apply.c assembly.c basis.c convection.c dense.c factors.c jacobian.c kernels.c matrix.c modes.c nodes.c
       program.c restriction.c steps.c tile.c)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.

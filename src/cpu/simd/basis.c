@@ -85,26 +85,26 @@ static void differentiate(const batch *b, int r, bool add, const hx_value *in, h
 static void forward(const batch *b, const real *in, real *out) {
   const hx_basis_job *job = b->job;
   const hx_value *shared = b->tile[INPUT];
-  HX_SIMD(hx_tile_read)(b->tile[INPUT], in, b->nodes, &b->basis->ahead);
+  HX_SIMD(hx_tile_read)(b->tile[INPUT], in, b->nodes, b->basis->ahead);
   if (!job->gradient || b->basis->collocated) shared = interpolate(b, shared, b->tile[BETWEEN]);
-  if (!job->gradient) HX_SIMD(hx_tile_write)(shared, out, b->points, job->add, &b->basis->ahead);
+  if (!job->gradient) HX_SIMD(hx_tile_write)(shared, out, b->points, job->add, b->basis->ahead);
   for (int r = 0; job->gradient && r < b->basis->dimension; r++) {
     differentiate(b, r, false, shared, b->tile[OUTPUT]);
     HX_SIMD(hx_tile_write)(b->tile[OUTPUT], out + r * job->point_strides.direction, b->points, job->add,
-                           &b->basis->ahead);
+                           b->basis->ahead);
   }
 }
 
 static void transposed(const batch *b, const real *in, real *out) {
   const hx_basis_job *job = b->job;
   const hx_value *shared = b->tile[BETWEEN];
-  if (!job->gradient) HX_SIMD(hx_tile_read)(b->tile[BETWEEN], in, b->points, &b->basis->ahead);
+  if (!job->gradient) HX_SIMD(hx_tile_read)(b->tile[BETWEEN], in, b->points, b->basis->ahead);
   for (int r = 0; job->gradient && r < b->basis->dimension; r++) { // (x + y) + z
-    HX_SIMD(hx_tile_read)(b->tile[INPUT], in + r * job->point_strides.direction, b->points, &b->basis->ahead);
+    HX_SIMD(hx_tile_read)(b->tile[INPUT], in + r * job->point_strides.direction, b->points, b->basis->ahead);
     differentiate(b, r, r > 0, b->tile[INPUT], b->tile[BETWEEN]);
   }
   if (!job->gradient || b->basis->collocated) shared = interpolate(b, shared, b->tile[OUTPUT]);
-  HX_SIMD(hx_tile_write)(shared, out, b->nodes, job->add, &b->basis->ahead);
+  HX_SIMD(hx_tile_write)(shared, out, b->nodes, job->add, b->basis->ahead);
 }
 
 static void evaluate(const batch *b, int64_t c, int64_t first, int64_t end) {
@@ -113,7 +113,7 @@ static void evaluate(const batch *b, int64_t c, int64_t first, int64_t end) {
   const int64_t at_points = c * job->point_strides.component + first * job->point_strides.element;
   const real *in = (const real *)job->in + (job->transpose ? at_points : at_nodes);
   real *out = (real *)job->out + (job->transpose ? at_nodes : at_points);
-  hx_lookahead *ahead = &b->basis->ahead;
+  hx_lookahead *ahead = b->basis->ahead;
   hx_look_anew(ahead);
   look_at_next(ahead, job->transpose ? out : in, b->nodes, end - first);
   for (int r = 0; r < (job->gradient ? b->basis->dimension : 1); r++)
@@ -126,7 +126,8 @@ static void evaluate(const batch *b, int64_t c, int64_t first, int64_t end) {
 static void evaluate_part(const void *argument, hx_part part) {
   const hx_basis_job *job = argument;
   hx_tile_basis basis;
-  HX_SIMD(hx_tile_basis_pack)(&basis, &job->tensor);
+  hx_lookahead ahead = {0};
+  HX_SIMD(hx_tile_basis_pack)(&basis, &job->tensor, &ahead);
   batch b = {job, &basis, .nodes = {job->node_strides.element, basis.nodes, 0},
              .points = {job->point_strides.element, basis.points, 0}};
   for (int n = 0; n < TILES; n++) b.tile[n] = (hx_value *)part.scratch + n * basis.room;

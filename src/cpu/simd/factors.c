@@ -1,5 +1,5 @@
 // D at the points of a batch: its factors are recomputed from a multilinear map, or transposed from memory.
-#include "cpu/simd/elements.h"
+#include "cpu/simd/helmholtz.h"
 
 // The modes of every component in a group, at a run of points.
 typedef struct {
@@ -24,35 +24,7 @@ HX_INLINE void couple_point(int pattern, int d, const hx_value factor[HX_MAX_PLA
 
 // ---- Recomputed
 
-HX_INLINE void tabulate(const hx_batch_state *s, int d) {
-  const int size = hx_multilinear_size(d), Q = s->job->tensor.points;
-  const real *position = s->job->tensor.positions.host;
-  hx_value coefficients[32];
-  HX_SIMD(hx_tile_read)(coefficients, (const real *)s->job->multilinear + s->first * size,
-                        (hx_rows){size, size, s->lanes}, &s->basis->ahead);
-  hx_value(*table)[3][3] = s->jacobian;
-  for (int a = 0; a < Q; a++) {
-    const hx_value at_a = hx_splat(position[a]);
-    const hx_jacobian_line line = hx_multilinear_line(d, coefficients, at_a, at_a);
-    if (d < 3) hx_jacobian_on_line(d, &line, at_a, table[a]);
-    for (int b = 0; d == 3 && b < Q; b++) {
-      const hx_value at_b = hx_splat(position[b]);
-      hx_jacobian_line crossed = line; // dx/dr and dx/ds at t = b, but dx/dt at s = b
-      HX_UNROLL
-      for (int i = 0; i < 3; i++)
-        crossed.base[2][i] = hx_multilinear_line(d, coefficients, at_a, at_b).base[2][i];
-      hx_jacobian_on_line(d, &crossed, at_b, table[b * Q + a]);
-    }
-  }
-}
-
-void HX_SIMD(hx_tabulate_jacobian)(const hx_batch_state *s) {
-  if (s->basis->dimension == 3) tabulate(s, 3);
-  else if (s->basis->dimension == 2) tabulate(s, 2);
-  else tabulate(s, 1);
-}
-
-HX_INLINE void couple_recomputed(const hx_batch_state *s, int pattern, int d, int first, int layers,
+HX_INLINE void couple_recomputed(const hx_helmholtz_state *s, int pattern, int d, int first, int layers,
                                  group g) {
   const int Q = s->job->tensor.points;
   const hx_value diffusion = hx_splat((real)s->job->physics.diffusion);
@@ -61,7 +33,7 @@ HX_INLINE void couple_recomputed(const hx_batch_state *s, int pattern, int d, in
   hx_value(*table)[3][3] = s->jacobian;
   for (int k = first, point = 0; k < first + layers; k++)
     for (int j = 0; j < (d > 1 ? Q : 1); j++) {
-      hx_look_step(&s->basis->ahead, Q * (pattern == HX_MASS ? 12 : 50));
+      hx_look_step(s->basis->ahead, Q * (pattern == HX_MASS ? 12 : 50));
       hx_value jacobian[3][3], factor[HX_MAX_PLANES];
       HX_UNROLL
       for (int x = 0; x < d; x++) jacobian[0][x] = table[k * Q + j][0][x];
@@ -79,15 +51,16 @@ HX_INLINE void couple_recomputed(const hx_batch_state *s, int pattern, int d, in
 
 // ---- Stored
 
-HX_INLINE void couple_stored(const hx_batch_state *s, int pattern, int d, int first, int layers, group g) {
+HX_INLINE void couple_stored(const hx_helmholtz_state *s, int pattern, int d, int first, int layers,
+                             group g) {
   const hx_apply_job *job = s->job;
   const int Q = job->tensor.points, size = s->basis->points, points = d == 3 ? layers * Q * Q : size;
-  const real *factors = (const real *)job->factors + s->first * size + first * Q * Q;
+  const real *factors = (const real *)job->factors + s->batch.first * size + first * Q * Q;
   for (int point = 0; point < points; point += HX_LANES) {
-    const hx_rows rows = {size, hx_at_most(points - point, HX_LANES), s->lanes};
+    const hx_rows rows = {size, hx_at_most(points - point, HX_LANES), s->batch.lanes};
     hx_value planes[HX_MAX_PLANES][HX_LANES], factor[HX_MAX_PLANES];
     for (int n = 0; n < hx_planes(pattern, d); n++)
-      HX_SIMD(hx_tile_read)(planes[n], factors + n * job->factor_stride + point, rows, &s->basis->ahead);
+      HX_SIMD(hx_tile_read)(planes[n], factors + n * job->factor_stride + point, rows, s->basis->ahead);
     for (int i = 0; i < rows.size; i++) {
       // There are too many rows for the processor to follow, so each point asks for more of one element's.
       HX_UNROLL
@@ -102,13 +75,13 @@ HX_INLINE void couple_stored(const hx_batch_state *s, int pattern, int d, int fi
 
 // ---- The terms and the dimension become constants
 
-HX_INLINE void couple_terms(const hx_batch_state *s, int pattern, int d, int first, int layers, group g) {
+HX_INLINE void couple_terms(const hx_helmholtz_state *s, int pattern, int d, int first, int layers, group g) {
   if (pattern & (HX_CONVECTION | HX_CONVECTION_TRANSPOSED) || s->job->factors)
     couple_stored(s, pattern, d, first, layers, g);
   else couple_recomputed(s, pattern, d, first, layers, g);
 }
 
-HX_INLINE void couple(const hx_batch_state *s, int d, int first, int layers, group g) {
+HX_INLINE void couple(const hx_helmholtz_state *s, int d, int first, int layers, group g) {
   switch (s->job->physics.pattern) {
   case HX_MASS: couple_terms(s, HX_MASS, d, first, layers, g); break;
   case HX_DIFFUSION: couple_terms(s, HX_DIFFUSION, d, first, layers, g); break;
@@ -118,10 +91,10 @@ HX_INLINE void couple(const hx_batch_state *s, int d, int first, int layers, gro
   }
 }
 
-void HX_SIMD(hx_couple_layers)(const hx_batch_state *s, int first, int layers,
+void HX_SIMD(hx_couple_layers)(const hx_helmholtz_state *s, int first, int layers,
                                hx_value *const modes[HX_MAX_MODES]) {
   hx_value *const own[HX_MAX_MODES] = {modes[0], modes[1], modes[2], modes[3]}; // no store can change these
-  const int64_t next = hx_tile_of(s, 1, 0) - s->tiles;
+  const int64_t next = HX_COMPONENT_TILES * s->basis->room;
   const group g = {own, next, s->count * next};
   if (s->basis->dimension == 3) couple(s, 3, first, layers, g);
   else if (s->basis->dimension == 2) couple(s, 2, first, layers, g);

@@ -53,15 +53,15 @@ static void pack_both_ways(hx_matrix matrix[2], hx_lookahead *ahead, const real 
   HX_SIMD(hx_matrix_pack)(&matrix[1], ahead, table, nodes, points, 1, nodes);
 }
 
-void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor) {
+void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor, hx_lookahead *ahead) {
   const int d = basis->dimension = tensor->dimension, P = tensor->nodes, Q = tensor->points;
   basis->nodes = hx_power(P, d);
   basis->points = hx_power(Q, d);
   basis->room = hx_tensor_room(tensor);
   basis->collocated = tensor->collocated;
-  basis->ahead = (hx_lookahead){0};
-  pack_both_ways(basis->interpolation, &basis->ahead, tensor->interpolation.host, Q, P);
-  pack_both_ways(basis->derivative, &basis->ahead, tensor->derivative.host, Q, tensor->collocated ? Q : P);
+  basis->ahead = ahead;
+  pack_both_ways(basis->interpolation, ahead, tensor->interpolation.host, Q, P);
+  pack_both_ways(basis->derivative, ahead, tensor->derivative.host, Q, tensor->collocated ? Q : P);
 }
 
 void HX_SIMD(hx_tile_sweep)(const hx_tile_basis *basis, int direction, bool transpose, bool add,
@@ -75,7 +75,7 @@ void HX_SIMD(hx_tile_sweep)(const hx_tile_basis *basis, int direction, bool tran
   // x and y are taken together, a few layers at a time. Between them and z the tile is [P][Q][Q].
   const bool solid = basis->dimension == 3;
   const int P = basis->interpolation[0].columns, Q = basis->interpolation[0].rows;
-  const int layers = solid ? P : 1, step = hx_layers_in_cache(Q);
+  const int layers = solid ? P : 1, step = hx_layers_in_cache(Q, 4);
   hx_value *between = scratch + basis->room;
   if (transpose) {
     if (solid) hx_times(z, 1, Q * Q, false, in, between);

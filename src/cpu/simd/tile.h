@@ -13,10 +13,10 @@ HX_INLINE int hx_tensor_room(const hx_tensor *t) {
   return hx_tile_room(hx_power(t->nodes > t->points ? t->nodes : t->points, t->dimension));
 }
 
-// How many layers of Q x Q entries a step takes at once, so that its few arrays stay in the first cache.
-HX_INLINE int hx_layers_in_cache(int Q) {
-  enum { ENTRIES = 8192 / sizeof(hx_value) };
-  return Q * Q < ENTRIES ? ENTRIES / (Q * Q) : 1;
+// How many layers of Q x Q entries a step takes at once, so that so many arrays stay in the first cache.
+HX_INLINE int hx_layers_in_cache(int Q, int arrays) {
+  enum { ENTRIES = 32768 / sizeof(hx_value) };
+  return arrays * Q * Q < ENTRIES ? ENTRIES / (arrays * Q * Q) : 1;
 }
 
 // One array of each of `lanes` elements, `stride` apart.
@@ -67,10 +67,10 @@ typedef struct {
   int room;                     // hx_tensor_room
   bool collocated;
   hx_matrix interpolation[2], derivative[2]; // forward and transposed
-  hx_lookahead ahead;
+  hx_lookahead *ahead;
 } hx_tile_basis;
 
-void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor);
+void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor, hx_lookahead *ahead);
 
 enum { HX_NO_DIRECTION = -1 };
 

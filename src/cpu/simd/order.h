@@ -5,8 +5,8 @@
 // later parts wait in a list by node and by element, and are added once every part has finished.
 //
 // Under a mask, a masked node's first contribution is replaced by its input, and the rest by -0.
-#ifndef HX_CPU_SIMD_PLAN_H
-#define HX_CPU_SIMD_PLAN_H
+#ifndef HX_CPU_SIMD_ORDER_H
+#define HX_CPU_SIMD_ORDER_H
 
 #include "cpu/simd/cpu.h"
 
@@ -26,9 +26,6 @@ typedef union {
 } hx_note;
 
 typedef struct {
-  hx_plan plan;
-  hx_loop loop; // over the elements, a batch a unit
-
   int64_t lists;   // of a batch
   int64_t *starts; // [batch][list], and one more, into notes
   hx_note *notes;
@@ -37,18 +34,19 @@ typedef struct {
   int32_t *late_nodes;  // [late_rows]: the nodes that have contributions waiting
   int32_t *late_starts; // [late_rows + 1]: their places
   void *waiting;        // reals, [component][place]
-} hx_cpu_plan;
+} hx_sum_order;
 
-// For batches of `width` elements. The caller sets what it runs. NULL after a failure.
-hx_cpu_plan *hx_cpu_make_plan(hx_device *device, const hx_apply_job *job, int width, size_t real_size);
+// That of an output, under a loop over its elements whose unit is a batch. For hx_free; NULL after a failure.
+hx_sum_order *hx_sum_order_make(hx_device *device, const hx_stage_field *field, hx_loop loop,
+                                size_t real_size);
 
 typedef struct {
   const hx_note *first, *end;
 } hx_notes;
 
-static inline hx_notes hx_notes_of(const hx_cpu_plan *plan, int64_t batch, int64_t list) {
-  const int64_t *start = &plan->starts[batch * plan->lists + list];
-  return (hx_notes){plan->notes + start[0], plan->notes + start[1]};
+static inline hx_notes hx_notes_of(const hx_sum_order *order, int64_t batch, int64_t list) {
+  const int64_t *start = &order->starts[batch * order->lists + list];
+  return (hx_notes){order->notes + start[0], order->notes + start[1]};
 }
 
 #endif
