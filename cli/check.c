@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -73,6 +74,7 @@ static void check(subject *s) {
   for (worker *w = workers; w < workers + count; w++) {
     pthread_join(w->thread, NULL);
     suite_add(&s->tally, &w->tally);
+    if (strcmp(s->name, "auto") != 0) relay_warnings(w->tested); // auto's own are given already
     hx_release(w->tested);
     hx_release(w->ref);
   }

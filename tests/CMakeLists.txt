@@ -1,3 +1,11 @@
+# The suite makes thousands of programs, so cpu interprets them unless a test asks for the compiler. No test
+# touches the user's cache.
+file(CONFIGURE OUTPUT environment.cmake @ONLY CONTENT [[
+set(ENV{HEXACT_CC} none)
+set(ENV{HEXACT_CACHE_DIR} "@PROJECT_BINARY_DIR@/tests/cache")
+]])
+set_directory_properties(PROPERTIES TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/environment.cmake)
+
 add_executable(conformance conformance.c)
 target_link_libraries(conformance PRIVATE hexact_conformance)
 set_target_properties(conformance PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

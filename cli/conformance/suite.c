@@ -67,7 +67,8 @@ static const variant variants[] = {{7, DATA_PLAIN, .packed = true},
                                    {LARGE, DATA_PLAIN, .packed = true}};
 enum { LARGE_PERIOD = 17, PINNABLE = 3, MAX_PINS = 256 };
 
-const char *const strategy_names[STRATEGIES] = {"point", "slab", "matrix", "fused", "composed"};
+const char *const strategy_names[STRATEGIES] = {"point",    "slab",        "matrix",  "fused",
+                                                "compiled", "interpreted", "composed"};
 
 bool suite_failed_probe(const hx_context *context) {
   return strstr(hx_context_message(context), "fails the probe") != NULL;

@@ -16,7 +16,7 @@ typedef struct {
   void (*failure)(const char *backend, const char *text); // once for each shape and strategy that fails
 } suite_plan;
 
-enum { STRATEGIES = 5 };
+enum { STRATEGIES = 7 };
 extern const char *const strategy_names[STRATEGIES];
 
 typedef struct {

@@ -44,8 +44,9 @@ HX_API hx_status hx_context_synchronize(hx_context *context);
 // do all after NULL or "". No choice changes a bit.
 HX_API hx_status hx_context_set_strategy(hx_context *context, const char *strategy);
 
-// What the last basis, operator or convection call ran as: a candidate such as "slab:2", "fused" on a back
-// end that has one kernel for the work, or "composed" for a sequence of plain kernels.
+// What the last basis, operator, form or convection call ran as: a candidate such as "slab:2", "fused" on a
+// back end that has one kernel for the work, or "composed" for a sequence of plain kernels. On cpu, the fused
+// kernel of a form or of the caller's D is "compiled" or "interpreted".
 HX_API const char *hx_context_strategy(const hx_context *context);
 
 HX_END_DECLARATIONS

@@ -92,7 +92,7 @@ HX_API hx_status hx_form_check_finite(hx_form *form, const char *name, const hx_
 HX_API hx_status hx_form_linearize(hx_form *form, const hx_vector *u, hx_operator **jacobian);
 
 // Moves a Jacobian to a new u, and to its form's present params and fields. On device memory it allocates
-// nothing. The operator's sums and CSR matrices see the change too.
+// nothing, though cpu may compile once. The operator's sums and CSR matrices see the change too.
 HX_API hx_status hx_operator_set_state(hx_operator *jacobian, const hx_vector *u);
 
 HX_END_DECLARATIONS

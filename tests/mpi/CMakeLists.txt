@@ -28,6 +28,7 @@ set_property(TEST mpi_refusals APPEND PROPERTY ENVIRONMENT OMPI_MCA_btl_vader_si
 hexact_add_test_program(mpi_form_object form_object.c twins.c $<TARGET_OBJECTS:core_support>)
 target_link_libraries(test_mpi_form_object PRIVATE hexact::mpi)
 hexact_add_launch(form_object ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_form_object> verify:cpu)
+set_property(TEST mpi_form_object APPEND PROPERTY ENVIRONMENT HEXACT_CC=cc)
 
 hexact_add_test_program(mpi_faces faces.c twins.c $<TARGET_OBJECTS:core_support>)
 target_link_libraries(test_mpi_faces PRIVATE hexact::mpi)

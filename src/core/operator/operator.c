@@ -3,6 +3,7 @@
 #include "core/vector/vector.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 // ---- Construction
 
@@ -75,6 +76,15 @@ static void run_term(hx_scratch s, hx_operator *op, int n, hx_operands operands)
   hx_schedule_run(s, schedule, term, operands);
 }
 
+// The few faces of a form must not hide what its cells ran as.
+static void add_term(hx_scratch s, hx_operator *op, int n, hx_operands operands) {
+  char first[sizeof s.device->strategy];
+  memcpy(first, s.device->strategy, sizeof first);
+  run_term(s, op, n, operands);
+  if (op->terms[n]->formulas[HX_TO_APPLY] && strcmp(s.device->strategy, "composed") == 0)
+    hx_note_strategy(s.device, first);
+}
+
 void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out) {
   hx_scratch s = hx_scratch_of(&op->arena, op->precision);
   hx_operands operands = {.transpose = hx_transposes(action),
@@ -93,7 +103,7 @@ void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void 
     operands.in = free_part;
   }
   operands.add = operands.is_later = true;
-  for (int n = 1; n < op->count; n++) run_term(s, op, n, operands);
+  for (int n = 1; n < op->count; n++) add_term(s, op, n, operands);
 }
 
 hx_status hx_operator_prepare(hx_operator *op) {

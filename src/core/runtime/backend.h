@@ -19,6 +19,7 @@ typedef struct hx_backend hx_backend;
 typedef struct {
   const hx_backend *backend;
   hx_report *report;
+  hx_context *context; // for the warnings of a back end that is part of the library
   void *stream;
   int threads;             // that a host back end shares a kernel among; may be 0 for one
   int operations_per_load; // of a program, in the time that a real takes from memory. At 0, forms keep

@@ -96,6 +96,7 @@ static hx_device *open_named(hx_context *context, const char *name, int ordinal)
   if (backend && ordinal < 0)
     ordinal = transport && backend->memory == HX_DEVICE ? -1 - transport->host_rank : 0;
   hx_device *device = backend ? backend->open(report, ordinal) : NULL;
+  if (device) device->context = context;
   if (device && transport && backend->share_host) backend->share_host(device, transport->host_size);
   if (!device && (backend || index >= 0)) put_name_before_reason(report, name);
   return device;

@@ -1,7 +1,9 @@
 // An entry is a file named by the hash of its key. It holds the bytes, then a hash of them and the name.
+#define _GNU_SOURCE // F_OFD_SETLK
 #include "core/runtime/cache.h"
 #include "core/runtime/backend.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -9,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -99,6 +102,11 @@ hx_blob hx_cache_load(const hx_cache *cache, const char *key) {
   return (hx_blob){0};
 }
 
+bool hx_cache_has(const hx_cache *cache, const char *key) {
+  const entry_name name = name_of(cache, key);
+  return cache->folder >= 0 && faccessat(cache->folder, name.text, F_OK, 0) == 0;
+}
+
 bool hx_cache_read(const hx_cache *cache, const char *key, void *bytes, size_t size) {
   const hx_blob entry = hx_cache_load(cache, key);
   const bool found = entry.bytes && entry.size == size;
@@ -108,17 +116,41 @@ bool hx_cache_read(const hx_cache *cache, const char *key, void *bytes, size_t s
 }
 
 // Written under a name of its own and then renamed, so that a reader sees a whole entry or none.
-void hx_cache_store(const hx_cache *cache, const char *key, const void *bytes, size_t size) {
+bool hx_cache_store(const hx_cache *cache, const char *key, const void *bytes, size_t size) {
   const entry_name name = name_of(cache, key);
   char draft[96];
   snprintf(draft, sizeof draft, "%s.%ld.%p", name.text, (long)getpid(), (const void *)cache);
   const int file = cache->folder < 0 ? -1
                                      : openat(cache->folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                                               S_IRUSR | S_IWUSR);
-  if (file < 0) return;
+  if (file < 0) return false;
   const uint64_t sum = checksum(&name, bytes, size);
   const bool written =
       write(file, bytes, size) == (ssize_t)size && write(file, &sum, sizeof sum) == sizeof sum;
-  if (close(file) != 0 || !written || renameat(cache->folder, draft, cache->folder, name.text) != 0)
-    unlinkat(cache->folder, draft, 0);
+  const bool stored =
+      close(file) == 0 && written && renameat(cache->folder, draft, cache->folder, name.text) == 0;
+  if (!stored) unlinkat(cache->folder, draft, 0);
+  return stored;
+}
+
+// A key's lock is one byte of an empty file. It belongs to the descriptor, so it parts threads too, and it
+// ends with a process that is killed.
+int hx_cache_lock(const hx_cache *cache, const char *key, double seconds) {
+  const struct timespec pause = {.tv_nsec = 10000000};
+  const int lock = cache->folder < 0 ? -1
+                                     : openat(cache->folder, "locks",
+                                              O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(hash_text(key, cache->seed) >> 34), .l_len = 1};
+  for (int tries = 0; lock >= 0 && tries < 100 * seconds; tries++) {
+    if (fcntl(lock, F_OFD_SETLK, &byte) == 0 || (errno != EAGAIN && errno != EACCES)) break;
+    nanosleep(&pause, NULL);
+  }
+  return lock;
+}
+
+// To close it would not be enough, since a fork may have copied the descriptor.
+void hx_cache_unlock(int lock) {
+  if (lock < 0) return;
+  fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+  close(lock);
 }

@@ -23,7 +23,15 @@ void hx_cache_close(hx_cache *cache);
 
 // The entry under a key, for hx_free; its bytes are NULL if there is none.
 hx_blob hx_cache_load(const hx_cache *cache, const char *key);
-void hx_cache_store(const hx_cache *cache, const char *key, const void *bytes, size_t size);
+bool hx_cache_has(const hx_cache *cache, const char *key); // sound or not
+
+// False if it could not be written.
+bool hx_cache_store(const hx_cache *cache, const char *key, const void *bytes, size_t size);
+
+// Waits, at most so long, until no other process or thread holds this key. It is only advice: without a
+// cache, or on a file system without locks, it returns at once. The result is for hx_cache_unlock.
+int hx_cache_lock(const hx_cache *cache, const char *key, double seconds);
+void hx_cache_unlock(int lock);
 
 // For an entry of known size. False if there is none.
 bool hx_cache_read(const hx_cache *cache, const char *key, void *bytes, size_t size);

@@ -1,4 +1,15 @@
-add_library(hexact_cpu OBJECT cpu.c order.c)
+set(root ${PROJECT_SOURCE_DIR}/src)
+set(flatten ${PROJECT_SOURCE_DIR}/cmake/flatten.cmake)
+file(GLOB point_headers ${root}/point/*.h)
+add_custom_command(
+  OUTPUT prelude.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${root} -DHEADER=${CMAKE_CURRENT_SOURCE_DIR}/prelude.h -DNAME=hx_cpu_prelude
+          -DOUTPUT=prelude.c -P ${flatten}
+  DEPENDS prelude.h ports.h ${point_headers} ${flatten}
+  COMMENT "Embedding what cpu's compiled programs start with"
+  VERBATIM)
+
+add_library(hexact_cpu OBJECT child.c compiler.c cpu.c order.c ${CMAKE_CURRENT_BINARY_DIR}/prelude.c)
 target_link_libraries(hexact_cpu PRIVATE hexact_internal)
 target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
 
@@ -6,8 +17,8 @@ target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
 function(add_instruction_set name)
   set_property(GLOBAL APPEND PROPERTY HEXACT_INSTRUCTION_SETS ${name})
   hexact_add_typed(hexact hexact_${name}
-    SOURCES apply.c assembly.c basis.c convection.c dense.c factors.c jacobian.c kernels.c matrix.c modes.c nodes.c
-      program.c restriction.c steps.c tile.c)
+    SOURCES apply.c assembly.c basis.c convection.c dense.c factors.c formula.c formula_plan.c jacobian.c
+      kernels.c matrix.c modes.c nodes.c program.c restriction.c source.c steps.c tile.c)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
     target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)

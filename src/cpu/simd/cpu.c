@@ -15,6 +15,7 @@ typedef struct {
   const char *name;
   bool present;
   const hx_kernels *f64, *f32;
+  const char *flags[HX_TARGET_FLAGS]; // for a compiled program
 } instruction_set;
 
 extern const hx_kernels hx_kernels_avx512_f64, hx_kernels_avx512_f32, hx_kernels_avx2_f64,
@@ -25,14 +26,20 @@ extern const hx_kernels hx_kernels_avx512_f64, hx_kernels_avx512_f32, hx_kernels
 static instruction_set choose_set(hx_report *report) {
   const instruction_set sets[] = {
 #if defined HX_SIMD_X86
-      {"avx512", __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("fma"), &hx_kernels_avx512_f64,
-       &hx_kernels_avx512_f32},
-      {"avx2", __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"), &hx_kernels_avx2_f64,
-       &hx_kernels_avx2_f32},
+      {"avx512",
+       __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("fma"),
+       &hx_kernels_avx512_f64,
+       &hx_kernels_avx512_f32,
+       {"-mavx512f", "-mfma"}},
+      {"avx2",
+       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"),
+       &hx_kernels_avx2_f64,
+       &hx_kernels_avx2_f32,
+       {"-mavx2", "-mfma"}},
 #elif defined HX_SIMD_ARM
-      {"neon", true, &hx_kernels_neon_f64, &hx_kernels_neon_f32},
+      {"neon", true, &hx_kernels_neon_f64, &hx_kernels_neon_f32, {NULL}},
 #endif
-      {"portable", true, &hx_kernels_portable_f64, &hx_kernels_portable_f32}};
+      {"portable", true, &hx_kernels_portable_f64, &hx_kernels_portable_f32, {"-lm"}}};
   const char *wanted = getenv("HEXACT_CPU_ISA");
   char present[64] = "";
   for (size_t i = 0; i < sizeof sets / sizeof *sets; i++) {
@@ -66,8 +73,9 @@ static hx_device *open_cpu(hx_report *report, int ordinal) {
   hx_cpu *cpu =
       hx_ok(report) ? hx_allocate(report, 1, sizeof *cpu + threads.count * sizeof *cpu->sums) : NULL;
   if (!cpu) return NULL;
-  cpu->device = (hx_device){
-      .backend = &cpu->backend, .report = report, .threads = threads.count, .operations_per_load = 12};
+  cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads.count};
+  hx_compiler_open(&cpu->compiler, &cpu->device, set.flags);
+  cpu->device.operations_per_load = hx_has_compiler(&cpu->compiler) ? 12 : 4;
   cpu->backend = hx_cpu_backend;
   cpu->backend.kernels[HX_F64] = set.f64;
   cpu->backend.kernels[HX_F32] = set.f32;
@@ -79,6 +87,7 @@ static hx_device *open_cpu(hx_report *report, int ordinal) {
 
 static void close_cpu(hx_device *device) {
   hx_cpu_release(device, ((hx_cpu *)device)->scratch);
+  hx_compiler_close(&((hx_cpu *)device)->compiler);
   hx_free(device);
 }
 

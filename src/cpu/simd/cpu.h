@@ -4,6 +4,7 @@
 
 #include "core/runtime/backend.h"
 #include "core/runtime/threads.h"
+#include "cpu/simd/compiler.h"
 
 enum { HX_CACHE_LINE = 64 };
 
@@ -12,6 +13,7 @@ typedef struct {
   hx_backend backend; // with the kernels of this device's instruction set
   const char *instruction_set;
   hx_threads threads;
+  hx_compiler compiler;
   char *scratch; // [thread][scratch_bytes]
   size_t scratch_bytes;
   unsigned arrays;     // allocated so far
@@ -28,5 +30,10 @@ static inline int hx_cpu_parts(const hx_device *device, hx_loop loop) {
 
 // hx_loop_run on the device's threads. Each part's scratch starts on a cache line, and is not zeroed.
 int hx_cpu_run(hx_device *device, hx_loop loop, hx_task *task, const void *job);
+
+// What a part left in its scratch, until the next loop.
+static inline void *hx_cpu_scratch(const hx_device *device, int part) {
+  return ((const hx_cpu *)device)->scratch + part * ((const hx_cpu *)device)->scratch_bytes;
+}
 
 #endif

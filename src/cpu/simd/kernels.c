@@ -70,4 +70,5 @@ const hx_kernels HX_SIMD(hx_kernels) = {.fused_basis = HX_SIMD(hx_fused_basis),
                                         .fused_convection = HX_SIMD(hx_fused_convection),
                                         .fused_matrices = HX_SIMD(hx_fused_matrices),
                                         .plan_apply = HX_SIMD(hx_plan_apply),
+                                        .plan_formula = HX_SIMD(hx_plan_formula),
                                         HX_PLAIN_KERNELS(ENTRY)};

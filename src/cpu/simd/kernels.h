@@ -11,6 +11,7 @@ bool HX_SIMD(hx_fused_basis)(hx_device *device, const hx_basis_job *job);
 bool HX_SIMD(hx_fused_convection)(hx_device *device, const hx_convection_job *job);
 bool HX_SIMD(hx_fused_matrices)(hx_device *device, const hx_matrices_job *job);
 hx_plan *HX_SIMD(hx_plan_apply)(hx_device *device, const hx_apply_job *job);
+hx_plan *HX_SIMD(hx_plan_formula)(hx_device *device, const hx_formula_job *job);
 
 // The contraction, for tables too large for tiles.
 void HX_SIMD(hx_contract_dense)(hx_device *device, const hx_contract_job *job);

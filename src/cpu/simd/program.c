@@ -1,14 +1,71 @@
-// The interpreter of programs. It takes each instruction over a block of consecutive points, which may span
-// elements, so that decoding costs little and the registers stay in the cache.
+// The interpreter of programs. It takes each instruction over a block of points, so that decoding costs
+// little and the registers stay in the cache.
+#include "cpu/simd/program.h"
 #include "cpu/simd/kernels.h"
-#include "point/operations.h"
 
-enum { VECTORS = 64 / HX_LANES > 8 ? 8 : 64 / HX_LANES, BLOCK = VECTORS * HX_LANES };
+enum { VECTORS = HX_REGISTER_VECTORS, BLOCK = VECTORS * HX_LANES };
 
 typedef union {
   hx_value vectors[VECTORS];
   real points[BLOCK];
 } block;
+
+HX_INLINE void fill(block *to, hx_value value) {
+  HX_UNROLL
+  for (int v = 0; v < VECTORS; v++) to->vectors[v] = value;
+}
+
+HX_INLINE void operate(int operation, const hx_instruction *now, block *r) {
+  const block *a = &r[now->from[0]], *b = &r[now->from[1]], *c = &r[now->from[2]];
+  block *to = &r[now->to];
+  HX_UNROLL
+  for (int v = 0; v < VECTORS; v++)
+    to->vectors[v] = hx_operate(operation, a->vectors[v], b->vectors[v], c->vectors[v]);
+}
+
+// Returns the first load or store from `now` on, or the end.
+HX_INLINE const hx_instruction *compute(const hx_instruction *now, const hx_instruction *end, block *r) {
+#define CASE(name, operands, value)                                                                          \
+  case HX_OP_##name: operate(HX_OP_##name, now, r); break;
+  for (; now < end; now++) switch (now->operation) {
+      HX_OPERATIONS(CASE)
+    case HX_OP_CONSTANT: fill(&r[now->to], hx_splat((real)now->constant)); break;
+    default: return now;
+    }
+  return end;
+}
+
+// ---- On tiles. A block is a few points of a batch
+
+HX_INLINE void move_vectors(const hx_instruction *now, block *r, char *tiles, int32_t port,
+                            const hx_point_offsets *at, int count) {
+  const int kind = now->array;
+  hx_value *to = r[now->to].vectors;
+  const hx_value *from = r[now->from[0]].vectors;
+  if (now->operation == HX_OP_STORE) {
+    HX_UNROLL
+    for (int v = 0; v < count; v++) *(hx_value *)hx_port_entry(tiles, kind, port, at + v) = from[v];
+  } else if (kind < HX_IN_TABLE) {
+    HX_UNROLL
+    for (int v = 0; v < count; v++) to[v] = hx_port_read(tiles, kind, port, at + v);
+  } else if (kind == HX_IN_TABLE) {
+    for (int v = 0; v < count; v++) to[v] = hx_port_read(tiles, kind, port, at + v);
+  } else {
+    fill(&r[now->to], hx_port_read(tiles, kind, port, at));
+  }
+}
+
+void HX_SIMD(hx_interpret_points)(const hx_code *code, hx_value *registers, char *tiles, const int32_t *ports,
+                                  const hx_point_offsets *at, int count) {
+  const hx_instruction *end = code->host + code->length;
+  block *r = (block *)registers;
+  for (; count > 0; count -= VECTORS, at += VECTORS)
+    for (const hx_instruction *now = code->host; (now = compute(now, end, r)) < end; now++)
+      if (count >= VECTORS) move_vectors(now, r, tiles, ports[now->plane], at, VECTORS);
+      else move_vectors(now, r, tiles, ports[now->plane], at, count);
+}
+
+// ---- The plain kernel. A block is consecutive points, which may span elements
 
 // Moves a plane's entries at `count` points, from the point `first` of an element on, to a register or back.
 HX_INLINE void move(const hx_program_job *job, const hx_instruction *now, bool stores, real *points,
@@ -30,25 +87,11 @@ HX_INLINE void move(const hx_program_job *job, const hx_instruction *now, bool s
   }
 }
 
-HX_INLINE void operate(int operation, const hx_instruction *now, block *r) {
-  const block *a = &r[now->from[0]], *b = &r[now->from[1]], *c = &r[now->from[2]];
-  block *to = &r[now->to];
-  HX_UNROLL
-  for (int v = 0; v < VECTORS; v++)
-    to->vectors[v] = hx_operate(operation, a->vectors[v], b->vectors[v], c->vectors[v]);
-}
-
 static void run_block(const hx_program_job *job, block *r, int64_t element, int first, int count) {
-#define CASE(name, operands, value)                                                                          \
-  case HX_OP_##name: operate(HX_OP_##name, now, r); break;
-  for (const hx_instruction *now = job->code.host; now < job->code.host + job->code.length; now++)
-    switch (now->operation) {
-      HX_OPERATIONS(CASE)
-    case HX_OP_LOAD: move(job, now, false, r[now->to].points, element, first, count); break;
-    case HX_OP_STORE: move(job, now, true, r[now->from[0]].points, element, first, count); break;
-    default:
-      for (int v = 0; v < VECTORS; v++) r[now->to].vectors[v] = hx_splat((real)now->constant);
-    }
+  const hx_instruction *end = job->code.host + job->code.length;
+  for (const hx_instruction *now = job->code.host; (now = compute(now, end, r)) < end; now++)
+    if (now->operation == HX_OP_LOAD) move(job, now, false, r[now->to].points, element, first, count);
+    else move(job, now, true, r[now->from[0]].points, element, first, count);
 }
 
 static void program_part(const void *argument, hx_part part) {
