@@ -13,7 +13,7 @@ case_function orient_case;                                                      
 case_function dense_case;                                                           // basis.c
 case_function own_operator_case, coo_case, csr_case;                                // assembly.c
 case_function convect_case, space_convect_case;                                     // convection.c
-case_function random_form_case, gallery_case, elementary_case;                      // forms.c
+case_function random_form_case, gallery_case, program_case, elementary_case;        // forms.c
 
 typedef enum { UNORIENTED, SIGNED, TRIDIAGONAL, SIGNED_TRIDIAGONAL } orientation;
 

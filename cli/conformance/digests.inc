@@ -28,4 +28,5 @@
 {"multigrid", 2, 0xc8225e2025f3a2c0},
 {"random-form", 2, 0xa53683270f8f2e96},
 {"gallery", 2, 0x596e6de74a8bd5df},
+{"program", 2, 0x7e3911bb0ffdaf2c},
 {"elementary", 2, 0xa17b2078f8de3171},

@@ -1,5 +1,5 @@
-// Forms: seeded random ones, the gallery of examples/forms, and the elementary functions. A native back end
-// compiles each program of a form, so the early shapes ask for few.
+// Forms: seeded random ones, the gallery of examples/forms, single programs under every strategy, and the
+// elementary functions. A native back end compiles each program of a form, so the early shapes ask for few.
 #include "cases.h"
 #include "random_form.h"
 
@@ -93,6 +93,49 @@ void gallery_case(trial *t) {
   describe(t, ", %s", gallery[index].name);
   add_groups(t, space);
   run_form(t, make_form(t, space, gallery[index].text), round > 0);
+}
+
+#define SOLID "unknown u[dim]\n test v[dim]\n F = I + grad(u)\n"
+#define MIXED "unknown u[dim]\n unknown p\n test v[dim]\n test q\n"
+
+// Each has one program: its result r, or else its residual. With fewer points than nodes, the gradient is
+// direct.
+static const struct {
+  hx_lagrange_options basis;
+  int order;
+  const char *text;
+} programs[] = {
+    {{3, 3, .points = 4}, 1, SOLID "residual: inner(F - transpose(inv(F)), grad(v)) + dot(u, v)"},
+    {{2, 4, .points = 5}, 1, "unknown u[2]\n integral r: u * x"},
+    {{3, 4, .points = 3}, 2, MIXED "residual: inner(grad(u), grad(v)) - p * div(v) + q * u[0]"},
+    {{3, 3, .points = 3, .quadrature = HX_LOBATTO},
+     1,
+     SOLID "residual on \"xmax\": dot(F * normal, v) + dot(grad(v) * normal, u)"},
+    {{3, 4, .points = 4, .quadrature = HX_LOBATTO}, 1, "unknown u[5]\n energy: inner(grad(u), grad(u))"},
+    {{3, 2, .points = 3}, 2, SOLID "maximum r on \"ymin\": F * normal"},
+    {{2, 5, .points = 3}, 1, MIXED "residual on boundary: dot(grad(p), v) + dot(u, grad(q))"},
+    {{3, 2, .points = 9}, 2, "unknown u\n integral r: 1"},
+    {{1, 6, .points = 8}, 1, MIXED "residual: p * div(v) + div(u) * q * x"},
+    {{3, 5, .points = 5}, 1, SOLID "minimum r: F"},
+    {{2, 3, .points = 4}, 2, SOLID "points r: F * position"},
+    {{1, 3, .points = 3}, 1, MIXED "residual on boundary: p * div(v) + div(u) * q"},
+    {{3, 7, .points = 7}, 2, SOLID "residual: log(det(F)) * inner(inv(F), grad(v))"}};
+
+// The list has an odd length, so its second round takes each program in the other precision.
+void program_case(trial *t) {
+  if (t->variant.elements == 0) return; // an empty group is an error
+  const int index = t->shape % COUNT(programs);
+  hx_space *space =
+      draw_space(t, &(space_shape){programs[index].basis, programs[index].order, .components = 1}, 4);
+  describe(t, ", program %d", index);
+  if (programs[index].basis.dimension > 1) add_groups(t, space);
+  hx_form *form = make_form(t, space, programs[index].text);
+  hx_vector *u = small_input(t, "u", hx_form_length(form, NULL));
+  pin_strategy(t);
+  if (hx_form_length(form, "r") > 0)
+    must(t, hx_form_evaluate(form, "r", u, output(t, "r", hx_form_length(form, "r"))));
+  else must(t, hx_form_residual(form, u, output(t, "residual", hx_vector_length(u))));
+  note_strategy(t);
 }
 
 // Half of the arguments are the variant's data, and half lie in many binades.

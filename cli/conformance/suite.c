@@ -44,6 +44,7 @@ static const operation operations[] = {
     {"multigrid", multigrid_case, {1, 2, 6}, LEVELS},
     {"random-form", random_form_case, {2, 3, 30}, LEVELS},
     {"gallery", gallery_case, {7, 7, 28}, LEVELS},
+    {"program", program_case, {2, 13, 26}, LEVEL_FULL},
     {"elementary", elementary_case, {2, 2, 8}, LEVEL_FULL},
 };
 

@@ -1,8 +1,6 @@
 // The host's side of kernels/apply_*.cu, and the ordered sum that follows it.
 #include "native/native.h"
 
-#include <string.h>
-
 // As many as leave each processor a few rounds of blocks, but two at least, so that small problems run, and
 // test, the same code.
 static int batches_a_block(const hx_native *native, int64_t batches) {
@@ -74,7 +72,7 @@ static void offer_slabs(const hx_native *native, hx_task *task, const hx_apply_j
       const int elements = blocks[i].threads > columns ? blocks[i].threads / columns : 1;
       const int threads = elements * columns;
       const int reals =
-          2 * points + map_rounds * threads + 1 + (d == 3 ? 2 : 1) * HX_BUFFER_SIZE(d, points, threads);
+          2 * points + map_rounds * threads + 1 + (d == 3 ? 2 : 1) * HX_BUFFER_SIZE(d, points, threads, real);
       hx_offer(native, task,
                (hx_candidate){HX_SLAB, threads, elements, reals * real, resident, .depth = depth});
     }
@@ -107,7 +105,7 @@ static hx_task task_of(const hx_native *native, hx_precision precision, const hx
                   .points = job->field.components * job->field.elements * hx_power(width, d),
                   .job = job,
                   .output_count = 1,
-                  .output_length = job->field.length,
+                  .output_lengths = {job->field.length},
                   .outputs = {job->field.out},
                   .run = run};
   hx_define_tensor(&task.shape, t, sizeof(hx_apply_arguments));
@@ -124,29 +122,22 @@ static hx_task task_of(const hx_native *native, hx_precision precision, const hx
 
 // ---- The plan
 
-// Each action has its own kernel, which is chosen on its first run, and again only under another pin.
-typedef struct {
-  hx_driver_kernel *kernel;
-  hx_candidate candidate;
-  char pinned[sizeof((hx_device *)0)->pinned];
-} choice;
-
+// Each action has its own kernel.
 typedef struct {
   hx_plan plan;
   hx_precision precision;
-  choice choices[2][2][2]; // [transposed pattern][add][masked]
+  hx_choice choices[2][2][2]; // [transposed pattern][add][masked]
 } apply_plan;
 
 static void apply(hx_device *device, const hx_apply_job *job) {
   hx_native *native = (hx_native *)device;
   apply_plan *plan = (apply_plan *)job->plan;
-  choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->field.add]
-                            [job->field.mask != NULL];
-  if (!c->kernel || strcmp(c->pinned, device->pinned) != 0) {
+  hx_choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->field.add]
+                               [job->field.mask != NULL];
+  if (!hx_is_current(native, c)) {
     const hx_task task = task_of(native, plan->precision, job);
-    c->candidate = hx_choose(native, &task);
-    c->kernel = kernel_of(native, &task, &c->candidate);
-    memcpy(c->pinned, device->pinned, sizeof c->pinned);
+    const hx_candidate candidate = hx_choose(native, &task);
+    hx_keep_choice(native, c, candidate, kernel_of(native, &task, &candidate));
   }
   launch(native, plan->precision, job, &c->candidate, c->kernel, job->field.out);
   hx_note_candidate(native, &c->candidate);

@@ -12,7 +12,7 @@ static hx_task task_of(hx_precision precision, const char *kind, int width, int6
                    .width = width,
                    .points = elements * size,
                    .output_count = 1,
-                   .output_length = (elements - 1) * stride + size,
+                   .output_lengths = {(elements - 1) * stride + size},
                    .outputs = {out}};
 }
 

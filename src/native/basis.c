@@ -42,7 +42,7 @@ bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_j
                   .points = job->components * job->elements * hx_power(width, d),
                   .job = job,
                   .output_count = 1,
-                  .output_length = output_extent(job),
+                  .output_lengths = {output_extent(job)},
                   .outputs = {job->out},
                   .run = run};
   hx_define_tensor(&task.shape, t, sizeof(hx_basis_arguments));

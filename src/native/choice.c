@@ -14,7 +14,7 @@ void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate) {
        other++) {
     if (other->strategy != candidate.strategy) continue;
     if (other->threads == candidate.threads && other->elements == candidate.elements &&
-        other->depth == candidate.depth &&
+        other->depth == candidate.depth && other->variant == candidate.variant &&
         other->resident_threads / other->threads == candidate.resident_threads / candidate.threads)
       return;
     candidate.number++;
@@ -29,6 +29,7 @@ hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate) {
   recipe.resident_threads = candidate->resident_threads;
   hx_define(&recipe, "HX_ELEMENTS", candidate->elements);
   hx_define(&recipe, "HX_DEPTH", candidate->depth);
+  hx_define(&recipe, "HX_VARIANT", candidate->variant);
   return recipe;
 }
 
@@ -84,6 +85,17 @@ hx_candidate hx_choose(hx_native *native, const hx_task *task) {
 void hx_note_candidate(hx_native *native, const hx_candidate *candidate) {
   snprintf(native->device.strategy, sizeof native->device.strategy, "%s:%d",
            strategy_names[candidate->strategy], candidate->number);
+}
+
+bool hx_is_current(const hx_native *native, const hx_choice *choice) {
+  return choice->kernel && strcmp(choice->pinned, native->device.pinned) == 0;
+}
+
+void hx_keep_choice(const hx_native *native, hx_choice *choice, hx_candidate candidate,
+                    hx_driver_kernel *kernel) {
+  choice->kernel = kernel;
+  choice->candidate = candidate;
+  memcpy(choice->pinned, native->device.pinned, sizeof choice->pinned);
 }
 
 bool hx_perform(hx_native *native, const hx_task *task) {

@@ -75,10 +75,8 @@ bool hx_native_convection(hx_native *native, hx_precision precision, const hx_co
                   .shape = {"convection", "convection", .precision = precision},
                   .points = job->elements * hx_power(job->n, 3),
                   .job = job,
-                  .output_count = job->count,
-                  .output_length = job->elements * hx_power(job->n, 3),
                   .run = run};
-  for (int f = 0; f < job->count; f++) task.outputs[f] = job->du[f];
+  for (int f = 0; f < job->count; f++) hx_add_output(&task, job->du[f], job->elements * hx_power(job->n, 3));
   hx_define(&task.shape, "HX_N", job->n);
   hx_define(&task.shape, "HX_FIELDS", job->count);
   hx_define(&task.shape, "HX_SOURCE", source);

@@ -52,13 +52,24 @@ typedef struct {
 
 void hx_define(hx_recipe *recipe, const char *name, int64_t value);
 
-// The text that the compiler is given. It holds only our own names and numbers. Only kernels/program.cu has
-// code, whose text needs room beyond HX_RECIPE_BYTES.
+// What a kernel holds of a program. Its recipe must tell it from any other.
+typedef struct {
+  const char *declarations; // macros that are more than a number
+  const hx_code *code;      // which becomes hx_emitted
+  const hx_code *original;  // if that is renumbered, the job's own
+} hx_inlined;
+
+// The text that the compiler is given. It holds only our own names and numbers. What is inlined, if anything,
+// needs room beyond HX_RECIPE_BYTES.
 enum { HX_RECIPE_BYTES = 1536 };
-void hx_write_source(const hx_recipe *recipe, const hx_code *code, char *text);
+void hx_write_source(const hx_recipe *recipe, const hx_inlined *inlined, char *text);
 
 // The loaded kernel: from memory, the disk cache or the compiler. NULL after a failure.
 hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe);
+
+// The same with a program. It is compiled only once that program, in a kernel of its own, has passed
+// hx_try_program.
+hx_driver_kernel *hx_kernel_with(hx_native *native, const hx_recipe *recipe, const hx_inlined *inlined);
 
 void hx_launch_kernel(hx_native *native, hx_driver_kernel *kernel, int64_t blocks, const void *argument);
 void hx_launch(hx_native *native, const hx_recipe *recipe, int64_t blocks, const void *argument);
@@ -88,6 +99,12 @@ typedef union {
   char bytes[HX_MAX_ARGUMENT_BYTES];
 } hx_tensor_arguments;
 
+// Whether a kernel may fetch only the first half of each table: see kernels/contraction.h.
+bool hx_is_mirrored(const hx_tensor *tensor, hx_precision precision);
+
+// The interpolation, and then the derivative. One that is missing keeps its room.
+void hx_copy_tables(void *to, const hx_tensor *tensor, hx_precision precision);
+
 // The defines of kernels/tables.h, for arguments of `size` bytes; and their tables.
 void hx_define_tensor(hx_recipe *recipe, const hx_tensor *tensor, size_t size);
 void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
@@ -101,11 +118,12 @@ typedef struct {
   hx_strategy strategy;
   int threads, elements; // a block
   int shared_bytes, resident_threads;
-  int depth;  // of its prefetching
-  int number; // among those of its strategy; set by hx_offer
+  int depth;   // of its prefetching
+  int variant; // in a sense of the kernel's own
+  int number;  // among those of its strategy; set by hx_offer
 } hx_candidate;
 
-enum { HX_MAX_CANDIDATES = 32 };
+enum { HX_MAX_CANDIDATES = 32, HX_MAX_OUTPUTS = 16 };
 
 // One call of a fused kernel, with every way to run it. The first candidate is the plain one.
 typedef struct hx_task hx_task;
@@ -120,10 +138,15 @@ struct hx_task {
 
   const void *job;
   int output_count;
-  int64_t output_length;
-  void *outputs[HX_MAX_COLUMNS];
+  int64_t output_lengths[HX_MAX_OUTPUTS];
+  void *outputs[HX_MAX_OUTPUTS];
   void (*run)(hx_native *native, const hx_task *task, const hx_candidate *candidate, void *const outputs[]);
 };
+
+static inline void hx_add_output(hx_task *task, void *output, int64_t length) {
+  task->outputs[task->output_count] = output;
+  task->output_lengths[task->output_count++] = length;
+}
 
 // Adds a candidate, unless it repeats one or passes the target's limits.
 void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate);
@@ -134,6 +157,17 @@ hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate);
 // The pinned candidate, else the tuned one, else the default. The task must have one.
 hx_candidate hx_choose(hx_native *native, const hx_task *task);
 void hx_note_candidate(hx_native *native, const hx_candidate *candidate); // as what the work in hand ran as
+
+// A plan's kernel, which is chosen on its first run, and again only under another pin. It starts as zeros.
+typedef struct {
+  hx_driver_kernel *kernel;
+  hx_candidate candidate;
+  char pinned[sizeof((hx_device *)0)->pinned];
+} hx_choice;
+
+bool hx_is_current(const hx_native *native, const hx_choice *choice);
+void hx_keep_choice(const hx_native *native, hx_choice *choice, hx_candidate candidate,
+                    hx_driver_kernel *kernel);
 
 // Chooses and runs. False if there is no candidate.
 bool hx_perform(hx_native *native, const hx_task *task);
@@ -150,6 +184,7 @@ extern const hx_kernels hx_native_kernels_f64, hx_native_kernels_f32;
 
 bool hx_native_basis(hx_native *native, hx_precision precision, const hx_basis_job *job);
 hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const hx_apply_job *job);
+hx_plan *hx_native_plan_formula(hx_native *native, hx_precision precision, const hx_formula_job *job);
 bool hx_native_convection(hx_native *native, hx_precision precision, const hx_convection_job *job);
 bool hx_native_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job);
 

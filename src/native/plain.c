@@ -79,6 +79,9 @@ static bool fused_basis(hx_device *device, const hx_basis_job *job) {
 static hx_plan *plan_apply(hx_device *device, const hx_apply_job *job) {
   return hx_native_plan_apply((hx_native *)device, PRECISION, job);
 }
+static hx_plan *plan_formula(hx_device *device, const hx_formula_job *job) {
+  return hx_native_plan_formula((hx_native *)device, PRECISION, job);
+}
 static bool fused_convection(hx_device *device, const hx_convection_job *job) {
   return hx_native_convection((hx_native *)device, PRECISION, job);
 }
@@ -90,4 +93,5 @@ const hx_kernels HX_TYPED(hx_native_kernels) = {.fused_basis = fused_basis,
                                                 .fused_convection = fused_convection,
                                                 .fused_matrices = fused_matrices,
                                                 .plan_apply = plan_apply,
+                                                .plan_formula = plan_formula,
                                                 HX_PLAIN_KERNELS(HX_ENTRY)};

@@ -38,7 +38,7 @@ void hx_define(hx_recipe *recipe, const char *name, int64_t value) {
   recipe->defines[i].value = value;
 }
 
-void hx_write_source(const hx_recipe *recipe, const hx_code *code, char *text) {
+void hx_write_source(const hx_recipe *recipe, const hx_inlined *inlined, char *text) {
   const int64_t resident_blocks = recipe->resident_threads / recipe->threads;
   char *end = text;
   end += sprintf(end,
@@ -48,51 +48,65 @@ void hx_write_source(const hx_recipe *recipe, const hx_code *code, char *text) {
                  resident_blocks ? resident_blocks : 1, recipe->shared_bytes);
   for (int i = 0; i < HX_MAX_DEFINES && recipe->defines[i].name; i++)
     end += sprintf(end, "#define %.32s %" PRId64 "\n", recipe->defines[i].name, recipe->defines[i].value);
+  if (inlined) end = stpcpy(end, inlined->declarations);
   end +=
       sprintf(end, "#include \"native/kernels/target.h\"\n#include \"native/kernels/%s.cu\"\n", recipe->file);
-  if (code) {
-    end = stpcpy(end,
-                 "HX_INLINE void hx_emitted(const hx_program_job &job, int64_t element, int64_t point) {\n");
-    end = stpcpy(hx_emit(end, (hx_precision)recipe->precision, code), "}\n");
+  if (inlined) {
+    end = stpcpy(end, "HX_INLINE void hx_emitted(hx_point &at) {\n");
+    end = stpcpy(hx_emit(end, (hx_precision)recipe->precision, inlined->code), "}\n");
   }
   sprintf(end, "HX_KERNEL(%s)\n", recipe->name);
 }
 
-static hx_driver_kernel *build(hx_native *native, const hx_recipe *recipe, const hx_code *code) {
+// NOLINTBEGIN(misc-no-recursion): a fused kernel needs the plain one of its program, which needs no other
+
+static hx_driver_kernel *plain_program(hx_native *native, hx_precision precision, const hx_code *code) {
+  const hx_recipe recipe = {"program", "program", precision, .threads = HX_PROGRAM_THREADS,
+                            .defines = {{"HX_PROGRAM", (int64_t)(code->hash >> 1)}}};
+  return hx_kernel_with(native, &recipe, &(hx_inlined){"", .code = code});
+}
+
+static hx_driver_kernel *build(hx_native *native, const hx_recipe *recipe, const hx_inlined *inlined) {
   hx_report *report = native->device.report;
-  char symbol[64],
-      *source = hx_allocate(report, HX_RECIPE_BYTES + (code ? code->length * HX_EMITTED_BYTES : 0), 1);
+  const hx_precision precision = (hx_precision)recipe->precision;
+  const int64_t more =
+      inlined ? (int64_t)strlen(inlined->declarations) + (int64_t)inlined->code->length * HX_EMITTED_BYTES
+              : 0;
+  char symbol[64], *source = hx_allocate(report, HX_RECIPE_BYTES + more, 1);
   if (!source) return NULL;
-  hx_write_source(recipe, code, source);
+  hx_write_source(recipe, inlined, source);
   snprintf(symbol, sizeof symbol, "hx_%s_kernel", recipe->name);
   hx_blob binary = hx_cache_load(&native->cache, source);
   const bool is_new = !binary.bytes;
-  if (is_new) binary = hx_driver_compile(report, &native->target, source);
+  if (is_new && inlined && inlined->original) plain_program(native, precision, inlined->original);
+  if (is_new && hx_ok(report)) binary = hx_driver_compile(report, &native->target, source);
   hx_driver_kernel *kernel = hx_ok(report) ? hx_driver_load(native->driver, binary, symbol,
                                                             (int)recipe->threads, (int)recipe->shared_bytes)
                                            : NULL;
-  if (kernel && is_new && code)
-    (recipe->precision == HX_F64 ? hx_try_program_f64 : hx_try_program_f32)(native, kernel, code);
+  if (kernel && is_new && inlined && !inlined->original)
+    (precision == HX_F64 ? hx_try_program_f64 : hx_try_program_f32)(native, kernel, inlined->code);
   if (is_new && hx_ok(report)) hx_cache_store(&native->cache, source, binary.bytes, binary.size);
   hx_free(binary.bytes);
   hx_free(source);
   return kernel;
 }
 
-static hx_driver_kernel *kernel_for(hx_native *native, const hx_recipe *recipe, const hx_code *code) {
+hx_driver_kernel *hx_kernel_with(hx_native *native, const hx_recipe *recipe, const hx_inlined *inlined) {
   if (!hx_ok(native->device.report)) return NULL;
-  const uint64_t key = XXH3_64bits_withSeed(recipe, sizeof *recipe, code ? code->hash : 0);
+  const uint64_t key = XXH3_64bits(recipe, sizeof *recipe);
   const hx_known *known = hx_recall(native, key);
   if (known) return known->kernel;
-  hx_driver_kernel *kernel = build(native, recipe, code);
+  hx_driver_kernel *kernel = build(native, recipe, inlined);
   if (!kernel || (hx_ok(native->device.report) && hx_remember(native, (hx_known){key, kernel, 0})))
     return kernel;
   hx_driver_unload(native->driver, kernel);
   return NULL;
 }
 
+// NOLINTEND(misc-no-recursion)
+
 hx_driver_kernel *hx_kernel_for(hx_native *native, const hx_recipe *recipe) {
-  return kernel_for(native, recipe, NULL);
+  return hx_kernel_with(native, recipe, NULL);
 }
 
 void hx_launch_kernel(hx_native *native, hx_driver_kernel *kernel, int64_t blocks, const void *argument) {
@@ -117,9 +131,8 @@ void hx_launch_plain(hx_native *native, hx_precision precision, const char *name
 
 void hx_launch_program(hx_native *native, hx_precision precision, const hx_program_job *job) {
   _Static_assert(sizeof *job <= HX_MAX_ARGUMENT_BYTES, "a program has too many arrays for one launch");
-  const hx_recipe recipe = {"program", "program", precision, .threads = HX_PROGRAM_THREADS};
-  hx_launch_kernel(native, kernel_for(native, &recipe, &job->code),
-                   hx_divide_up(job->elements * job->points, recipe.threads), job);
+  hx_launch_kernel(native, plain_program(native, precision, &job->code),
+                   hx_divide_up(job->elements * job->points, HX_PROGRAM_THREADS), job);
 }
 
 // The choices were measured on an H100.
@@ -157,6 +170,18 @@ static bool is_mirrored(const void *table, hx_precision precision, int rows, int
   return true;
 }
 
+bool hx_is_mirrored(const hx_tensor *t, hx_precision precision) {
+  return is_mirrored(t->interpolation.host, precision, t->points, t->nodes, false) &&
+         (!t->collocated || is_mirrored(t->derivative.host, precision, t->points, t->points, true));
+}
+
+void hx_copy_tables(void *to, const hx_tensor *tensor, hx_precision precision) {
+  const size_t first = table_bytes(tensor, precision, false);
+  if (tensor->interpolation.host) memcpy(to, tensor->interpolation.host, first);
+  if (tensor->derivative.host)
+    memcpy((char *)to + first, tensor->derivative.host, table_bytes(tensor, precision, true));
+}
+
 void hx_define_tensor(hx_recipe *recipe, const hx_tensor *t, size_t size) {
   const hx_precision precision = (hx_precision)recipe->precision;
   hx_define(recipe, "HX_DIMENSION", t->dimension);
@@ -165,17 +190,11 @@ void hx_define_tensor(hx_recipe *recipe, const hx_tensor *t, size_t size) {
   hx_define(recipe, "HX_IDENTITY", !t->interpolation.device);
   hx_define(recipe, "HX_COLLOCATED", t->collocated);
   hx_define(recipe, "HX_TABLES_BY_VALUE", tables_fit(t, precision, size));
-  hx_define(recipe, "HX_MIRRORED",
-            is_mirrored(t->interpolation.host, precision, t->points, t->nodes, false) &&
-                (!t->collocated || is_mirrored(t->derivative.host, precision, t->points, t->points, true)));
+  hx_define(recipe, "HX_MIRRORED", hx_is_mirrored(t, precision));
 }
 
 void hx_attach_tables(hx_tensor_arguments *arguments, size_t size, const hx_tensor *tensor,
                       hx_precision precision) {
   arguments->tables = (hx_table_pointers){tensor->interpolation.device, tensor->derivative.device};
-  if (!tables_fit(tensor, precision, size)) return;
-  const size_t first = table_bytes(tensor, precision, false);
-  if (tensor->interpolation.host) memcpy(arguments->bytes + size, tensor->interpolation.host, first);
-  if (tensor->derivative.host)
-    memcpy(arguments->bytes + size + first, tensor->derivative.host, table_bytes(tensor, precision, true));
+  if (tables_fit(tensor, precision, size)) hx_copy_tables(arguments->bytes + size, tensor, precision);
 }

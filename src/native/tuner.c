@@ -7,7 +7,7 @@
 typedef struct {
   hx_native *native;
   const hx_task *task;
-  void *plain[HX_MAX_COLUMNS], *trial[HX_MAX_COLUMNS]; // stand-ins for the task's outputs
+  void *plain[HX_MAX_OUTPUTS], *trial[HX_MAX_OUTPUTS]; // stand-ins for the task's outputs
   int *differ;
 } bench;
 
@@ -22,7 +22,7 @@ static void run_afresh(const bench *b, int candidate, void *const outputs[]) {
   const hx_task *task = b->task;
   for (int n = 0; n < task->output_count; n++)
     copy(b, HX_ON_DEVICE, outputs[n], task->outputs[n],
-         (size_t)task->output_length * hx_real_size(task->precision));
+         (size_t)task->output_lengths[n] * hx_real_size(task->precision));
   task->run(b->native, task, &task->candidates[candidate], outputs);
 }
 
@@ -31,8 +31,8 @@ static bool keeps_the_bits(const bench *b, int candidate) {
   copy(b, HX_TO_DEVICE, b->differ, &differ, sizeof differ);
   run_afresh(b, candidate, b->trial);
   for (int n = 0; n < b->task->output_count; n++)
-    hx_launch_plain(b->native, b->task->precision, "compare", 0, b->task->output_length,
-                    &(hx_compare_arguments){b->task->output_length, b->plain[n], b->trial[n], b->differ});
+    hx_launch_plain(b->native, b->task->precision, "compare", 0, b->task->output_lengths[n],
+                    &(hx_compare_arguments){b->task->output_lengths[n], b->plain[n], b->trial[n], b->differ});
   copy(b, HX_TO_HOST, &differ, b->differ, sizeof differ);
   return is_sound(b) && !differ;
 }
@@ -57,9 +57,9 @@ static double seconds_of(const bench *b, int candidate) {
 }
 
 int hx_tune(hx_native *native, const hx_task *task) {
-  const size_t bytes = (size_t)task->output_length * hx_real_size(task->precision);
   bench b = {native, task, .differ = hx_driver_allocate(native->driver, sizeof(int))};
   for (int n = 0; n < task->output_count && is_sound(&b); n++) {
+    const size_t bytes = (size_t)task->output_lengths[n] * hx_real_size(task->precision);
     b.plain[n] = hx_driver_allocate(native->driver, bytes);
     b.trial[n] = hx_driver_allocate(native->driver, bytes);
   }

@@ -164,7 +164,7 @@ void hx_driver_launch(hx_driver *driver, void *stream, hx_driver_kernel *kernel,
   log_stream("queue", stream);
   require_current(driver);
   if (blocks < 1) emulator_abort("a launch had no blocks");
-  log_event("launch %s %d\n", kernel->symbol, kernel->kernel.threads);
+  log_event("launch %s %d %d\n", kernel->symbol, kernel->kernel.threads, (int)blocks);
   grid_run(driver->report, &kernel->kernel, blocks, argument, &driver->seed);
   memory_check(driver->report, driver->memory, kernel->symbol);
 }

@@ -4,8 +4,8 @@
 //
 //     HEXACT_EMULATOR_EDIT=FILE|OLD|NEW   the compiler sees NEW for the first OLD in that kernel source
 //     HEXACT_EMULATOR_LOG=PATH            gets a line for each event: "compile HX_KERNEL(NAME)",
-//                                         "launch SYMBOL THREADS", or "load SYMBOL" and the program's text;
-//                                         and "queue STREAM" or "wait STREAM" for any but the default
+//                                         "launch SYMBOL THREADS BLOCKS", or "load SYMBOL" and the program's
+//                                         text; and "queue STREAM" or "wait STREAM" for any but the default
 #ifndef EMULATOR_EMULATOR_H
 #define EMULATOR_EMULATOR_H
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 static const char *backend;
+static const char diffusion[] = "unknown u\n param k = 1\n energy: k * dot(grad(u), grad(u))";
 
 static void the_largest_shapes_give_refs_bits(void **state) {
   (void)state;
@@ -17,6 +18,7 @@ static void the_largest_shapes_give_refs_bits(void **state) {
                                {GRADIENT, 16, 24, .elements = 2, .action = HX_TRANSPOSE},
                                {HELMHOLTZ, 16, 17, .elements = 2},
                                {HELMHOLTZ, 16, 24, .elements = 2, .curved = true},
+                               {FORM, 16, 17, .elements = 2, .form = diffusion},
                                {CONVECT, 12, .elements = 2},
                                {CONVECT, 12, .elements = 2, .fields = 3, .curved = true},
                                {CONVECT, 16, .elements = 2},

@@ -6,6 +6,7 @@
 
 static const char *const backends[] = {"emulated_cuda", "emulated_hip"};
 static const work convect = {CONVECT, 5, .elements = 3};
+static const char diffusion[] = "unknown u[2]\n param k = 1\n energy: k * inner(grad(u), grad(u))";
 
 static void replace_barrier(const char *file, const char *text) {
   char edit[256];
@@ -24,7 +25,9 @@ static void a_missing_barrier_changes_the_bits(void **state) {
                  {"basis.cu", "slab", {INTERPOLATE, 4, 5, .elements = 3}},
                  {"lines.h", "slab", {GRADIENT, 4, 5, .elements = 3}},
                  {"columns.h", "slab", {HELMHOLTZ, 4, 5, .elements = 3}},
-                 {"apply_point.cu", "point", {HELMHOLTZ, 2, 3, .elements = 3}}};
+                 {"apply_point.cu", "point", {HELMHOLTZ, 2, 3, .elements = 3}},
+                 {"formula_tensor.cu", "slab", {FORM, 3, 4, .elements = 3, .form = diffusion}},
+                 {"formula_tensor.cu", "point", {FORM, 3, 4, .elements = 3, .form = diffusion}}};
   for (int n = 0; n < COUNT(kernels); n++)
     for (int b = 0; b < COUNT(backends); b++) {
       setenv("HEXACT_STRATEGY", kernels[n].strategy, 1);

@@ -1,15 +1,14 @@
-// The caller's own D reaches the fused kernel whenever it has a built-in pattern, however it is laid out.
+// The caller's own D reaches the Helmholtz kernel whenever it has a built-in pattern, however it is laid out.
+// Any other reaches that of formulas.
 #include "support.h"
 
-#include <string.h>
-
-static void built_in_patterns_are_fused(void **state) {
+static void every_pattern_is_fused(void **state) {
   (void)state;
   enum { NODES = 4, POINTS = 9, COMPONENTS = 2 };
   static const int gradient[] = {HX_D_DS, HX_D_DR}, helmholtz[] = {3, -1, -1, -1, 0, 2, -1, 2, 1};
   static const struct {
     hx_operator_options options;
-    bool fused;
+    bool is_built_in;
   } cases[] = {{{.in = {.modes = 2, .mode_list = gradient}, .symmetric = true}, true},
                {{.in = {.components = COMPONENTS, .modes = 2, .mode_list = gradient},
                  .plane_stride = 1,
@@ -35,8 +34,10 @@ static void built_in_patterns_are_fused(void **state) {
     options.factors = factors;
     hx_operator *op = NULL;
     assert_int_equal(hx_operator_create(context, &options, &op), HX_SUCCESS);
+    const int before = events("launch hx_formula_tensor_kernel");
     assert_int_equal(hx_operator_prepare(op), HX_SUCCESS);
-    assert_int_equal(strcmp(hx_context_strategy(context), "composed") != 0, cases[n].fused);
+    assert_holds(hx_context_strategy(context), "slab");
+    assert_int_equal(events("launch hx_formula_tensor_kernel") == before, cases[n].is_built_in);
     hx_release(op);
   }
   void *const objects[] = {factors, basis, restriction, context};
@@ -44,6 +45,6 @@ static void built_in_patterns_are_fused(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {COLD_TEST(built_in_patterns_are_fused)};
+  const struct CMUnitTest tests[] = {COLD_TEST(every_pattern_is_fused)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,7 +7,8 @@ static void every_action_is_prepared(void **state) {
   hx_mesh *mesh = NULL;
   hx_space *space = NULL;
   hx_vector *in = NULL, *out = NULL, *velocity = NULL;
-  hx_operator *ops[3] = {NULL};
+  hx_operator *ops[4] = {NULL};
+  hx_form *form = NULL;
   assert_int_equal(hx_context_create("emulated_cuda", &context), HX_SUCCESS);
   assert_int_equal(hx_mesh_box(context, &(hx_box_options){.cells = {2, 2}}, &mesh), HX_SUCCESS);
   assert_int_equal(hx_space_create(mesh, &(hx_space_options){.degree = 2}, &space), HX_SUCCESS);
@@ -19,6 +20,10 @@ static void every_action_is_prepared(void **state) {
                    0);
   assert_int_equal(hx_operator_convection(space, &(hx_convection_options){.velocity = velocity}, &ops[1]), 0);
   assert_int_equal(hx_operator_sum(context, 2, ops, &ops[2]), HX_SUCCESS);
+  const char *text = "unknown u\n test v\n residual: u * grad(u)[0] * v\n fix u on boundary: 0";
+  assert_int_equal(hx_form_create(space, text, NULL, &form), HX_SUCCESS);
+  assert_int_equal(hx_vector_fill(in, 1), HX_SUCCESS);
+  assert_int_equal(hx_form_linearize(form, in, &ops[3]), HX_SUCCESS);
   for (int n = 0; n < COUNT(ops); n++) {
     assert_int_equal(hx_operator_prepare(ops[n]), HX_SUCCESS);
     const int loaded = events("load ");
@@ -27,7 +32,7 @@ static void every_action_is_prepared(void **state) {
       assert_int_equal(hx_operator_act(ops[n], action, in, out), HX_SUCCESS);
     assert_int_equal(events("load "), loaded);
   }
-  void *const objects[] = {ops[0], ops[1], ops[2], in, out, velocity, space, mesh, context};
+  void *const objects[] = {ops[0], ops[1], ops[2], ops[3], form, in, out, velocity, space, mesh, context};
   for (int n = 0; n < COUNT(objects); n++) hx_release(objects[n]);
 }
 

@@ -52,5 +52,13 @@ def most_varied(programs):
     )
 
 
+def formula_kinds(programs):
+    """In double, the shortest with each part that other formulas leave out: faces, sums and extremes."""
+    parts = [r"HX_FACE 1", r"HX_TOTALS [1-9]\d*\n#define HX_EXTREME \(0", r"HX_EXTREME \(-?1"]
+    doubles = [program for program in shuffled(programs) if define(program, "HX_REAL_BITS") == 64]
+    having = ([program for program in doubles if re.search(part, program)] for part in parts)
+    return {min(some, key=len) for some in having if some}
+
+
 def seeded(programs):
     return shuffled(programs)[0]

@@ -54,11 +54,13 @@ static void perform(trial *t, work w, hx_space *space) {
     hx_release(op);
   } else if (w.kind == FORM) {
     hx_form *form = NULL;
-    note(t, hx_form_create(space, "unknown u\nparam k = 1\npoints f: -(k * u)", NULL, &form));
-    hx_vector *u = random_vector(t, hx_space_nodes(space)), *f = random_vector(t, points);
+    note(t, hx_form_create(space, w.form, &(hx_form_options){.precision = w.precision}, &form));
+    const int64_t unknowns = form ? hx_form_length(form, NULL) : 0,
+                  results = form ? hx_form_length(form, "f") : 0;
+    hx_vector *u = random_vector(t, unknowns), *f = random_vector(t, results < 0 ? unknowns : results);
     for (int k = 2; k <= 3 && t->outcome.status == HX_SUCCESS; k++) {
       note(t, hx_form_set(form, "k", 1, &(double){k}));
-      note(t, hx_form_evaluate(form, "f", u, f));
+      note(t, results < 0 ? hx_form_residual(form, u, f) : hx_form_evaluate(form, "f", u, f));
     }
     hx_release(form);
   } else {
@@ -119,6 +121,15 @@ int events(const char *start) {
   for (char line[256]; fgets(line, sizeof line, log);) count += strncmp(line, start, strlen(start)) == 0;
   fclose(log);
   return count;
+}
+
+int64_t blocks_launched(void) {
+  FILE *log = fopen(log_path.text, "r");
+  int64_t blocks = 0;
+  for (char line[256]; log && fgets(line, sizeof line, log);)
+    if (strncmp(line, "launch ", strlen("launch ")) == 0) blocks += strtol(strrchr(line, ' '), NULL, 10);
+  if (log) fclose(log);
+  return blocks;
 }
 
 void assert_holds(const char *text, const char *part) {

@@ -14,7 +14,8 @@
 
 typedef enum { CONVECT, INTERPOLATE, GRADIENT, HELMHOLTZ, FORM } work_kind;
 
-// On a box of `elements` hexahedra. Convection takes the nodes as its points, and a form runs for two params.
+// On a box of `elements` hexahedra. Convection takes the nodes as its points. A form gives its result f, or
+// else its residual, for two values of its param k.
 typedef struct {
   work_kind kind;
   int nodes, points, elements;
@@ -22,6 +23,7 @@ typedef struct {
   hx_precision precision;
   int fields;  // of convection; default 1
   bool curved; // to the order of the nodes
+  const char *form;
 } work;
 
 typedef struct {
@@ -38,6 +40,8 @@ outcome run_exactly(const char *backend, work w);
 
 // The lines of the emulator's log that start so, for the last run; -1 if there is no log.
 int events(const char *start);
+
+int64_t blocks_launched(void); // in the last run
 
 void assert_holds(const char *text, const char *part);
 

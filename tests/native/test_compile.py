@@ -11,7 +11,18 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from programs import SOURCES, define, largest, most_varied, narrowest, recorded, seeded, shuffled, widest
+from programs import (
+    SOURCES,
+    define,
+    formula_kinds,
+    largest,
+    most_varied,
+    narrowest,
+    recorded,
+    seeded,
+    shuffled,
+    widest,
+)
 
 MATRIX_PRECISIONS = {
     **dict.fromkeys(["sm_80", "sm_90", "compute_90"], (64,)),
@@ -83,10 +94,9 @@ def recorded_programs():
 
 def sample(programs):
     """A plain kernel has no launch shapes, and takes only the first."""
-    if "hx_emitted" in widest(programs):
-        return {most_varied(programs)}
-    shapes = options.shapes if define(widest(programs), "HX_ELEMENTS") else options.shapes[:1]
-    return {SHAPES[shape](programs) for shape in shapes}
+    if define(widest(programs), "HX_ELEMENTS"):
+        return {SHAPES[shape](programs) for shape in options.shapes} | formula_kinds(programs)
+    return {(most_varied if "hx_emitted" in widest(programs) else SHAPES[options.shapes[0]])(programs)}
 
 
 def expression_kernel(bits, expression, shared_bytes=0):

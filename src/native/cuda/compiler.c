@@ -83,8 +83,9 @@ hx_blob hx_driver_compile(hx_report *report, const hx_target *target, const char
   }
   char architecture[sizeof target->architecture + 32];
   snprintf(architecture, sizeof architecture, "--gpu-architecture=%s", target->architecture);
-  const char *const options[] = {architecture,  "--std=c++17",     "--fmad=false",
-                                 "--ftz=false", "--prec-div=true", "--prec-sqrt=true"};
+  // Without the last, NVRTC takes a generic lambda for host code.
+  const char *const options[] = {architecture,      "--std=c++17",      "--fmad=false",   "--ftz=false",
+                                 "--prec-div=true", "--prec-sqrt=true", "-default-device"};
 
   // Without contraction the PTX has mul.rn and add.rn, which the driver's compiler may not fuse either.
   const bool ptx = hx_is_ptx(target);

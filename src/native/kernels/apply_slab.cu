@@ -4,15 +4,16 @@
 // of D are loaded if HX_STORED, and else recomputed from the element's multilinear map. With an HX_DEPTH of
 // 2, a block takes several batches in turn, and fetches each while it works on the one before.
 #include "native/kernels/element_io.h"
+#include "native/kernels/tables.h"
 
 typedef with_tables<hx_apply_arguments> apply_slab_arguments;
 
-constexpr int MAP_SIZE = ((1 << D) - 1) * D, MAP_ROUNDS = HX_STORED ? 0 : (MAP_SIZE + COLUMNS - 1) / COLUMNS;
+constexpr int MAP_ROUNDS = HX_STORED ? 0 : ROUNDS_OF_MAPS;
 
 struct apply_layout {
   real positions[Q], weights[Q];
   real maps[MAP_ROUNDS * HX_THREADS + 1];
-  buffer buffers[D == 3 ? 2 : 1];
+  workspace buffers;
 };
 
 // What a thread knows of the batch in hand.
@@ -70,6 +71,12 @@ HX_INLINE void couple(const hx_apply_arguments &job, const batch &b, apply_layou
 
 #if HX_COLLOCATED
 
+template <bool TRANSPOSE> HX_INLINE void differentiate_in_buffers(const batch &b, apply_layout &shared) {
+  if (D > 1) hx_barrier();
+  differentiate_across<TRANSPOSE>(b.derivative, shared.buffers);
+  if (D > 1) hx_barrier();
+}
+
 // Replaces a column of values at the points by that of the pattern's output.
 HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, apply_layout &shared,
                              real *value) {
@@ -78,12 +85,12 @@ HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, appl
   if (hx_reads_gradient(HX_PATTERN)) {
     if (D > 1) store_line<Q>(value, own<SWAP_A>(buffers[0]));
     if (D > 2) store_line<Q>(value, own<SWAP_B>(buffers[1]));
-    differentiate_across<false>(b.derivative, buffers);
+    differentiate_in_buffers<false>(b, shared);
     contract<false>(b.derivative, value, along);
   }
   couple(job, b, shared, value, along);
   if (!hx_writes_gradient(HX_PATTERN)) return;
-  differentiate_across<true>(b.derivative, buffers);
+  differentiate_in_buffers<true>(b, shared);
   contract<true>(b.derivative, along, z);
   if (D > 1) load_line<Q>(own<SWAP_A>(buffers[0]), x);
   if (D > 2) load_line<Q>(own<SWAP_B>(buffers[1]), y);
@@ -97,12 +104,13 @@ HX_INLINE void act_at_points(const hx_apply_arguments &job, const batch &b, appl
 HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &shared, real *nodes) {
   if (HX_IDENTITY) return act_at_points(job, b, shared, nodes);
   constexpr bool LAYOUT_CHANGES = D == 3 && HX_PATTERN != HX_MASS;
+  const interpolation_table table = b.interpolation;
   real points[Q];
-  interpolate(b.interpolation, shared.buffers, nodes, points);
+  interpolate<1>(table, table, table, &shared.buffers, nodes, points);
   if (LAYOUT_CHANGES) hx_barrier();
   act_at_points(job, b, shared, points);
   if (LAYOUT_CHANGES) hx_barrier();
-  interpolate_transposed(b.interpolation, shared.buffers, points, nodes);
+  interpolate_transposed<1>(table, table, table, &shared.buffers, points, nodes);
 }
 
 #else
@@ -125,25 +133,8 @@ HX_INLINE void act(const hx_apply_arguments &job, const batch &b, apply_layout &
 
 #endif
 
-// A thread's share of a batch's multilinear maps, on its way to shared memory.
-struct map_share {
-  real of[MAP_ROUNDS + 1];
-};
-
-HX_INLINE map_share load_maps(const hx_apply_arguments &job, int first) {
-  const real *maps = (const real *)job.geometry + (int64_t)first * MAP_SIZE;
-  const int last = (job.elements - first < HX_ELEMENTS ? job.elements - first : HX_ELEMENTS) * MAP_SIZE - 1;
-  map_share share;
-  HX_UNROLL
-  for (int round = 0; round < MAP_ROUNDS; round++) {
-    const int i = round * HX_THREADS + hx_thread();
-    share.of[round] = maps[i < last ? i : last];
-  }
-  return share;
-}
-
 // Wherever threads trade lines, those barriers keep the maps apart from their use.
-HX_INLINE void stage_maps(const map_share &share, apply_layout &shared) {
+HX_INLINE void stage_maps(const map_share<MAP_ROUNDS> &share, apply_layout &shared) {
   constexpr bool ALONE = !HX_STORED && (D == 1 || (HX_IDENTITY && HX_PATTERN == HX_MASS));
   if (ALONE && HX_DEPTH > 1) hx_barrier();
   store_line<MAP_ROUNDS>(share.of, strided<HX_THREADS>{shared.maps + hx_thread()});
@@ -153,17 +144,17 @@ HX_INLINE void stage_maps(const map_share &share, apply_layout &shared) {
 HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
   const hx_apply_arguments &job = arguments.job;
   apply_layout &shared = hx_shared_as<apply_layout>();
-  const place at = own_place(job);
+  const place at = own_place((int)((unsigned)hx_block() % job.components), hx_thread());
   const int batches = HX_DEPTH > 1 ? job.batches : 1;
   int first = (int)((unsigned)hx_block() / job.components) * batches * HX_ELEMENTS;
 
-  column_offsets ahead = load_offsets(job, at, first);
-  map_share maps = load_maps(job, first);
+  column_offsets<P> ahead = load_offsets<P>(job, at, first);
+  map_share<MAP_ROUNDS> maps = load_maps<MAP_ROUNDS>(job.geometry, job.elements, first);
   const int point = hx_thread() < Q ? hx_thread() : 0;
   const real position = HX_STORED ? 0 : hx_load(job.positions, point);
   const real weight = HX_STORED ? 0 : hx_load(job.weights, point);
-  node_column next = gather(job, at, ahead);
-  if (HX_DEPTH > 1) ahead = load_offsets(job, at, first + HX_ELEMENTS);
+  node_column<P> next = gather(job, at, ahead, HX_MASKED);
+  if (HX_DEPTH > 1) ahead = load_offsets<P>(job, at, first + HX_ELEMENTS);
   if (!HX_STORED && hx_thread() < Q) {
     shared.positions[point] = position;
     shared.weights[point] = weight;
@@ -173,16 +164,16 @@ HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
   for (int n = 0;; n++, first += HX_ELEMENTS) {
     real nodes[P];
     const unsigned masked = apply_mask(next, nodes);
-    const column_offsets offsets = next.offsets;
+    const column_offsets<P> offsets = next.offsets;
     stage_maps(maps, shared);
     const bool more = n + 1 < batches && HX_ELEMENTS < job.elements - first;
     if (more) {
-      maps = load_maps(job, first + HX_ELEMENTS);
-      next = gather(job, at, ahead);
-      ahead = load_offsets(job, at, first + 2 * HX_ELEMENTS);
+      maps = load_maps<MAP_ROUNDS>(job.geometry, job.elements, first + HX_ELEMENTS);
+      next = gather(job, at, ahead, HX_MASKED);
+      ahead = load_offsets<P>(job, at, first + 2 * HX_ELEMENTS);
     }
     act(job, {at, first, interpolation_of(arguments), derivative_of(arguments)}, shared, nodes);
-    deliver(job, at, first, offsets, masked, nodes);
+    deliver<HX_PRIVATE_INTERIORS>(job, at, first, offsets, masked, HX_ADD, nodes);
     if (!more) break;
   }
 }

@@ -11,9 +11,9 @@
   (HX_PITCH(width) * ((dimension) > 1 ? (width) : 1) * ((dimension) > 2 ? (width) : 1))
 
 // The reals in a buffer of kernels/columns.h, whose planes are padded for the same reason.
-enum { HX_PLANE_PADDING = 31 };
-#define HX_BUFFER_SIZE(dimension, points, threads)                                                           \
-  ((dimension) > 1 ? (points) * ((threads) + HX_PLANE_PADDING) : 1)
+#define HX_PLANE_PADDING(real_size) (128 / (real_size) - 1)
+#define HX_BUFFER_SIZE(dimension, width, threads, real_size)                                                 \
+  ((dimension) > 1 ? (width) * ((threads) + HX_PLANE_PADDING(real_size)) : 1)
 
 // With HX_TABLES_BY_VALUE, copies of the two tables follow the arguments that start with this.
 typedef struct {
@@ -69,6 +69,36 @@ typedef struct {
   hx_residual_job job;
   hx_sum_meeting *meeting;
 } hx_residual_arguments;
+
+// The arguments of a formula's kernel are an hx_formula_head, an hx_field_arguments for each input and
+// output, an hx_plane_array for each array in memory, and then the kernel's own. Both lists have one entry to
+// spare.
+typedef struct {
+  int elements;
+  const void *coefficients, *positions; // of the multilinear maps
+  void *totals;
+  hx_sum_meeting *meeting;
+} hx_formula_head;
+
+typedef struct {
+  int64_t component_stride;
+  int elements;
+  bool add;
+  const int32_t *offsets;
+  const bool *mask;
+  const void *in;
+  void *local, *out;
+} hx_field_arguments;
+
+// The arrays that a formula's program names, as the host renumbers them. The modes are
+// [field][component][mode].
+enum { HX_MODES_IN, HX_MODES_OUT, HX_JACOBIAN, HX_TERMS, HX_FIRST_IN_MEMORY };
+
+// The own arguments of kernels/formula_tensor.cu are one of these for each field and one to spare, and then
+// HX_COPIES reals of the tables themselves.
+typedef struct {
+  const void *interpolation, *derivative, *ends;
+} hx_field_tables;
 
 // Entries that a thread of a vector step loads before it uses the first.
 enum { HX_STEP_DEPTH = 4 };

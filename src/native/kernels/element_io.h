@@ -1,7 +1,5 @@
-// How the operator's kernel reads and writes the columns of its elements' nodes.
-//
-// Results that need the ordered sum go to `local`. With HX_PRIVATE_INTERIORS the others go straight out, or
-// are added there if HX_ADD.
+// How the kernels of operators read and write the columns of their elements' nodes, with P nodes to a column.
+// A Job is an hx_field_arguments, or has members of those names.
 #ifndef HX_KERNELS_ELEMENT_IO_H
 #define HX_KERNELS_ELEMENT_IO_H
 
@@ -14,52 +12,57 @@ struct place {
   int component, element, i, j;
 };
 
-HX_INLINE place own_place(const hx_apply_arguments &job) {
-  const unsigned thread = hx_thread();
-  return {(int)((unsigned)hx_block() % job.components), (int)(thread / COLUMNS),
-          (int)(D > 1 ? thread % Q : 0), (int)(thread % COLUMNS / Q)};
+// `column` counts through the batch.
+HX_INLINE place own_place(int component, unsigned column) {
+  return {component, (int)(column / COLUMNS), (int)(D > 1 ? column % WIDTH : 0),
+          (int)(column % COLUMNS / WIDTH)};
 }
 
-HX_INLINE bool has_nodes(place at) { return at.i < P && at.j < P; }
+template <int P> HX_INLINE bool has_nodes(place at) { return at.i < P && at.j < P; }
+
+// Past an element's extent, its first column stands in.
+template <int P> HX_INLINE int first_node(place at) { return has_nodes<P>(at) ? at.j * P + at.i : 0; }
 
 // Past the end, the last element stands in.
-HX_INLINE int element_in(const hx_apply_arguments &job, place at, int first) {
+template <typename Job> HX_INLINE int element_in(const Job &job, place at, int first) {
   return at.element < job.elements - first ? first + at.element : job.elements - 1;
 }
 
-struct column_offsets {
+// ---- Reading
+
+template <int P> struct column_offsets {
   int32_t of[P];
 };
 
-HX_INLINE column_offsets load_offsets(const hx_apply_arguments &job, place at, int first) {
-  const int32_t *offsets =
-      job.offsets + (element_in(job, at, first) * power<P, D> + (has_nodes(at) ? at.j * P + at.i : 0));
-  column_offsets column;
+template <int P, typename Job> HX_INLINE column_offsets<P> load_offsets(const Job &job, place at, int first) {
+  const int32_t *offsets = job.offsets + (element_in(job, at, first) * power<P, D> + first_node<P>(at));
+  column_offsets<P> column;
   HX_UNROLL
   for (int k = 0; k < P; k++) column.of[k] = offsets[k * power<P, Z>];
   return column;
 }
 
 // Nothing here depends on a loaded value, so that the loads can stay in flight.
-struct node_column {
-  column_offsets offsets;
+template <int P> struct node_column {
+  column_offsets<P> offsets;
   real value[P];
   unsigned masked[P];
 };
 
-HX_INLINE node_column gather(const hx_apply_arguments &job, place at, const column_offsets &offsets) {
+template <int P, typename Job>
+HX_INLINE node_column<P> gather(const Job &job, place at, const column_offsets<P> &offsets, bool has_mask) {
   const int64_t shift = at.component * job.component_stride;
-  node_column column = {offsets};
+  node_column<P> column = {offsets};
   HX_UNROLL
   for (int k = 0; k < P; k++) {
     column.value[k] = ((const real *)job.in + shift)[offsets.of[k]];
-    if (HX_MASKED) column.masked[k] = ((const unsigned char *)job.mask + shift)[offsets.of[k]];
+    if (has_mask) column.masked[k] = ((const unsigned char *)job.mask + shift)[offsets.of[k]];
   }
   return column;
 }
 
 // Sets u, and returns the mask with bit k for node k.
-HX_INLINE unsigned apply_mask(const node_column &column, real *u) {
+template <int P> HX_INLINE unsigned apply_mask(const node_column<P> &column, real *u) {
   unsigned masked = 0;
   HX_UNROLL
   for (int k = 0; k < P; k++) {
@@ -69,32 +72,58 @@ HX_INLINE unsigned apply_mask(const node_column &column, real *u) {
   return masked;
 }
 
-HX_INLINE int surface_slot(place at, int k) {
+// A thread's share of a batch's multilinear maps, on its way to shared memory.
+constexpr int MAP_SIZE = ((1 << D) - 1) * D,
+              ROUNDS_OF_MAPS = (HX_ELEMENTS * MAP_SIZE + HX_THREADS - 1) / HX_THREADS;
+
+template <int ROUNDS> struct map_share {
+  real of[ROUNDS + 1];
+};
+
+template <int ROUNDS>
+HX_INLINE map_share<ROUNDS> load_maps(const void *coefficients, int elements, int first) {
+  const real *maps = (const real *)coefficients + (int64_t)first * MAP_SIZE;
+  const int last = (elements - first < HX_ELEMENTS ? elements - first : HX_ELEMENTS) * MAP_SIZE - 1;
+  map_share<ROUNDS> share;
+  HX_UNROLL
+  for (int round = 0; round < ROUNDS; round++) {
+    const int i = round * HX_THREADS + hx_thread();
+    share.of[round] = maps[i < last ? i : last];
+  }
+  return share;
+}
+
+// ---- Writing
+
+template <int P> HX_INLINE int surface_slot(place at, int k) {
   int index[3] = {at.i, at.j, 0};
   index[Z] = k;
   return hx_surface_slot(D, P, index);
 }
 
-HX_INLINE void deliver(const hx_apply_arguments &job, place at, int first, const column_offsets &offsets,
-                       unsigned masked, const real *v) {
-  if (!has_nodes(at) || at.element >= job.elements - first) return;
-  const int slots = HX_PRIVATE_INTERIORS ? hx_surface_nodes(D, P) : power<P, D>;
+// Results that need the ordered sum go to `local`. With PRIVATE_INTERIORS the others go straight out, or are
+// added there, and only they need the offsets and the mask. -0 changes no sum.
+template <bool PRIVATE_INTERIORS, int P, typename Job>
+HX_INLINE void deliver(const Job &job, place at, int first, const column_offsets<P> &offsets, unsigned masked,
+                       bool add, const real *v) {
+  if (!has_nodes<P>(at) || at.element >= job.elements - first) return;
+  const int slots = PRIVATE_INTERIORS ? hx_surface_nodes(D, P) : power<P, D>;
   real *local =
       (real *)job.local + (int64_t)at.component * job.elements * slots + (first + at.element) * slots;
-  if (!HX_PRIVATE_INTERIORS) return store_line<P>(v, strided<power<P, Z>>{local + at.j * P + at.i});
+  if (!PRIVATE_INTERIORS) return store_line<P>(v, strided<power<P, Z>>{local + at.j * P + at.i});
 
   // Between its ends a column is all inside, or all on the surface with evenly spaced slots.
-  local[surface_slot(at, 0)] = v[0];
-  local[surface_slot(at, P - 1)] = v[P - 1];
-  const int second = surface_slot(at, 1), step = P > 3 ? surface_slot(at, 2) - second : 0;
+  local[surface_slot<P>(at, 0)] = v[0];
+  local[surface_slot<P>(at, P - 1)] = v[P - 1];
+  const int second = surface_slot<P>(at, 1), step = P > 3 ? surface_slot<P>(at, 2) - second : 0;
   const bool inside = second < 0;
   const int64_t shift = at.component * job.component_stride;
   real *to = inside ? (real *)job.out + shift : local;
   HX_UNROLL
   for (int k = 1; k < P - 1; k++) {
     real value = v[k];
-    if (HX_MASKED && inside && masked >> k & 1) value = hx_load(job.in, shift + offsets.of[k]);
-    if (HX_ADD && inside) value = to[offsets.of[k]] + value;
+    if (inside && masked >> k & 1) value = hx_load_or(job.in, shift + offsets.of[k], -0.0);
+    if (add && inside) value = to[offsets.of[k]] + value;
     to[inside ? offsets.of[k] : second + (k - 1) * step] = value;
   }
 }

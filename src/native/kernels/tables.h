@@ -1,26 +1,15 @@
-// A tensor basis of HX_NODES and HX_POINTS in HX_DIMENSION directions, and its contraction with whole lines
-// that a thread holds in registers. Every index into a table is then a constant.
+// The tables of a kernel that has one tensor basis.
 #ifndef HX_KERNELS_TABLES_H
 #define HX_KERNELS_TABLES_H
 
-#include "native/kernels/arguments.h"
+#include "native/kernels/contraction.h"
 
-constexpr int D = HX_DIMENSION, P = HX_NODES, Q = HX_POINTS, WIDTH = P > Q ? P : Q;
-
-template <int BASE, int EXPONENT>
-constexpr int power = (EXPONENT > 0 ? BASE : 1) * (EXPONENT > 1 ? BASE : 1) * (EXPONENT > 2 ? BASE : 1);
+constexpr int P = HX_NODES;
 
 // A kernel's arguments, with its tables if they fit.
 template <typename Job> struct with_tables {
   Job job;
   real copies[HX_TABLES_BY_VALUE ? Q * P + Q * (HX_COLLOCATED ? Q : P) : 1];
-};
-
-// A table [Q][COLUMNS]. If MIRROR is 1 or -1, the host has found that its second half is the first one
-// backwards, times MIRROR, so only the first is fetched. The diagonal is exempt from -1: it may hold +0.
-template <int COLUMN_COUNT, int MIRROR> struct table {
-  static constexpr int COLUMNS = COLUMN_COUNT;
-  const real *entries;
 };
 
 typedef table<P, HX_MIRRORED> interpolation_table;
@@ -34,53 +23,6 @@ template <typename Job> HX_INLINE interpolation_table interpolation_of(const wit
 template <typename Job> HX_INLINE derivative_table derivative_of(const with_tables<Job> &arguments) {
   const hx_table_pointers &tables = arguments.job.tables;
   return {HX_TABLES_BY_VALUE ? arguments.copies + Q * P : (const real *)tables.derivative};
-}
-
-template <int COLUMNS, int MIRROR> HX_INLINE real entry_of(table<COLUMNS, MIRROR> matrix, int q, int l) {
-  const int index = q * COLUMNS + l, mirror = Q * COLUMNS - 1 - index;
-  if (MIRROR == 0 || index <= mirror || (MIRROR < 0 && q == l)) return matrix.entries[index];
-  return MIRROR < 0 ? -matrix.entries[mirror] : matrix.entries[mirror];
-}
-
-// A line in memory.
-template <int STEP> struct strided {
-  real *start;
-};
-
-template <int LENGTH, int STEP> HX_INLINE void load_line(strided<STEP> from, real *line) {
-  HX_UNROLL
-  for (int l = 0; l < LENGTH; l++) line[l] = from.start[l * STEP];
-}
-
-template <int LENGTH, int STEP> HX_INLINE void store_line(const real *line, strided<STEP> to) {
-  HX_UNROLL
-  for (int l = 0; l < LENGTH; l++) to.start[l * STEP] = line[l];
-}
-
-// out = matrix in, or matrix' in. LINES lines, WIDTH apart, share each fetch of an entry.
-template <bool TRANSPOSE, int LINES = 1, typename Table>
-HX_INLINE void contract(Table matrix, const real *in, real *out) {
-  HX_UNROLL
-  for (int row = 0; row < (TRANSPOSE ? Table::COLUMNS : Q); row++) {
-    real sum[LINES] = {};
-    HX_UNROLL
-    for (int l = 0; l < (TRANSPOSE ? Q : Table::COLUMNS); l++) {
-      const real entry = TRANSPOSE ? entry_of(matrix, l, row) : entry_of(matrix, row, l);
-      HX_UNROLL
-      for (int n = 0; n < LINES; n++) sum[n] = real_fma(entry, in[n * WIDTH + l], sum[n]);
-    }
-    HX_UNROLL
-    for (int n = 0; n < LINES; n++) out[n * WIDTH + row] = sum[n];
-  }
-}
-
-// The same for one line in memory. to may be from.
-template <bool TRANSPOSE, typename Table, typename From, typename To>
-HX_INLINE void contract_between(Table matrix, From from, To to) {
-  real in[WIDTH], out[WIDTH];
-  load_line<(TRANSPOSE ? Q : Table::COLUMNS)>(from, in);
-  contract<TRANSPOSE>(matrix, in, out);
-  store_line<(TRANSPOSE ? Table::COLUMNS : Q)>(out, to);
 }
 
 #endif
