@@ -82,6 +82,8 @@ void put_texts(record *out, const char *key, text_list texts); // as a JSON list
 void put_integer(record *out, const char *key, int64_t value);
 void put_real(record *out, const char *key, double value);        // every bit; null in JSON unless finite
 void put_measurement(record *out, const char *key, double value); // the same, to five digits
+void put_reals(record *out, const char *key, const double *values, int count); // as a list
+void put_groups(record *out, const char *key, const hx_mesh_group *groups, int64_t count);
 void put_truth(record *out, const char *key, bool value);
 void put_digest(record *out, const char *key, uint64_t digest);
 

@@ -51,23 +51,16 @@ static void measure(domain *d) {
   hx_release(ones);
 }
 
-// The vectors of b, x, r, A p and four directions, and the restriction's offsets by elements and by rows.
-static double least_bytes(const solve_request *request, const hx_mesh_info *mesh) {
-  const double vectors = 8.0 * request->components * (double)entry_size(request->precision);
-  return (double)mesh->elements *
-         (vectors * pow(request->degree, mesh->dimension) + 8 * pow(request->degree + 1, mesh->dimension));
-}
-
 domain open_domain(const solve_request *request) {
   domain d = {.request = request, .context = open_context()};
   show_progress("reading the mesh");
-  d.mesh = open_mesh(d.context, request->mesh);
-  relay_warnings(d.context);
+  const double vectors = 8; // b, x, r, A p and four directions
+  d.mesh = open_mesh(d.context, &request->mesh, request->degree,
+                     vectors * request->components * (double)entry_size(request->precision));
   require(d.context, hx_mesh_get_info(d.mesh, &d.info));
-  require_memory(d.context, least_bytes(request, &d.info));
   if (request->output) check_output(request->output, d.info.dimension);
   if (request->manufactured && d.info.periodic)
-    refuse("%s is periodic, and the solution of --manufactured is not", request->mesh);
+    refuse("%s is periodic, and the solution of --manufactured is not", request->mesh.name);
 
   show_progress("setting up %" PRId64 " elements", d.info.elements);
   const hx_space_options space = {.degree = request->degree, .quadrature = request->quadrature};
@@ -87,7 +80,7 @@ void close_domain(domain *d) {
 
 void put_domain(record *out, const domain *d, hx_preconditioner preconditioner, int64_t components) {
   put_text(out, "backend", hx_context_backend(d->context));
-  put_text(out, "mesh", d->request->mesh);
+  put_text(out, "mesh", d->request->mesh.name);
   put_integer(out, "degree", d->request->degree);
   put_text(out, "precision", precision_name(d->request->precision));
   put_text(out, "precond", preconditioner_names[preconditioner]);

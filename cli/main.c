@@ -10,7 +10,8 @@ static const struct {
   int (*run)(int argc, char **argv);
   const char *summary;
 } commands[] = {
-    {"info", info_command, "list the back ends present, and say why each other one is not"},
+    {"info", info_command,
+     "list the back ends present and say why each other one is not, or describe a mesh"},
     {"check", check_command, "compare every back end present with ref, bit for bit"},
     {"solve", solve_command, "solve a form of your own, or -div(k grad u) + m u = f, on a mesh"},
     {"bench", bench_command, "time a kernel against a copy of memory"},

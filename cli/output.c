@@ -156,6 +156,38 @@ void put_tensors(record *out, const char *key, const tensor *tensors, int count)
   if (out->json) putchar('}');
 }
 
+void put_reals(record *out, const char *key, const double *values, int count) {
+  put_key(out, key);
+  write_tensor(out, &(tensor){{.rank = 1, .length = count}, (double *)values});
+}
+
+static void write_json_group(const hx_mesh_group *group) {
+  fputs("{\"name\": ", stdout);
+  if (group->name) write_json_string(group->name);
+  else fputs("null", stdout);
+  if (group->number >= 0) printf(", \"number\": %" PRId64, group->number);
+  else fputs(", \"number\": null", stdout);
+  printf(", \"dimension\": %d, \"size\": %" PRId64 "}", group->dimension, group->size);
+}
+
+void put_groups(record *out, const char *key, const hx_mesh_group *groups, int64_t count) {
+  put_key(out, key);
+  fputs(out->json ? "[" : count ? "dimension        size  number  name" : "none", stdout);
+  for (const hx_mesh_group *group = groups; group < groups + count; group++) {
+    if (out->json) {
+      if (group > groups) fputs(", ", stdout);
+      write_json_group(group);
+      continue;
+    }
+    char number[24] = "-";
+    if (group->number >= 0) snprintf(number, sizeof number, "%" PRId64, group->number);
+    put_key(out, "");
+    printf("%9d  %10" PRId64 "  %6s  %s", group->dimension, group->size, number,
+           group->name ? group->name : "-");
+  }
+  if (out->json) putchar(']');
+}
+
 void put_truth(record *out, const char *key, bool value) {
   put_key(out, key);
   fputs(value ? "true" : "false", stdout);

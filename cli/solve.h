@@ -2,7 +2,7 @@
 #ifndef HEXACT_CLI_SOLVE_H
 #define HEXACT_CLI_SOLVE_H
 
-#include "cli.h"
+#include "mesh.h"
 
 // What an option gives: a number, or else an expression in x, y and z.
 typedef struct {
@@ -11,7 +11,8 @@ typedef struct {
 } coefficient;
 
 typedef struct {
-  const char *mesh, *output, *form; // the last two may be NULL
+  mesh_request mesh;
+  const char *output, *form; // may be NULL
   int degree, components;
   hx_quadrature quadrature;
   hx_precision precision;
@@ -28,7 +29,6 @@ extern const char *const preconditioner_names[];
 solve_request parse_solve_request(int argc, char **argv);
 coefficient parse_coefficient(const char *option, const char *text, double least, hx_precision precision);
 void require_range(const char *what, double value, hx_precision precision);
-hx_mesh *open_mesh(hx_context *context, const char *name);
 
 // domain.c: the space that a solve stands on.
 

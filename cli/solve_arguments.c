@@ -1,4 +1,4 @@
-// The command line of hexact solve, and the mesh that it names.
+// The command line of hexact solve.
 #include "solve.h"
 
 #include <float.h>
@@ -8,12 +8,8 @@
 
 static const char help[] =
     "Usage: hexact solve MESH [OPTIONS]\n\n"
-    "Solves a form of your own by Newton's method, or -div(k grad u) + m u = f by conjugate gradients.\n\n"
-    "MESH is one of\n"
-    "  FILE                      a Gmsh file; triangles, tetrahedra and prisms are split\n"
-    "  box:NX[xNY[xNZ]]          the unit line, square or cube\n"
-    "  kershaw:N:EPS             Kershaw's sheared cube of N^3 elements, 0 < EPS <= 1\n"
-    "The sides of the last two are the groups xmin, xmax, ymin, ymax, zmin and zmax, or 1 to 6.\n\n"
+    "Solves a form of your own by Newton's method, or -div(k grad u) + m u = f by conjugate "
+    "gradients.\n\n" MESH_HELP "\n"
     "  --degree P                1 to 15 (default 3)\n"
     "  --quadrature RULE         gauss, with P + 2 points (default), or lobatto, with P + 1\n"
     "  --precision f64|f32       (default f64)\n"
@@ -60,6 +56,7 @@ static const struct option options[] = {
     {"rtol", required_argument, NULL, 'r'},
     {"max-iter", required_argument, NULL, 'i'},
     {"output", required_argument, NULL, 'o'},
+    MESH_OPTIONS,
     {"json", no_argument, NULL, 'j'},
     {"help", no_argument, NULL, 'h'},
     {0},
@@ -116,7 +113,7 @@ const char *const preconditioner_names[] = {[HX_PRECONDITIONER_NONE] = "none",
 
 solve_request parse_solve_request(int argc, char **argv) {
   static const char *const rules[] = {[HX_GAUSS] = "gauss", [HX_LOBATTO] = "lobatto", NULL};
-  solve_request request = {.degree = 3,
+  solve_request request = {.degree = DEFAULT_DEGREE,
                            .components = 1,
                            .rtol = (double)NAN, // stands for "not given", since no parser returns it
                            .conditions.items = (char **)allocate(argc, sizeof(char *)),
@@ -141,49 +138,13 @@ solve_request parse_solve_request(int argc, char **argv) {
     case 'r': request.rtol = parse_real("--rtol", optarg, 0); break;
     case 'i': request.max_iterations = parse_integer("--max-iter", optarg, 1, INT32_MAX); break;
     case 'o': request.output = optarg; break;
-    default: request.json = true;
+    case 'j': request.json = true; break;
+    default: parse_mesh_option(option, &request.mesh);
     }
   }
-  request.mesh = only_operand(argc, argv, "a MESH");
+  request.mesh.name = only_operand(argc, argv, "a MESH");
   if (isnan(request.rtol)) request.rtol = request.precision == HX_F32 ? 1e-5 : 1e-8;
   if (request.form) refuse_equation(&request, built_in);
   else parse_equation(&request, built_in);
   return request;
-}
-
-static hx_status make_box(hx_context *context, text_list fields, hx_mesh **mesh) {
-  if (fields.count > 3) refuse("a box is box:NX[xNY[xNZ]], with at most 3 counts, not %d", fields.count);
-  hx_box_options box = {0};
-  for (int d = 0; d < fields.count; d++)
-    box.cells[d] = parse_integer("each count in box:NX[xNY[xNZ]]", fields.items[d], 1, INT32_MAX);
-  return hx_mesh_box(context, &box, mesh);
-}
-
-static hx_status make_kershaw(hx_context *context, text_list fields, hx_mesh **mesh) {
-  if (fields.count != 2) refuse("a Kershaw mesh is kershaw:N:EPS, such as kershaw:6:0.3");
-  const int64_t cells = parse_integer("N in kershaw:N:EPS", fields.items[0], 1, INT32_MAX);
-  return hx_mesh_kershaw(context, cells, parse_real("EPS in kershaw:N:EPS", fields.items[1], -DBL_MAX), mesh);
-}
-
-hx_mesh *open_mesh(hx_context *context, const char *name) {
-  static const struct {
-    const char *prefix;
-    char separator;
-    hx_status (*make)(hx_context *context, text_list fields, hx_mesh **mesh);
-  } generators[] = {{"box:", 'x', make_box}, {"kershaw:", ':', make_kershaw}};
-
-  hx_mesh *mesh = NULL;
-  for (size_t i = 0; i < sizeof generators / sizeof *generators; i++) {
-    const size_t skip = strlen(generators[i].prefix);
-    if (strncmp(name, generators[i].prefix, skip) != 0) continue;
-    const size_t size = strlen(name + skip) + 1;
-    char *text = memcpy(allocate(1, size), name + skip, size);
-    const text_list fields = split(text, generators[i].separator);
-    require(context, generators[i].make(context, fields, &mesh));
-    free((void *)fields.items);
-    free(text);
-    return mesh;
-  }
-  require(context, hx_mesh_read(context, name, &mesh));
-  return mesh;
 }

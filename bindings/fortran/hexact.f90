@@ -216,6 +216,15 @@ module hexact
     logical(c_bool) :: periodic = .false.
     real(c_double) :: lower(3) = 0
     real(c_double) :: upper(3) = 0
+    integer(c_int64_t) :: pieces = 0
+    integer(c_int64_t) :: groups = 0
+  end type
+
+  type, bind(c) :: hx_mesh_group
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_int64_t) :: number = 0
+    integer(c_int64_t) :: size = 0
+    integer(c_int) :: dimension = 0
   end type
 
   type, bind(c) :: hx_space_options
@@ -578,6 +587,13 @@ module hexact
       real(c_double), value :: epsilon
       type(c_ptr), intent(inout) :: mesh
       integer(c_int) :: hx_mesh_kershaw
+    end function
+    function hx_mesh_refine(mesh, levels, refined) bind(c)
+      import
+      type(c_ptr), value :: mesh
+      integer(c_int), value :: levels
+      type(c_ptr), intent(inout) :: refined
+      integer(c_int) :: hx_mesh_refine
     end function
     function hx_operator_set_diffusion(op, diffusion, at_points) bind(c)
       import
@@ -1487,6 +1503,26 @@ contains
     hx_mesh_box = in_c(context, options, c_sizeof(options), mesh)
   end function
 
+  function hx_mesh_map(mesh, expression, order, mapped)
+    type(c_ptr), value :: mesh
+    character(*), intent(in), optional :: expression
+    integer(c_int), value :: order
+    type(c_ptr), intent(inout) :: mapped
+    integer(c_int) :: hx_mesh_map
+    character(kind=c_char), allocatable, target :: expression_c(:)
+    interface
+      function in_c(mesh, expression, order, mapped) bind(c, name="hx_mesh_map")
+        import
+        type(c_ptr), value :: mesh
+        type(c_ptr), value :: expression
+        integer(c_int), value :: order
+        type(c_ptr), intent(inout) :: mapped
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_mesh_map = in_c(mesh, to_c(expression, expression_c), order, mapped)
+  end function
+
   function hx_mesh_get_info(mesh, info)
     type(c_ptr), value :: mesh
     type(hx_mesh_info), intent(inout) :: info
@@ -1501,6 +1537,24 @@ contains
       end function
     end interface
     hx_mesh_get_info = in_c(mesh, info, c_sizeof(info))
+  end function
+
+  function hx_mesh_get_group(mesh, index, group)
+    type(c_ptr), value :: mesh
+    integer(c_int64_t), value :: index
+    type(hx_mesh_group), intent(inout) :: group
+    integer(c_int) :: hx_mesh_get_group
+    interface
+      function in_c(mesh, index, group, size) bind(c, name="hx_mesh_get_group_sized")
+        import
+        type(c_ptr), value :: mesh
+        integer(c_int64_t), value :: index
+        type(hx_mesh_group), intent(inout) :: group
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_mesh_get_group = in_c(mesh, index, group, c_sizeof(group))
   end function
 
   function hx_space_create(mesh, options, space)

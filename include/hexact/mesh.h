@@ -75,17 +75,44 @@ static inline hx_status hx_mesh_box(hx_context *context, const hx_box_options *o
 // Kershaw's sheared cube of cells^3 elements, with a box's groups. 0 < epsilon <= 1, and 1 is the box.
 HX_API hx_status hx_mesh_kershaw(hx_context *context, int64_t cells, double epsilon, hx_mesh **mesh);
 
+// Makes a mesh in which each element is halved along every axis, `levels` times over. The geometry, its
+// order, the groups and the periodic links stay. Each level makes element e into 2^dimension e + c, where bit
+// a of c is the child's end of axis a, and leaves those on e's rank.
+HX_API hx_status hx_mesh_refine(hx_mesh *mesh, int levels, hx_mesh **refined);
+
+// Makes a mesh whose geometry interpolates, at Lobatto nodes of this order, a map of the mesh's. The order is
+// 1 to 15, or 0 for the mesh's own. The expression gives the new position in the language of forms, as in
+// "[x, tanh(2 * y)]". Elements, groups and periodic links stay. A map that tangles the mesh is refused, and
+// one that mirrors all of it turns the elements round. Refine first, and the geometry converges to the map.
+HX_API hx_status hx_mesh_map(hx_mesh *mesh, const char *expression, int order, hx_mesh **mapped);
+
 typedef struct {
   int64_t elements; // of all ranks
   int dimension;
   int order;                 // of the geometry
   bool periodic;             // whether any nodes are linked
   double lower[3], upper[3]; // the box that bounds the mesh's own nodes
+  int64_t pieces;            // that share no node with each other
+  int64_t groups;
 } hx_mesh_info;
 
 HX_API hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t size);
 static inline hx_status hx_mesh_get_info(const hx_mesh *mesh, hx_mesh_info *info) {
   return hx_mesh_get_info_sized(mesh, info, sizeof *info);
+}
+
+typedef struct {
+  const char *name; // or NULL; valid while the mesh lives
+  int64_t number;   // or -1
+  int64_t size;     // how many elements, faces, edges or vertices it holds, on all ranks
+  int dimension;
+} hx_mesh_group;
+
+// One of the groups, from index 0 on.
+HX_API hx_status hx_mesh_get_group_sized(const hx_mesh *mesh, int64_t index, hx_mesh_group *group,
+                                         size_t size);
+static inline hx_status hx_mesh_get_group(const hx_mesh *mesh, int64_t index, hx_mesh_group *group) {
+  return hx_mesh_get_group_sized(mesh, index, group, sizeof *group);
 }
 
 typedef struct {

@@ -3,7 +3,7 @@
 //
 // Collective, so that a failure on one rank is returned on all, with its cause:
 //     the constructors of meshes, spaces, restrictions, operators and CSR matrices; hx_space_mark,
-//     hx_space_add_group,
+//     hx_mesh_get_group, hx_space_add_group,
 //     hx_space_geometry, hx_space_write_vtu, hx_operator_prepare, hx_operator_diagonal, hx_csr_values,
 //     hx_restriction_digest, hx_restriction_dot, hx_step_dot, hx_step_residual, hx_cg_prepare_multigrid,
 //     hx_cg_solve, hx_solver_solve, hx_form_solve and hx_space_write_fields

@@ -221,7 +221,7 @@ static void make_box(hx_context *context, const hx_box_options *options, box_map
   box->map = map;
   box->parameter = parameter;
   hx_mesh *mesh = &box->mesh;
-  mesh->info = (hx_mesh_info){.elements = 1, .dimension = dimension, .order = options->order};
+  mesh->info = (hx_mesh_info){.elements = 1, .dimension = dimension, .order = options->order, .pieces = 1};
   mesh->spacing = HX_SPACING_LOBATTO;
   mesh->write_vertices = write_vertices;
   mesh->write_coordinates = write_coordinates;

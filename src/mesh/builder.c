@@ -51,7 +51,7 @@ bool hx_build_begin(hx_mesh_builder *b, hx_context *context, hx_mesh_info info, 
   mesh->tags = hx_allocate(report, info.elements, sizeof *mesh->tags);
   b->vertices = stored->vertices = hx_allocate(report, info.elements << d, sizeof *b->vertices);
   b->coordinates = stored->coordinates = hx_allocate(report, d * plane_of(&info), sizeof *b->coordinates);
-  mesh->geometry = (hx_geometry){d, info.order, info.elements, b->coordinates};
+  mesh->geometry = (hx_geometry){d, info.order, info.elements, .coordinates = b->coordinates};
   return mesh->tags && b->vertices && b->coordinates;
 }
 
@@ -80,28 +80,30 @@ static bool refuse_tangle(const hx_mesh_builder *b, int64_t e) {
       b->mesh->tags[e], b->source->is_gmsh && b->mesh->info.order > 1 ? ", or use gmsh -optimize_ho" : "");
 }
 
-static bool orient_elements(hx_mesh_builder *b) {
+void hx_build_mirror(hx_mesh_builder *b, int64_t element) {
   const hx_mesh_info *info = &b->mesh->info;
-  const int d = info->dimension, nodes = hx_power(info->order + 1, d);
-  const int64_t plane = plane_of(info);
-  hx_shape_sampler sampler;
-  b->turned = hx_allocate(b->source->report, info->elements, sizeof *b->turned);
-  bool good =
-      hx_shape_sampler_init(b->source->report, d, info->order, b->mesh->spacing, &sampler) && b->turned;
-  for (int64_t e = 0; good && e < info->elements; e++) {
-    double *x = b->coordinates + e * nodes;
-    const int sign = hx_shape_sign(&sampler, x, plane);
-    if (!sign) good = refuse_tangle(b, e);
-    if (sign >= 0) continue;
-    b->turned[e] = true;
-    for (int a = 0; a < d; a++) hx_shape_mirror(d, info->order, x + a * plane);
-    for (int32_t *pair = b->vertices + (e << d); pair < b->vertices + ((e + 1) << d); pair += 2) {
-      const int32_t kept = pair[0];
-      pair[0] = pair[1];
-      pair[1] = kept;
-    }
+  const int d = info->dimension;
+  b->turned[element] = true;
+  for (int a = 0; a < d; a++)
+    hx_shape_mirror(d, info->order,
+                    b->coordinates + (a * info->elements + element) * hx_power(info->order + 1, d));
+  for (int32_t *pair = b->vertices + (element << d); pair < b->vertices + ((element + 1) << d); pair += 2) {
+    const int32_t kept = pair[0];
+    pair[0] = pair[1];
+    pair[1] = kept;
   }
-  hx_free(sampler.scratch);
+}
+
+static bool orient_elements(hx_mesh_builder *b) {
+  const hx_mesh *mesh = b->mesh;
+  int8_t *signs = hx_shape_signs(mesh->object.context, &mesh->geometry, mesh->spacing);
+  b->turned = hx_allocate(b->source->report, mesh->info.elements, sizeof *b->turned);
+  bool good = signs && b->turned;
+  for (int64_t e = 0; good && e < mesh->info.elements; e++) {
+    if (signs[e] == 0) good = refuse_tangle(b, e);
+    if (signs[e] < 0) hx_build_mirror(b, e);
+  }
+  hx_free(signs);
   return good;
 }
 
@@ -188,8 +190,37 @@ void hx_build_seam(hx_mesh_builder *b, hx_patch one, hx_patch other) {
 
 void hx_build_group(hx_mesh_builder *b, hx_listed_run run) { HX_APPEND(b->source->report, b->runs, run); }
 
+// Whether two vertices were in different sets, in a forest whose parents count from 1.
+static bool unite(int32_t *parents, int32_t one, int32_t other) {
+  int32_t roots[2] = {one, other};
+  for (int32_t *v = roots; v < roots + 2; v++)
+    for (; parents[*v]; *v = parents[*v] - 1)
+      if (parents[parents[*v] - 1]) parents[*v] = parents[parents[*v] - 1];
+  if (roots[0] == roots[1]) return false;
+  parents[roots[roots[0] < roots[1]]] = roots[roots[0] > roots[1]] + 1;
+  return true;
+}
+
+static void count_pieces(const hx_mesh_builder *b) {
+  hx_mesh *mesh = b->mesh;
+  const int d = mesh->info.dimension;
+  int32_t *parents = hx_allocate(b->source->report, mesh->vertex_count, sizeof *parents);
+  if (!parents) return;
+  for (int32_t v = 0; v < mesh->vertex_count; v++)
+    mesh->info.pieces += hx_elements_around(&b->incidence, v) > 0;
+  for (int64_t i = 0; i < mesh->info.elements << d; i++)
+    mesh->info.pieces -= unite(parents, b->vertices[i >> d << d], b->vertices[i]);
+  for (int64_t s = 0; s < b->seams.count; s++) {
+    const hx_patch *side = b->seams.at[s].side;
+    mesh->info.pieces -= unite(parents, b->vertices[((int64_t)side[0].element << d) + side[0].origin],
+                               b->vertices[((int64_t)side[1].element << d) + side[1].origin]);
+  }
+  hx_free(parents);
+}
+
 bool hx_build_boundary(hx_mesh_builder *b) {
   hx_mesh *mesh = b->mesh;
+  count_pieces(b);
   const int facets = 2 * mesh->info.dimension;
   HX_LIST(hx_patch) boundary = {0};
   for (int64_t f = 0; f < mesh->info.elements * facets; f++)

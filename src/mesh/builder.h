@@ -18,7 +18,7 @@
 
 typedef struct {
   int dimension;
-  int64_t number;
+  int64_t number;   // or HX_NO_NUMBER
   const char *name; // or NULL; borrowed until hx_build_end
   hx_range patches; // of the builder's; runs may share them
 } hx_listed_run;
@@ -55,6 +55,9 @@ bool hx_build_join(hx_mesh_builder *b);
 // The refusal of an element that has several hubs. Returns false.
 bool hx_refuse_hubs(const hx_source *source, int64_t place, int64_t tag, int hubs);
 
+// Reverses an element's first axis, and marks it as turned.
+void hx_build_mirror(hx_mesh_builder *b, int64_t element);
+
 // A patch of an element as it was filled in, in the element as it now is.
 static inline hx_patch hx_build_turn(const hx_mesh_builder *b, hx_patch patch) {
   patch.origin ^= b->turned[patch.element];
@@ -71,7 +74,7 @@ void hx_build_seam(hx_mesh_builder *b, hx_patch one, hx_patch other);
 // Adds a run of a group. The runs of one group must be consecutive, and have one name.
 void hx_build_group(hx_mesh_builder *b, hx_listed_run run);
 
-// Lists the facets that are still open, after the last seam.
+// Lists the facets that are still open, and counts the pieces, after the last seam.
 bool hx_build_boundary(hx_mesh_builder *b);
 
 // Warns of faces of the boundary that lie against each other. The geometry's nodes must be evenly spaced.

@@ -3,9 +3,13 @@
 
 #include "host/memory.h"
 
+#include <inttypes.h>
+
 void hx_mesh_destroy(void *object) {
   hx_mesh *mesh = object;
   hx_free(mesh->tags);
+  hx_free(mesh->numbers);
+  hx_release(mesh->lineage.box);
   hx_free(mesh->boundary);
   hx_free(mesh->seams);
   hx_free(mesh->groups);
@@ -21,7 +25,42 @@ hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t
   if (hx_begin(&call, mesh, __func__) && HX_GIVEN(call.report, info)) {
     hx_mesh_info whole = mesh->info;
     if (call.context->transport) whole.elements = mesh->share.all_elements;
+    for (int64_t g = 0; g < mesh->group_count; g++)
+      whole.groups += g == 0 || !hx_run_continues(&mesh->groups[g]);
     hx_write_results(info, size, &whole, sizeof whole);
+  }
+  return hx_end(&call);
+}
+
+// The first run of a group, or NULL.
+static const hx_group_run *find_group(hx_mesh *mesh, int64_t index) {
+  int64_t group = index < mesh->last_group ? 0 : mesh->last_group, run = group ? mesh->last_run : 0;
+  while (group < index && ++run < mesh->group_count) group += !hx_run_continues(&mesh->groups[run]);
+  if (index < 0 || run >= mesh->group_count) return NULL;
+  mesh->last_group = group;
+  mesh->last_run = run;
+  return &mesh->groups[run];
+}
+
+static int64_t count_held(const hx_mesh *mesh, const hx_group_run *first) {
+  int64_t count = 0;
+  for (const hx_group_run *run = first;
+       run == first || (run < mesh->groups + mesh->group_count && hx_run_continues(run)); run++)
+    for (int64_t p = 0; p < run->count; p++) count += hx_mesh_holds(mesh, run->patches[p].element);
+  return count;
+}
+
+hx_status hx_mesh_get_group_sized(const hx_mesh *mesh, int64_t index, hx_mesh_group *group, size_t size) {
+  hx_call call;
+  if (hx_begin_together(&call, mesh, __func__) && HX_GIVEN(call.report, group)) {
+    const hx_group_run *run = find_group((hx_mesh *)mesh, index);
+    if (HX_REQUIRE(call.report, run, "the mesh has no group at index %" PRId64, index)) {
+      const hx_mesh_group found = {.name = run->name,
+                                   .number = run->number,
+                                   .size = (int64_t)hx_count_together(&call, (uint64_t)count_held(mesh, run)),
+                                   .dimension = run->dimension};
+      if (hx_ok(call.report)) hx_write_results(group, size, &found, sizeof found);
+    }
   }
   return hx_end(&call);
 }

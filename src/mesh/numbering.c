@@ -202,12 +202,18 @@ static void number_interiors(const void *job, hx_part part) {
     next = give_numbers(&inside, next, n->offsets + e * n->nodes);
 }
 
-int32_t *hx_mesh_number(const hx_mesh *mesh, int degree) {
+static int32_t *number(const hx_mesh *mesh, int degree, bool closes_seams) {
   const int dimension = mesh->info.dimension;
   numbering n = {mesh, mesh->object.context, dimension, degree, .nodes = hx_power(degree + 1, dimension)};
   n.offsets = hx_allocate(&n.context->report, mesh->info.elements * n.nodes, sizeof *n.offsets);
-  if (n.offsets && number_surfaces(&n) && mesh->seam_count) close_seams(&n);
+  if (n.offsets && number_surfaces(&n) && closes_seams) close_seams(&n);
   if (hx_host_run(n.context, each_element(&n), number_interiors, &n)) return n.offsets;
   hx_free(n.offsets);
   return NULL;
 }
+
+int32_t *hx_mesh_number(const hx_mesh *mesh, int degree) {
+  return number(mesh, degree, mesh->seam_count > 0);
+}
+
+int32_t *hx_mesh_number_open(const hx_mesh *mesh, int degree) { return number(mesh, degree, false); }

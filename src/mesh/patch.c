@@ -31,7 +31,7 @@ hx_xyz hx_patch_middle(const hx_geometry *geometry, hx_patch patch) {
 // The tolerance goes by the shortest edge, so that faces that are the same have edges that are.
 bool hx_patch_is_same(const hx_geometry *geometry, hx_patch one, hx_patch other) {
   const int dimension = hx_patch_dimension(one);
-  if (geometry->order <= 1 || dimension == 0) return true;
+  if (hx_vertices_suffice(geometry) || dimension == 0) return true;
   const hx_walk a = hx_patch_walk(one, geometry->dimension, geometry->order, true),
                 b = hx_patch_walk(other, geometry->dimension, geometry->order, true);
   double gap = 0;

@@ -19,12 +19,17 @@ static inline int hx_patch_corner(hx_patch patch, int corner) {
          (corner & 4 ? patch.axis[2] : 0);
 }
 
-// The nodes of the elements' geometry, evenly spaced in each.
+// The nodes of the elements' geometry.
 typedef struct {
   int dimension, order;
   int64_t elements;
   const double *coordinates; // [dimension][element][node], borrowed
+  bool vertices_suffice;     // whether edges or faces with the same vertices are known to be the same
 } hx_geometry;
+
+static inline bool hx_vertices_suffice(const hx_geometry *geometry) {
+  return geometry->order <= 1 || geometry->vertices_suffice;
+}
 
 // The position of the node at a place in [element][node].
 static inline hx_xyz hx_geometry_node(const hx_geometry *geometry, int64_t place) {

@@ -1,6 +1,8 @@
 #include "mesh/shape.h"
 
 #include "core/element/tables.h"
+#include "core/runtime/context.h"
+#include "core/runtime/threads.h"
 
 #include <math.h>
 
@@ -41,47 +43,57 @@ void hx_shape_mirror(int dimension, int order, double *x) {
     }
 }
 
+void hx_shape_nodes(hx_spacing spacing, int count, double *nodes) {
+  if (spacing == HX_SPACING_UNIFORM) hx_uniform(count, nodes);
+  else hx_lobatto(count, nodes, NULL);
+}
+
+// ---- The sign of the determinant
+
+typedef struct {
+  const hx_geometry *geometry;
+  int nodes, points; // per direction
+  double value[2 * HX_MAX_NODES * HX_MAX_NODES], slope[2 * HX_MAX_NODES * HX_MAX_NODES];
+  int8_t *signs;
+} sampler;
+
 // The scratch is [array][point]: the Jacobian's nine entries, the nodes, and two stages of a contraction.
 enum { NODES = 9, STAGES = 10, ARRAYS = 12 };
 
-bool hx_shape_sampler_init(hx_report *report, int dimension, int order, hx_spacing spacing,
-                           hx_shape_sampler *sampler) {
-  *sampler = (hx_shape_sampler){.dimension = dimension, .nodes = order + 1, .points = 2 * order + 1};
-  double nodes[HX_MAX_NODES], points[2 * HX_MAX_NODES];
-  if (spacing == HX_SPACING_UNIFORM) hx_uniform(sampler->nodes, nodes);
-  else hx_lobatto(sampler->nodes, nodes, NULL);
-  hx_lobatto(sampler->points, points, NULL);
-  hx_lagrange(sampler->nodes, nodes, sampler->points, points, sampler->value, sampler->slope);
-  const int64_t count = hx_power(sampler->points, dimension);
-  sampler->scratch = hx_allocate(report, ARRAYS * count, sizeof(double));
-  if (!sampler->scratch) return false;
-  for (int a = dimension; a < 3; a++) // lower dimensions are padded with the identity
-    for (int q = 0; q < count; q++) sampler->scratch[(3 * a + a) * count + q] = 1;
-  return true;
-}
-
-// out[q][rest] = sum_l table[q][l] in[rest][l]. After one for each axis, the axes are in order again.
-static void contract(const hx_shape_sampler *s, const double *table, int rest, const double *in,
+// out[outer][q][inner] = sum_l table[q][l] in[outer][l][inner]. Four sums at a time keep the processor busy.
+static void contract(const sampler *s, const double *table, int outer, int inner, const double *in,
                      double *out) {
-  for (int q = 0; q < s->points; q++)
-    for (int r = 0; r < rest; r++) {
-      double sum = 0;
-      for (int l = 0; l < s->nodes; l++) sum += table[q * s->nodes + l] * in[r * s->nodes + l];
-      *out++ = sum;
+  enum { AT_ONCE = 4 };
+  for (int o = 0; o < outer; o++, in += s->nodes * inner)
+    for (const double *row = table; row < table + s->points * s->nodes; row += s->nodes) {
+      int i = 0;
+      for (; i + AT_ONCE <= inner; i += AT_ONCE) {
+        double sums[AT_ONCE] = {0};
+        for (int l = 0; l < s->nodes; l++)
+#pragma GCC unroll 4
+          for (int k = 0; k < AT_ONCE; k++) sums[k] += row[l] * in[l * inner + i + k];
+        for (int k = 0; k < AT_ONCE; k++) *out++ = sums[k];
+      }
+      for (; i < inner; i++) {
+        double sum = 0;
+        for (int l = 0; l < s->nodes; l++) sum += row[l] * in[l * inner + i];
+        *out++ = sum;
+      }
     }
 }
 
-static void sample_jacobian(const hx_shape_sampler *s, const double *x, int64_t stride) {
-  const int d = s->dimension;
+static void sample_jacobian(const sampler *s, int64_t element, double *scratch) {
+  const int d = s->geometry->dimension, size = hx_power(s->nodes, d);
   const int64_t count = hx_power(s->points, d);
-  double *nodes = s->scratch + NODES * count;
-  for (int i = 0; i < d; i++, x += stride) {
-    for (int l = 0; l < hx_power(s->nodes, d); l++) nodes[l] = x[l] - x[0];
+  double *nodes = scratch + NODES * count;
+  for (int i = 0; i < d; i++) {
+    const double *x = s->geometry->coordinates + (i * s->geometry->elements + element) * size;
+    for (int l = 0; l < size; l++) nodes[l] = x[l] - x[0];
     for (int r = 0; r < d; r++) {
       const double *in = nodes;
       for (int a = 0; a < d; a++) {
-        double *out = s->scratch + (a == d - 1 ? 3 * i + r : STAGES + a) * count;
-        contract(s, a == r ? s->slope : s->value, hx_power(s->points, a) * hx_power(s->nodes, d - 1 - a), in,
+        double *out = scratch + (a == d - 1 ? 3 * i + r : STAGES + a) * count;
+        contract(s, a == r ? s->slope : s->value, hx_power(s->nodes, d - 1 - a), hx_power(s->points, a), in,
                  out);
         in = out;
       }
@@ -94,23 +106,47 @@ static bool is_inside(int dimension, int points, int q) {
   return hx_surface_slot(dimension, points, index) < 0;
 }
 
-int hx_shape_sign(const hx_shape_sampler *s, const double *x, int64_t stride) {
-  sample_jacobian(s, x, stride);
-  const int count = hx_power(s->points, s->dimension);
-  double *det = s->scratch + (int64_t)STAGES * count;
+static int8_t sign_of(const sampler *s, int64_t element, double *scratch) {
+  sample_jacobian(s, element, scratch);
+  const int d = s->geometry->dimension, count = hx_power(s->points, d);
+  double *det = scratch + (int64_t)STAGES * count;
   for (int q = 0; q < count; q++) {
-    double j[9];
-    for (int k = 0; k < 9; k++) j[k] = s->scratch[k * count + q];
-    det[q] = j[0] * (j[4] * j[8] - j[5] * j[7]) - j[1] * (j[3] * j[8] - j[5] * j[6]) +
-             j[2] * (j[3] * j[7] - j[4] * j[6]);
+    const double *x = scratch + q, *y = x + 3 * count, *z = y + 3 * count;
+    const int r = 0, t = count, u = 2 * count;
+    det[q] = x[r] * (y[t] * z[u] - y[u] * z[t]) - x[t] * (y[r] * z[u] - y[u] * z[r]) +
+             x[u] * (y[r] * z[t] - y[t] * z[r]);
   }
   const double middle = det[count / 2];
   if (!isnormal(middle)) return 0;
   const double rounding = 1e-8; // what the digits of a file may leave of a zero
   for (int q = 0; q < count; q++) {
     const double ratio = det[q] / middle;
-    if (!isfinite(ratio) || ratio < -rounding || (ratio <= 0 && is_inside(s->dimension, s->points, q)))
-      return 0;
+    if (!isfinite(ratio) || ratio < -rounding || (ratio <= 0 && is_inside(d, s->points, q))) return 0;
   }
   return middle > 0 ? 1 : -1;
+}
+
+static void find_signs(const void *job, hx_part part) {
+  const sampler *s = job;
+  const int count = hx_power(s->points, s->geometry->dimension);
+  double *scratch = part.scratch;
+  for (int a = s->geometry->dimension; a < 3; a++) // lower dimensions are padded with the identity
+    for (int q = 0; q < count; q++) scratch[(3 * a + a) * count + q] = 1;
+  for (int64_t e = part.first; e < part.end; e++) s->signs[e] = sign_of(s, e, scratch);
+}
+
+int8_t *hx_shape_signs(hx_context *context, const hx_geometry *geometry, hx_spacing spacing) {
+  sampler s = {.geometry = geometry, .nodes = geometry->order + 1, .points = 2 * geometry->order + 1};
+  double nodes[HX_MAX_NODES], points[2 * HX_MAX_NODES];
+  hx_shape_nodes(spacing, s.nodes, nodes);
+  hx_lobatto(s.points, points, NULL);
+  hx_lagrange(s.nodes, nodes, s.points, points, s.value, s.slope);
+  s.signs = hx_allocate(&context->report, geometry->elements, sizeof *s.signs);
+  const int64_t count = hx_power(s.points, geometry->dimension);
+  const hx_loop loop = {
+      .items = geometry->elements, .weight = count, .scratch_bytes = ARRAYS * sizeof(double) * count};
+  if (s.signs) hx_host_run(context, loop, find_signs, &s);
+  if (hx_ok(&context->report)) return s.signs;
+  hx_free(s.signs);
+  return NULL;
 }

@@ -9,10 +9,19 @@
 
 // ---- Nodes
 
-static int64_t name_of(const hx_mesh *mesh, int degree, int64_t element, int l, int32_t number) {
-  const int P = degree + 1, index[3] = {l % P, l / P % P, l / P / P};
-  if (hx_surface_slot(mesh->info.dimension, P, index) < 0) return -1;
-  return mesh->name_node ? mesh->name_node(mesh, degree, element, index) : number;
+// Outside a box, a node is named after its first element and its place there.
+static void name_nodes(const hx_mesh *mesh, int degree, const int32_t *whole, const int32_t *kept,
+                       int64_t *names) {
+  const int P = degree + 1, size = hx_power(P, mesh->info.dimension);
+  for (int64_t e = mesh->info.elements - 1; e >= 0; e--)
+    for (int l = size - 1; l >= 0; l--) {
+      const int32_t node = kept[whole[e * size + l]] - 1;
+      const int index[3] = {l % P, l / P % P, l / P / P};
+      if (node < 0) continue;
+      names[node] = hx_surface_slot(mesh->info.dimension, P, index) < 0 ? -1
+                    : mesh->name_node ? mesh->name_node(mesh, degree, e, index)
+                                      : hx_mesh_global_element(mesh, e) * size + l;
+    }
 }
 
 // Keeps the nodes of the held elements, in their order.
@@ -29,13 +38,10 @@ static void select_nodes(hx_call *call, const hx_mesh *mesh, int degree, const i
     for (int l = 0; l < size; l++) kept[whole[share->elements[e] * size + l]] = 1;
   for (int64_t node = 0; node < span; node++)
     if (kept[node]) kept[node] = (int32_t)++n->nodes;
+  for (int64_t e = 0; e < share->count; e++)
+    for (int l = 0; l < size; l++) n->offsets[e * size + l] = kept[whole[share->elements[e] * size + l]] - 1;
   int64_t *names = hx_call_allocate(call, n->nodes, sizeof *names);
-  for (int64_t e = 0; names && e < share->count; e++)
-    for (int l = 0; l < size; l++) {
-      const int32_t number = whole[share->elements[e] * size + l];
-      n->offsets[e * size + l] = kept[number] - 1;
-      names[kept[number] - 1] = name_of(mesh, degree, share->elements[e], l, number);
-    }
+  if (names) name_nodes(mesh, degree, whole, kept, names);
   n->global_nodes = names;
   hx_free(kept);
 }
@@ -90,13 +96,13 @@ void hx_mesh_take_share(hx_call *call, hx_mesh *mesh, const int32_t *ranks) {
   for (int32_t place = 0; place < share->count; place++) {
     const int32_t e = share->elements[place];
     share->places[e] = place;
-    share->global_elements[place] = mesh->name_element ? mesh->name_element(mesh, e) : e;
+    share->global_elements[place] = hx_mesh_global_element(mesh, e);
   }
   share->all_elements = (int64_t)hx_count_together(call, (uint64_t)share->count);
 }
 
 // METIS balances poorly, and complains, with only a few elements to a rank.
-static void choose_ranks(hx_call *call, const hx_mesh *mesh, int32_t *ranks) {
+int32_t *hx_mesh_choose_ranks(hx_call *call, const hx_mesh *mesh) {
   enum { FEW = 8 };
   hx_transport *transport = call->context->transport;
   const int64_t elements = mesh->info.elements;
@@ -105,26 +111,17 @@ static void choose_ranks(hx_call *call, const hx_mesh *mesh, int32_t *ranks) {
   const bool metis = strcmp(method, "metis") == 0, random = strcmp(method, "random") == 0;
   if (!HX_REQUIRE(call->report, metis || random || strcmp(method, "contiguous") == 0,
                   "HEXACT_PARTITION is \"%s\", not metis, contiguous or random", method))
-    return;
+    return NULL;
+  int32_t *ranks = hx_call_allocate(call, elements, sizeof *ranks);
+  if (!ranks) return NULL;
   for (int64_t e = 0; e < elements; e++)
     ranks[e] = random ? (int32_t)(XXH3_64bits(&e, sizeof e) % (uint64_t)transport->size)
                       : (int32_t)(e * transport->size / elements);
-  if (!metis || transport->size == 1 || elements < FEW * (int64_t)transport->size) return;
+  if (!metis || transport->size == 1 || elements < FEW * (int64_t)transport->size) return ranks;
   int32_t *vertices = hx_call_allocate(call, elements << mesh->info.dimension, sizeof *vertices);
-  if (!vertices) return;
+  if (!vertices) return NULL;
   mesh->write_vertices(mesh, vertices);
   transport->partition(transport, mesh->info.dimension, (int32_t)elements, (int32_t)mesh->vertex_count,
                        vertices, ranks);
-}
-
-void hx_mesh_partition(hx_call *call, hx_mesh *mesh) {
-  hx_transport *transport = call->context->transport;
-  const int64_t elements = mesh->info.elements;
-  int32_t *ranks = hx_call_allocate(call, elements, sizeof *ranks);
-  if (ranks && transport->rank == 0) choose_ranks(call, mesh, ranks);
-  const bool alike = hx_count_together(call, (uint64_t)elements) == (uint64_t)elements * transport->size;
-  if (!alike) hx_fail(call->report, HX_ERROR_MESH, "the ranks have read meshes of different sizes");
-  if (!hx_agree(call)) return;
-  transport->broadcast(transport, 0, ranks, (int)elements, sizeof *ranks);
-  hx_mesh_take_share(call, mesh, ranks);
+  return ranks;
 }

@@ -1,5 +1,6 @@
 #include "mesh/source.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +12,12 @@ hx_source hx_source_named(hx_report *report, const char *name) {
   if (length > room) snprintf(source.name, sizeof source.name, "...%s", name + length - room);
   else snprintf(source.name, sizeof source.name, "%s", name);
   return source;
+}
+
+void hx_fail_to_read(const hx_source *source) {
+  char cause[128] = "";
+  strerror_r(errno, cause, sizeof cause);
+  hx_fail(source->report, HX_ERROR_FILE, "cannot read %s: %s", source->name, cause);
 }
 
 bool hx_refuse_mesh(const hx_source *source, int64_t place, const char *format, ...) {

@@ -4,6 +4,8 @@
 
 #include "core/runtime/report.h"
 
+#include <stdio.h>
+
 typedef struct {
   hx_report *report;
   char name[324];   // starts every message
@@ -14,6 +16,9 @@ typedef struct {
 
 // Keeps the end of a long name, so that the rest of a message fits.
 hx_source hx_source_named(hx_report *report, const char *name);
+
+// Fails with the cause that errno gives.
+void hx_fail_to_read(const hx_source *source);
 
 enum { HX_NOWHERE = -1 };
 

@@ -28,6 +28,7 @@ typedef struct {
     hx_basis_tables tables;
     hx_share share;
     hx_form_item item;
+    hx_mesh_group group;
   };
   void *made;
 } caller_memory;

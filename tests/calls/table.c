@@ -126,6 +126,10 @@ static outcome meshes_and_spaces(int *index) {
        made());
   CALL(hx_mesh_kershaw, only(here.context), OR(int64_t, 2, 0, -1, 100000, INT64_MAX),
        OR(double, 0.3, 0, 2, not_a_number), made());
+  CALL(hx_mesh_refine, only(mesh()), OR(int, 2, -1, 12, 31, INT32_MAX), made());
+  CALL(hx_mesh_map, only(mesh()), OR(const char *, "[-x, exp(y), z]", NULL, "", "x", "[x, y, w]"),
+       UP_TO(3, HX_MAX_NODES - 1), made());
+  CALL(hx_mesh_get_group, only(mesh()), OR(int64_t, 5, -1, 6), given(&m->group));
   CALL(hx_mesh_get_info, only(mesh()), given(&m->info));
   CALL(hx_space_create, only(mesh()),
        given(&(hx_space_options){UP_TO(3, HX_MAX_NODES - 1), UP_TO(0, HX_MAX_POINTS),

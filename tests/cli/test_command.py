@@ -32,7 +32,7 @@ class Usage(CommandTest):
         self.assert_refused([], "Usage")
         self.assert_refused(["slove"], "'slove'")
         self.assert_refused(["info", "--jason"], "--jason")
-        self.assert_refused(["info", "ref"], "'ref'")
+        self.assert_refused(["info", "ref"], "cannot read ref")
 
     def test_unknown_back_end(self):
         self.assert_refused(["solve", "box:2"], "abacus", HEXACT_BACKEND="abacus")

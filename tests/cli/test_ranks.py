@@ -61,6 +61,21 @@ class Ranks(RanksTest):
         self.assert_serial(["kershaw:6:0.3", "--degree", 2, "--dirichlet", "xmin=1"], (4, 7))
         self.assert_serial(["box:7x5", "--manufactured", "--components", 2, "--precision", "f32"], (3,))
 
+    def test_refined_and_moved_meshes(self):
+        self.assert_serial(["kershaw:2:0.3", "--refine", 1, "--map", "[z, y, exp(x)]", "--degree", 2], (3,))
+        sector = [
+            CASES / "sector.re2",
+            "--refine",
+            3,
+            "--map",
+            "[y, x]",
+            "--dirichlet",
+            "W=x * y",
+            "--degree",
+            2,
+        ]
+        self.assert_serial(sector, (2, 5), HEXACT_PARTITION="random")
+
     def test_ranks_that_hold_no_element(self):
         self.assert_serial(["box:2"], (7,))
         self.assert_serial(["box:1x1x1"], (2,))

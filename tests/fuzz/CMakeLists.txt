@@ -1,13 +1,15 @@
 # Without fuzzer-no-link among the sanitizers, the targets are only compiled.
-add_library(fuzz_gmsh_target OBJECT gmsh.c)
-target_link_libraries(fuzz_gmsh_target PUBLIC hexact)
+foreach(name gmsh nek) # they differ in their seeds
+  add_library(fuzz_${name}_target OBJECT mesh.c)
+  target_link_libraries(fuzz_${name}_target PUBLIC hexact)
+endforeach()
 add_library(fuzz_form_target OBJECT form.c)
 target_link_libraries(fuzz_form_target PUBLIC hexact_internal hexact_static)
 if(NOT HEXACT_SANITIZE MATCHES fuzzer-no-link)
   return()
 endif()
 add_custom_target(fuzzers)
-foreach(name gmsh form)
+foreach(name gmsh nek form)
   add_executable(fuzz_${name})
   target_link_libraries(fuzz_${name} PRIVATE fuzz_${name}_target)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

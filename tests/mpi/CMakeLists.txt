@@ -38,6 +38,11 @@ hexact_add_test_program(mpi_arrays arrays.c twins.c $<TARGET_OBJECTS:core_suppor
 target_link_libraries(test_mpi_arrays PRIVATE hexact::mpi)
 hexact_add_launch(arrays ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_arrays> cpu)
 
+hexact_add_test_program(mpi_derived_meshes meshes.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_derived_meshes PRIVATE hexact::mpi)
+target_compile_definitions(test_mpi_derived_meshes PRIVATE ELBOW="${PROJECT_SOURCE_DIR}/examples/meshes/elbow.msh")
+hexact_add_launch(derived_meshes ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_derived_meshes>)
+
 # With 5 ranks, one has no element.
 hexact_add_test_program(mpi_newton newton.c twins.c $<TARGET_OBJECTS:core_support>)
 target_link_libraries(test_mpi_newton PRIVATE hexact::mpi)
@@ -65,7 +70,8 @@ set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
 hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
 hexact_add_launch(starved_groups ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> groups)
 hexact_add_launch(starved_newton ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> newton)
-set_tests_properties(mpi_starvation mpi_starved_groups mpi_starved_newton PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
+hexact_add_launch(starved_mesh ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> mesh ${PROJECT_SOURCE_DIR}/tests/cli/cases/sector.re2)
+set_tests_properties(mpi_starvation mpi_starved_mesh mpi_starved_groups mpi_starved_newton PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
 set_tests_properties(mpi_7 mpi_starvation PROPERTIES LABELS long)
 
 hexact_add_test(mpi_wide_metis wide_metis.c ${PROJECT_SOURCE_DIR}/src/mpi/partition.c)

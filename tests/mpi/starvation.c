@@ -1,8 +1,8 @@
-// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton]
-// Each rank in turn fails each allocation of a solve and an assembly, of a form on groups, or of Newton's
-// method. Every rank then returns the cause from the same call, none waits for ever, nothing leaks, and the
-// context still gives the right bits. Multigrid is slow to repeat, so it is among those bits after one
-// failure in 16.
+// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton|mesh FILE]
+// Each rank in turn fails each allocation of a solve and an assembly, of a form on groups, of Newton's
+// method, or of reading, refining and moving a 2D mesh. Every rank then returns the cause from the same call,
+// none waits for ever, nothing leaks, and the context still gives the right bits. Multigrid is slow to
+// repeat, so it is among those bits after one failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
@@ -138,6 +138,24 @@ static outcome work_on_newton(hx_context *context, hx_preconditioner unused) {
   return done;
 }
 
+static const char *mesh_path;
+
+static outcome work_on_a_mesh(hx_context *context, hx_preconditioner unused) {
+  (void)unused;
+  static bool is_local;
+  heap.paused = &is_local;
+  outcome done = {0};
+  hx_mesh *meshes[3] = {NULL};
+  hx_mesh_group group = {0};
+  STEP(hx_mesh_read(context, mesh_path, &meshes[0]));
+  STEP(hx_mesh_refine(meshes[0], 1, &meshes[1]));
+  STEP(hx_mesh_map(meshes[1], "[y, x]", 1, &meshes[2]));
+  STEP(hx_mesh_get_group(meshes[2], 0, &group));
+  done.digest = (uint64_t)group.size;
+  for (int n = 0; n < 3; n++) hx_release(meshes[n]);
+  return done;
+}
+
 typedef outcome job(hx_context *context, hx_preconditioner last);
 
 static int largest(int value) {
@@ -174,6 +192,10 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   job *work = argc < 2 ? work_on_a_solve : strcmp(argv[1], "groups") == 0 ? work_on_groups : work_on_newton;
+  if (argc > 2) {
+    work = work_on_a_mesh;
+    mesh_path = argv[2];
+  }
   for (int culprit = 0; culprit < ranks; culprit++)
     for (int64_t granted = 0; survives(work, rank == culprit, granted); granted++) failures++;
   if (rank == 0) printf("%d allocations were failed\n", failures);

@@ -11,7 +11,7 @@ from ._library import Error
 from ._operator import Operator, Side
 from ._solution import NotConverged, Root, Solution
 from ._solver import Solver
-from ._space import Basis, Mesh, Restriction, Space
+from ._space import Basis, Group, Mesh, Restriction, Space
 
 __all__ = [
     "Basis",
@@ -19,6 +19,7 @@ __all__ = [
     "Difference",
     "Error",
     "Form",
+    "Group",
     "Item",
     "Jacobian",
     "Mesh",

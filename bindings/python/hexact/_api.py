@@ -250,6 +250,17 @@ class hx_mesh_info(ct.Structure):
         ("periodic", ct.c_bool),
         ("lower", ct.c_double * 3),
         ("upper", ct.c_double * 3),
+        ("pieces", ct.c_int64),
+        ("groups", ct.c_int64),
+    )
+
+
+class hx_mesh_group(ct.Structure):
+    _fields_ = (
+        ("name", ct.c_char_p),
+        ("number", ct.c_int64),
+        ("size", ct.c_int64),
+        ("dimension", ct.c_int),
     )
 
 
@@ -492,7 +503,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_mesh_from_arrays_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_arrays), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_box_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_box_options), ct.c_size_t, ct.c_void_p,),
     "hx_mesh_kershaw": (ct.c_int, ct.c_void_p, ct.c_int64, ct.c_double, ct.c_void_p,),
+    "hx_mesh_refine": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p,),
+    "hx_mesh_map": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_int, ct.c_void_p,),
     "hx_mesh_get_info_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_mesh_info), ct.c_size_t,),
+    "hx_mesh_get_group_sized": (ct.c_int, ct.c_void_p, ct.c_int64, ct.POINTER(hx_mesh_group), ct.c_size_t,),
     "hx_space_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_space_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_helmholtz_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_helmholtz_options), ct.c_size_t, ct.c_void_p,),
     "hx_operator_set_diffusion": (ct.c_int, ct.c_void_p, ct.c_double, ct.c_void_p,),
@@ -570,6 +584,7 @@ SIZED = {
     "hx_mesh_from_arrays": [1],
     "hx_mesh_box": [1],
     "hx_mesh_get_info": [1],
+    "hx_mesh_get_group": [2],
     "hx_space_create": [1],
     "hx_operator_helmholtz": [1],
     "hx_operator_convection": [1],

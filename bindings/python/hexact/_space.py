@@ -3,7 +3,7 @@
 import ctypes as ct
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,6 +50,15 @@ def by_component(context: Context, array: Array, name: str, *shape: int) -> tupl
     return vector, components
 
 
+class Group(NamedTuple):
+    """One of a mesh's groups. Its size counts elements, faces, edges or vertices."""
+
+    name: str | None
+    number: int | None
+    dimension: int
+    size: int
+
+
 class Mesh(Handle):
     """Made by read, from_arrays, from_meshio, box or kershaw."""
 
@@ -59,12 +68,14 @@ class Mesh(Handle):
         if not (isinstance(constructor, str) and constructor.startswith("hx_mesh_")):
             raise TypeError("a Mesh is made by Mesh.read, Mesh.from_arrays, Mesh.box or Mesh.kershaw")
         self.context = expect("context", context, Context)
-        self._create(context, constructor, context, *arguments)
+        is_derived = bool(arguments) and isinstance(arguments[0], Mesh)  # such a call takes no context
+        self._create(context, constructor, *(arguments if is_derived else (context, *arguments)))
         info = _api.hx_mesh_info()
         context._call("hx_mesh_get_info", self, info)
         self.elements: int = info.elements
         self.dimension: int = info.dimension
         self.order: int = info.order
+        self.pieces: int = info.pieces
 
     @classmethod
     def read(cls, context: Context, path: str | os.PathLike[str]) -> "Mesh":
@@ -105,6 +116,27 @@ class Mesh(Handle):
     @classmethod
     def kershaw(cls, context: Context, cells: int, epsilon: float) -> "Mesh":
         return cls(context, "hx_mesh_kershaw", integer("cells", cells, ct.c_int64), real("epsilon", epsilon))
+
+    def refine(self, levels: int = 1) -> "Mesh":
+        """A mesh in which each element is halved along every axis, that many times."""
+        return Mesh(self.context, "hx_mesh_refine", self, integer("levels", levels))
+
+    def map(self, expression: str, order: int = 0) -> "Mesh":
+        """The mesh moved to a position such as "[x, y^2]", with a geometry of this order or else of its own."""
+        return Mesh(
+            self.context, "hx_mesh_map", self, text("expression", expression), integer("order", order)
+        )
+
+    def groups(self) -> tuple[Group, ...]:
+        info, group, found = _api.hx_mesh_info(), _api.hx_mesh_group(), []
+        self.context._call("hx_mesh_get_info", self, info)
+        for index in range(info.groups):
+            self.context._call("hx_mesh_get_group", self, index, group)
+            name = None if group.name is None else group.name.decode(errors="replace")
+            found.append(
+                Group(name, group.number if group.number >= 0 else None, group.dimension, group.size)
+            )
+        return tuple(found)
 
 
 class Restriction(Handle):

@@ -45,7 +45,7 @@ static bool index_words(hx_space *space) {
     const hx_group_run *group = &groups->runs[g];
     const int rank = group->dimension < space->basis->dimension ? 2 + group->dimension : 1;
     if (group->name) *next++ = (hx_word){.group = group, .rank = 8 + rank};
-    if (group->is_added) continue;
+    if (group->number == HX_NO_NUMBER) continue;
     *next = (hx_word){.group = group, .rank = rank};
     snprintf(next->digits, sizeof next->digits, "%" PRIu32, (uint32_t)group->number);
     next++;
@@ -61,12 +61,10 @@ static void refuse_unknown(hx_report *report, const hx_groups *groups, const cha
   for (int64_t g = 0; g < groups->count && used < sizeof list; g++) {
     const hx_group_run *run = &groups->runs[g];
     char number[24] = "", entry[sizeof list];
-    if (!run->is_added) snprintf(number, sizeof number, "%" PRId64 " ", run->number);
+    if (run->number != HX_NO_NUMBER) snprintf(number, sizeof number, "%" PRId64 " ", run->number);
     snprintf(entry, sizeof entry, "%s%s%s%s(%s)", number, run->name ? "\"" : "", run->name ? run->name : "",
              run->name ? "\" " : "", kinds[run->dimension]);
-    const bool is_listed = run->is_added
-                               ? strstr(list, entry) != NULL
-                               : g && run->dimension == run[-1].dimension && run->number == run[-1].number;
+    const bool is_listed = run->is_added ? strstr(list, entry) != NULL : g && hx_run_continues(run);
     if (!is_listed) used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", g ? ", " : "", entry);
   }
   hx_fail(report, HX_ERROR_ARGUMENT, "unknown group \"%.128s\": the mesh has %s%s", word, list,
@@ -221,6 +219,7 @@ static void add_run(hx_call *call, hx_space *space, const char *name, int64_t co
     patches[i] =
         sides ? hx_patch_facet(d, elements[i], sides[i]) : hx_patch_spanning(elements[i], 0, (1 << d) - 1);
   runs[groups->count++] = (hx_group_run){.dimension = d - has_faces,
+                                         .number = HX_NO_NUMBER,
                                          .name = memcpy(patches + count, name, bytes),
                                          .patches = patches,
                                          .count = count,

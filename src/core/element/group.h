@@ -5,15 +5,23 @@
 #include "core/element/patch.h"
 #include "hexact/common.h"
 
+enum { HX_NO_NUMBER = -1 };
+
 // A run of the patches of a group. The runs of a mesh's group are consecutive.
 typedef struct {
   int dimension;
-  int64_t number;
+  int64_t number;   // or HX_NO_NUMBER
   const char *name; // or NULL
   const hx_patch *patches;
   int64_t count;
-  bool is_added; // by the caller: it has no number, its elements are this rank's, and it owns its arrays
+  bool is_added; // by the caller: its elements are this rank's, and it owns its arrays
 } hx_group_run;
+
+// Whether a mesh's run is of the same group as the one before it.
+static inline bool hx_run_continues(const hx_group_run *run) {
+  return run->dimension == run[-1].dimension && run->number == run[-1].number &&
+         (run->number != HX_NO_NUMBER || run->name == run[-1].name);
+}
 
 typedef struct hx_word hx_word;
 

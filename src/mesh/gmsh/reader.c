@@ -329,10 +329,10 @@ static bool read_section(gmsh_file *file, const char *name) {
   return true;
 }
 
-hx_mesh *hx_gmsh_read(hx_context *context, const char *path) {
+hx_mesh *hx_gmsh_read(hx_context *context, const char *path, FILE *stream) {
   gmsh_file file = {.listing.source = &file.scanner.source};
   hx_scanner *s = &file.scanner;
-  if (hx_scan_open(s, &context->report, path)) {
+  if (hx_scan_open(s, &context->report, path, stream)) {
     if (s->bytes[s->at] != '$') refuse_other_file(s);
     while (hx_scan_begin_section(s)) hx_scan_end_section(s, !read_section(&file, s->section));
     if (!file.format) hx_scan_fail(s, HX_NOWHERE, "the file has no $MeshFormat; " CURE_FORMAT);

@@ -4,7 +4,9 @@
 
 #include "mesh/mesh.h"
 
+#include <stdio.h>
+
 // The mesh, not yet partitioned, or NULL if the call has failed. The thread's locale must be "C".
-hx_mesh *hx_gmsh_read(hx_context *context, const char *path);
+hx_mesh *hx_gmsh_read(hx_context *context, const char *path, FILE *stream);
 
 #endif

@@ -14,32 +14,20 @@ static void skip_blanks(hx_scanner *s) {
 
 static bool word_ends_at(const hx_scanner *s, int64_t at) { return at == s->size || is_blank(s->bytes[at]); }
 
-static void fail_to_read(const hx_scanner *s) {
-  char cause[128] = "";
-  strerror_r(errno, cause, sizeof cause);
-  hx_fail(s->source.report, HX_ERROR_FILE, "cannot read %s: %s", s->source.name, cause);
-}
-
-bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path) {
+bool hx_scan_open(hx_scanner *s, hx_report *report, const char *path, FILE *file) {
   *s = (hx_scanner){.source = hx_source_named(report, path)};
   s->source.is_gmsh = true;
-  FILE *file = fopen(path, "rb");
-  if (!file) {
-    fail_to_read(s);
-    return false;
-  }
   for (int64_t room = 1 << 16;; room *= 2) {
     char *grown = hx_reallocate(report, s->bytes, room + 1, 1);
     if (!grown) break;
     s->source.text = s->bytes = grown;
     s->size += (int64_t)fread(s->bytes + s->size, 1, (size_t)(room - s->size), file);
     s->bytes[s->size] = '\0';
-    if (ferror(file)) fail_to_read(s);
+    if (ferror(file)) hx_fail_to_read(&s->source);
     s->at = strncmp(s->bytes, "\xEF\xBB\xBF", 3) ? 0 : 3; // an editor's byte-order mark
     skip_blanks(s);
     if (feof(file) || ferror(file) || (s->at < s->size && s->bytes[s->at] != '$')) break;
   }
-  fclose(file);
   s->source.size = s->size;
   return hx_ok(report);
 }

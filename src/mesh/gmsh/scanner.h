@@ -18,7 +18,7 @@ typedef struct {
 } hx_scanner;
 
 // Reads the file into bytes, for hx_free. Of one that cannot be Gmsh's it reads only the start.
-bool hx_scan_open(hx_scanner *scanner, hx_report *report, const char *path);
+bool hx_scan_open(hx_scanner *scanner, hx_report *report, const char *path, FILE *file);
 
 #define hx_scan_fail(scanner, ...) hx_refuse_mesh(&(scanner)->source, __VA_ARGS__)
 

@@ -140,7 +140,8 @@ static void list_block(hx_report *report, const hx_mesh_arrays *arrays, int b, h
   }
 }
 
-static hx_mesh *make_mesh(hx_call *call, const hx_mesh_arrays *arrays) {
+static hx_mesh *make_mesh(hx_call *call, const void *given) {
+  const hx_mesh_arrays *arrays = given;
   const hx_source source = hx_source_named(call->report, "the mesh's arrays");
   hx_listing listing = {.source = &source};
   list_groups(call, arrays, &listing);
@@ -156,9 +157,8 @@ hx_status hx_mesh_from_arrays_sized(hx_context *context, const hx_mesh_arrays *a
   if (hx_begin_together(&call, context, __func__) && HX_GIVEN(call.report, arrays) &&
       HX_GIVEN(call.report, mesh) && hx_read_options(call.report, &own, sizeof own, arrays, size)) {
     if (!own.dimension) own.dimension = 3;
-    hx_mesh *made = check_arrays(call.report, &own) ? make_mesh(&call, &own) : NULL;
-    if (made && context->transport) hx_mesh_partition(&call, made);
-    if (hx_object_finish_together(&call, made)) *mesh = made;
+    hx_mesh *made = check_arrays(call.report, &own) ? hx_mesh_make_and_deal(&call, make_mesh, &own) : NULL;
+    if (made) *mesh = made;
   }
   return hx_end(&call);
 }

@@ -1,4 +1,5 @@
-// libFuzzer's target for the Gmsh reader. Any bytes give a refusal that names the file, or a mesh that works.
+// libFuzzer's target for the readers of meshes. Any bytes give a refusal that names the file, or a mesh that
+// works.
 #define _GNU_SOURCE // memfd_create
 #include <hexact.h>
 
@@ -32,8 +33,8 @@ static void use(hx_mesh *mesh) {
   expect(!memchr(marks, false, (size_t)nodes));
 
   expect(hx_space_mark(space, NULL, marks) == HX_SUCCESS);
-  static const char *const groups[] = {"1", "2", "wall"};
-  for (int n = 0; n < 3; n++) expect(hx_space_mark(space, groups[n], marks) <= HX_ERROR_ARGUMENT);
+  static const char *const groups[] = {"1", "2", "wall", "W"};
+  for (int n = 0; n < 4; n++) expect(hx_space_mark(space, groups[n], marks) <= HX_ERROR_ARGUMENT);
   free(marks);
   hx_release(space);
 }
