@@ -19,18 +19,31 @@ typedef struct {
   coupling coupling;
   bool shared;
   side_shape in, out;
+  enum { AT_RANDOM, MESH, MESH_WITH_TWINS } numbering; // on a mesh, both sides have the same offsets
 } problem;
 
 static const problem first_problems[] = {
     {HX_F64, 3, 5, HELMHOLTZ, true, .in = {TENSOR, 4, 0xF, 1, UNORIENTED}},
-    {HX_F32, 1, 47, FULL, false, {6, 20, 0x3B, 2, SIGNED_TRIDIAGONAL}, {3, 35, 0x7, 1, SIGNED}},
-    {HX_F32, 2, 4, SPARSE, false, {TENSOR, 3, 0x7, 2, TRIDIAGONAL}, {TENSOR, 2, 0x5, 3, UNORIENTED}},
+    {HX_F32, 1, 47, FULL, false, .in = {6, 20, 0x3B, 2, SIGNED_TRIDIAGONAL}, .out = {3, 35, 0x7, 1, SIGNED}},
+    {HX_F32, 2, 4, SPARSE, false, .in = {TENSOR, 3, 0x7, 2, TRIDIAGONAL},
+     .out = {TENSOR, 2, 0x5, 3, UNORIENTED}},
     {HX_F64, 1, 64, SYMMETRIC, true, .in = {3, 27, 0x7, 2, TRIDIAGONAL}},
     {HX_F64, 3, 3, SYMMETRIC, true, .in = {TENSOR, 2, 0xE, 3, UNORIENTED}},
-    {HX_F32, 3, 2, FULL, false, {TENSOR, 3, 0xF, 1, SIGNED}, {NO_BASIS, 2, 0x1, 2, UNORIENTED}},
-    {HX_F64, 2, 3, SPARSE, false, {2, 70, 0x3, 1, UNORIENTED}, {TENSOR, 3, 0x3, 2, TRIDIAGONAL}},
+    {HX_F32, 3, 2, FULL, false, .in = {TENSOR, 3, 0xF, 1, SIGNED}, .out = {NO_BASIS, 2, 0x1, 2, UNORIENTED}},
+    {HX_F64, 2, 3, SPARSE, false, .in = {2, 70, 0x3, 1, UNORIENTED}, .out = {TENSOR, 3, 0x3, 2, TRIDIAGONAL}},
     {HX_F64, 1, 5, SPARSE, false, .in = {TENSOR, 4, 0x3, 2, SIGNED}},
     {HX_F64, 2, 8, FULL, false, .in = {TENSOR, 16, 0x6, 1, UNORIENTED}}};
+
+// Square ones whose diagonals do not factorise. All but one have dense tables, whose sums have up to two
+// cuts.
+static const problem dense_problems[] = {
+    {HX_F64, 1, 46, SYMMETRIC, false, {3, 35, 0x7, 1, UNORIENTED}, .numbering = MESH},
+    {HX_F32, 1, 14, SPARSE, false, {6, 20, 0x3F, 1, SIGNED_TRIDIAGONAL}, .numbering = MESH_WITH_TWINS},
+    {HX_F64, 2, 3, FULL, false, {TENSOR, 3, 0x7, 1, TRIDIAGONAL}, .numbering = MESH_WITH_TWINS},
+    {HX_F32, 1, 11, FULL, false, {2, 11, 0x3, 3, UNORIENTED}, {NO_BASIS, 11, 0x1, 3, TRIDIAGONAL}, MESH},
+    {HX_F64, 1, 70, SPARSE, false, {5, 7, 0x1B, 2, TRIDIAGONAL}, .numbering = MESH},
+    {HX_F32, 1, 5, FULL, true, {2, 131, 0x3, 2, SIGNED}, .numbering = MESH},
+    {HX_F64, 1, 9, FULL, false, {3, 10, 0x5, 2, TRIDIAGONAL}, {4, 10, 0xE, 2, SIGNED}, MESH_WITH_TWINS}};
 
 static side_shape draw_side_shape(const trial *t, const char *name, const problem *p, bool dense) {
   side_shape side = {.basis = dense ? of_shape(t, name, 1, 7) : TENSOR,
@@ -71,8 +84,11 @@ static hx_side make_side(trial *t, const problem *p, const side_shape *shape, in
                             : "tensor",
            shape->modes);
   int *list = scratch(t, HX_MAX_DENSE_MODES, sizeof *list);
-  hx_side side = {draw_offsets(t, elements, nodes, shape->components, shape->orientation).restriction,
-                  .components = shape->components, .mode_list = list};
+  const laid_out offsets = p->numbering == AT_RANDOM
+                               ? draw_offsets(t, elements, nodes, shape->components, shape->orientation)
+                               : draw_mesh_offsets(t, elements, nodes, shape->components, shape->orientation,
+                                                   p->numbering == MESH_WITH_TWINS);
+  hx_side side = {offsets.restriction, .components = shape->components, .mode_list = list};
   for (int mode = HX_MAX_DENSE_MODES - 1; mode >= 0; mode--)
     if (shape->modes >> mode & 1) list[side.modes++] = mode;
   if (shape->basis > 0) {
@@ -83,7 +99,7 @@ static hx_side make_side(trial *t, const problem *p, const side_shape *shape, in
     must(t, hx_basis_lagrange(t->context, &options, &side.basis));
   }
   own(t, side.basis);
-  t->case_seed += 1000; // the next side gets other draws
+  if (p->numbering == AT_RANDOM) t->case_seed += 1000; // the next side gets other draws
   return side;
 }
 
@@ -135,7 +151,7 @@ static hx_operator *make_operator(trial *t, const problem *p, int terms, bool ma
   if (p->coupling == HELMHOLTZ) return make_helmholtz(t, p, cost, masked);
 
   describe(t, "%dD, %d points", p->dimension, p->points);
-  const int64_t elements = draw_elements(t, cost);
+  const int64_t elements = draw_elements(t, p->numbering == AT_RANDOM ? cost : cost / 8);
   hx_operator_options options = {.in = make_side(t, p, &p->in, elements)};
   options.out = p->out.nodes ? make_side(t, p, &p->out, elements) : options.in;
   if (masked && !p->out.nodes)
@@ -160,6 +176,31 @@ void own_operator_case(trial *t) {
   must(t, hx_operator_act(op, add, input(t, "u", columns), output(t, "Au", rows)));
   must(t, hx_operator_act(op, HX_TRANSPOSE + add, input(t, "v", rows), output(t, "A'v", columns)));
   if (!p.out.nodes) must(t, hx_operator_diagonal(op, output(t, "diagonal", rows)));
+}
+
+// Later rounds take them in the other precision.
+static hx_operator *make_dense_operator(trial *t) {
+  problem p = dense_problems[t->shape % COUNT(dense_problems)];
+  if (t->shape / COUNT(dense_problems) % 2) p.precision = p.precision == HX_F64 ? HX_F32 : HX_F64;
+  return make_operator(t, &p, 1, t->shape % 2);
+}
+
+void dense_operator_case(trial *t) {
+  hx_operator *op = make_dense_operator(t);
+  const int64_t rows = hx_operator_rows(op);
+  const hx_action add = (hx_action)of_case(t, "add", HX_APPLY, HX_ADD);
+  pin_strategy(t);
+  must(t, hx_operator_act(op, HX_TRANSPOSE + add, input(t, "v", rows), output(t, "A'v", rows)));
+  must(t, hx_operator_act(op, add, input(t, "u", rows), output(t, "Au", rows)));
+  note_strategy(t);
+}
+
+void dense_diagonal_case(trial *t) {
+  hx_operator *op = make_dense_operator(t);
+  hx_vector *diagonal = output(t, "diagonal", hx_operator_rows(op));
+  pin_strategy(t);
+  must(t, hx_operator_diagonal(op, diagonal));
+  note_strategy(t);
 }
 
 void coo_case(trial *t) {

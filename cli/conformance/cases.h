@@ -12,6 +12,7 @@ case_function operator_case, diagonal_case, hub_case, solve_case, multigrid_case
 case_function orient_case;                                                          // spaces.c
 case_function dense_case;                                                           // basis.c
 case_function own_operator_case, coo_case, csr_case;                                // assembly.c
+case_function dense_operator_case, dense_diagonal_case;                             // assembly.c
 case_function convect_case, space_convect_case;                                     // convection.c
 case_function random_form_case, gallery_case, program_case, elementary_case;        // forms.c
 
@@ -24,6 +25,10 @@ typedef struct {
 
 // The variant picks the offsets and the layout.
 laid_out draw_offsets(trial *t, int64_t elements, int element_nodes, int components, orientation kind);
+
+// The same with the distinct nodes of a mesh, but for a few twins in every third element if they are wanted.
+laid_out draw_mesh_offsets(trial *t, int64_t elements, int element_nodes, int components, orientation kind,
+                           bool twins);
 
 typedef enum {
   GRID,     // conforming

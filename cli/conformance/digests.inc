@@ -15,6 +15,8 @@
 {"diagonal", 2, 0x081b169327e44bdc},
 {"hub", 2, 0xf06ae990bac76fd5},
 {"own-operator", 2, 0xc0ebf116fa55cd6d},
+{"dense-operator", 2, 0x24e8a0a8e8c51af6},
+{"dense-diagonal", 2, 0xdb4a68108ea9b9c2},
 {"coo", 2, 0xf4d9ec9ae3f07a51},
 {"csr", 2, 0x31f545965a643ec0},
 {"convect", 2, 0x4e09cc5160342143},

@@ -49,6 +49,19 @@ laid_out draw_offsets(trial *t, int64_t elements, int element_nodes, int compone
   return lay_out(t, elements, element_nodes, offsets, nodes, components, kind);
 }
 
+laid_out draw_mesh_offsets(trial *t, int64_t elements, int element_nodes, int components, orientation kind,
+                           bool twins) {
+  describe(t, "%d nodes an element%s", element_nodes, twins ? ", some twins" : "");
+  const int32_t nodes = (int32_t)((elements / 3 + 1) * element_nodes);
+  int32_t *offsets = scratch(t, elements * element_nodes, sizeof *offsets), *next = offsets;
+  for (int64_t e = 0; e < elements; e++, next += element_nodes) {
+    for (int l = 0; l < element_nodes; l++) next[l] = (of_entry(t, "first", e, 0, nodes - 1) + l) % nodes;
+    for (int n = 0; twins && e % 3 == 0 && n < 3; n++)
+      next[of_entry(t, "twin", 3 * e + n, 0, element_nodes - 1)] = next[n / 2];
+  }
+  return lay_out(t, elements, element_nodes, offsets, nodes, components, kind);
+}
+
 static laid_out draw_restriction(trial *t, orientation kind) {
   const int element_nodes = of_shape(t, "nodes", 1, 40), components = of_shape(t, "components", 1, 5);
   return draw_offsets(t, draw_elements(t, (int64_t)element_nodes * components), element_nodes, components,

@@ -31,6 +31,8 @@ static const operation operations[] = {
     {"diagonal", diagonal_case, {3, 10, 60}, LEVELS},
     {"hub", hub_case, {1, 2, 6}, LEVELS},
     {"own-operator", own_operator_case, {2, 8, 40}, LEVELS},
+    {"dense-operator", dense_operator_case, {2, 7, 14}, LEVEL_FULL},
+    {"dense-diagonal", dense_diagonal_case, {3, 7, 14}, LEVELS},
     {"coo", coo_case, {4, 10, 80}, LEVEL_FULL},
     {"csr", csr_case, {2, 6, 24}, LEVELS},
     {"convect", convect_case, {2, 6, 30}, LEVEL_FULL},

@@ -110,7 +110,6 @@ static void run_dense(hx_native *native, const hx_task *task, const hx_candidate
 }
 
 static bool dense_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job) {
-  _Static_assert(HX_DENSE_MODES >= HX_MAX_DENSE_MODES, "the arguments must hold any D");
   bool full = true;
   for (int n = 0; n < job->out_modes * job->in_modes; n++)
     full &= job->planes[n / job->in_modes][n % job->in_modes] >= 0;

@@ -187,6 +187,7 @@ hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const h
 hx_plan *hx_native_plan_formula(hx_native *native, hx_precision precision, const hx_formula_job *job);
 bool hx_native_convection(hx_native *native, hx_precision precision, const hx_convection_job *job);
 bool hx_native_matrices(hx_native *native, hx_precision precision, const hx_matrices_job *job);
+bool hx_native_dense_diagonal(hx_native *native, hx_precision precision, const hx_diagonal_job *job);
 
 // Checks the device's arithmetic against the host's. It clears target.matrix where that instruction
 // differs, and reports any other difference, or a kernel that does not run, as a device that "fails the

@@ -28,6 +28,11 @@ static void scatter(hx_device *device, const hx_scatter_job *job) {
   hx_launch_scatter((hx_native *)device, PRECISION, job);
 }
 
+static void diagonal(hx_device *device, const hx_diagonal_job *job) {
+  if (!hx_native_dense_diagonal((hx_native *)device, PRECISION, job))
+    hx_launch_plain((hx_native *)device, PRECISION, "diagonal", 0, hx_diagonal_length(job), job);
+}
+
 static void program(hx_device *device, const hx_program_job *job) {
   hx_launch_program((hx_native *)device, PRECISION, job);
 }

@@ -36,6 +36,7 @@ PLAIN(sparse, job->rows, hx_sparse_at)
 PLAIN(geometry, hx_geometry_length(job), geometry_at)
 PLAIN(couple, hx_couple_length(job), hx_couple_at)
 PLAIN(convect, job->length, hx_convect_at)
+PLAIN(diagonal, hx_diagonal_length(job), hx_diagonal_at)
 PLAIN(product, job->length, hx_product_at)
 
 typedef struct {

@@ -39,6 +39,13 @@ typedef struct {
   void *out;
 } hx_scatter_job;
 
+// The signs S and the tridiagonal T of a restriction's elements. Either may be NULL.
+typedef struct {
+  int nodes;
+  const bool *signs;              // [element][node]
+  const signed char *tridiagonal; // [element][node][3]
+} hx_orientation;
+
 // out[e][o][.][i] = S T in[e][o][.][i], or T' S in if transposed, with o < outer and i < inner. S negates
 // where signs is true. A row of T or T' is one chain by ascending node. Either array may be NULL.
 typedef struct {
@@ -174,6 +181,41 @@ typedef struct {
   const void *gradient; // [3][length]
   void *out;
 } hx_convect_job;
+
+// ---- Assembly
+
+enum { HX_DENSE_MODES = 16 };
+
+// The element matrices T_out' S_out A S_in T_in of one pair of components. Some entry of D is declared.
+//
+//     A[e][i][j] = sum over modes m, n and points q of B_out,m[q][i] D[m][n](e, q) B_in,n[q][j]
+//
+// Tensor bases are summed an axis at a time, through the pair tables of point/patterns.h. Dense ones form
+// D B_in, and then one sum over (m, q). docs/arithmetic.md has both orders.
+typedef struct {
+  int dimension;             // of tensor bases; 0 for dense tables
+  bool is_face;              // the last axis then has one point, which follows the others in the tables
+  int points, rows, columns; // Q, and the P of the output and of the input: along an axis, if tensor
+  int out_modes, in_modes;
+  int64_t elements, factor_stride, out_stride;    // strides between planes, and between elements
+  int32_t planes[HX_DENSE_MODES][HX_DENSE_MODES]; // [m][n]: the plane that holds that entry, or -1
+  const int32_t *device_planes;                   // dense: the same, with rows `planes_stride` apart
+  int planes_stride;
+  const void *out_table, *in_table; // dense: [mode][point][node]. Tensor: B and G, likewise, on the host
+  const void *pairs;                // tensor: their rounded products, [HX_PAIRS][points][rows][columns]
+  const void *factors;              // [plane][element][point]
+  hx_orientation out_orientation, in_orientation;
+  void *out; // [element][row][column]
+} hx_matrices_job;
+
+// a.out[e][i] += those entries (i, j) of the oriented matrices whose column is the same entry of the vector
+// as their row, one at a time by ascending j. Dense bases form those entries alone, with the matrices' bits.
+typedef struct {
+  hx_matrices_job a;
+  const void *matrices;                        // [element][row][column], oriented; NULL for dense bases
+  const int32_t *row_offsets, *column_offsets; // [element][node]; without them, only j = i matches
+  int64_t shift;                               // a match has column offset = row offset + shift
+} hx_diagonal_job;
 
 // ---- Vector steps. Each works on `count` columns of one length, one column a component.
 

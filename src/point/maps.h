@@ -8,9 +8,6 @@
 #include "point/physics.h"
 #include "point/shape.h"
 
-HX_INLINE real hx_load(const void *array, int64_t i) { return ((const real *)array)[i]; }
-HX_INLINE void hx_store(void *array, int64_t i, real value) { ((real *)array)[i] = value; }
-
 HX_INLINE real hx_load_or(const void *array, int64_t i, double constant) {
   return array ? hx_load(array, i) : (real)constant;
 }

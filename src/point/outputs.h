@@ -3,6 +3,7 @@
 #ifndef HX_POINT_OUTPUTS_H
 #define HX_POINT_OUTPUTS_H
 
+#include "point/diagonal.h"
 #include "point/maps.h"
 #include "point/steps.h"
 
@@ -104,17 +105,10 @@ HX_INLINE void hx_orient_at(const hx_orient_job *job, int64_t index) {
   const int size = job->outer * job->nodes * job->inner;
   const int64_t element = index / size;
   const int within = (int)(index - element * size), l = within / job->inner % job->nodes;
-  const int64_t at = element * job->in_stride + within, node = element * job->nodes + l;
-  real sum = 0;
-  for (int step = -1; step <= 1; step++) {
-    if (job->tridiagonal ? l + step < 0 || l + step >= job->nodes : step != 0) continue;
-    real value = hx_load(job->in, at + step * job->inner);
-    if (job->transpose && job->signs && job->signs[node + step]) value = -value;
-    const int64_t entry = job->transpose ? 3 * (node + step) + 1 - step : 3 * node + 1 + step;
-    sum = job->tridiagonal ? real_fma((real)job->tridiagonal[entry], value, sum) : value;
-  }
-  const bool negate = !job->transpose && job->signs && job->signs[node];
-  hx_store(job->out, element * job->out_stride + within, negate ? -sum : sum);
+  const hx_orientation o = {job->nodes, job->signs, job->tridiagonal};
+  const real *in = (const real *)job->in + element * job->in_stride + within;
+  hx_store(job->out, element * job->out_stride + within,
+           hx_oriented(o, job->transpose, element, l, in, job->inner));
 }
 
 HX_INLINE int64_t hx_reorder_length(const hx_reorder_job *job) {

@@ -20,6 +20,9 @@ HX_INLINE real real_fma(real a, real b, real c) { return __builtin_fmaf(a, b, c)
 // Through double, which rounds the same: not every compiler's sqrtf is exact on a GPU.
 HX_INLINE real real_sqrt(real a) { return (real)__builtin_sqrt((double)a); }
 
+HX_INLINE real hx_load(const void *array, int64_t i) { return ((const real *)array)[i]; }
+HX_INLINE void hx_store(void *array, int64_t i, real value) { ((real *)array)[i] = value; }
+
 // The arithmetic of a point is written on hx_value. An includer that works on several points at once
 // defines HX_OWN_VALUE, with a vector type and its hx_fma and hx_splat.
 #ifndef HX_OWN_VALUE

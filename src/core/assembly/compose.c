@@ -127,12 +127,7 @@ void hx_compose_matrices(hx_scratch s, const hx_matrices_job *job) {
   const int64_t size =
       oriented ? (int64_t)job->out_orientation.nodes * job->in_orientation.nodes : hx_matrices_size(job);
   HX_EACH_BATCH (b, s.device, job->elements, size) {
-    hx_matrices_job part = *job;
-    part.elements = b.count;
-    part.factors = hx_at(job->factors, s.precision, b.first * hx_matrices_points(job));
-    part.out_orientation = hx_orientation_from(job->out_orientation, b.first);
-    part.in_orientation = hx_orientation_from(job->in_orientation, b.first);
-    part.out = hx_at(job->out, s.precision, b.first * job->out_stride);
+    const hx_matrices_job part = hx_matrices_part(job, s.precision, b);
     (oriented ? multiply_and_orient : job->dimension ? multiply_tensors : multiply_dense_tables)(s, &part);
   }
   if (!oriented) hx_note_strategy(s.device, "composed");

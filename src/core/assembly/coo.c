@@ -41,17 +41,16 @@ static bool check_range(hx_report *report, const hx_operator *op, int64_t first,
 // Components that share a block of D copy the first one's matrices.
 static void write_values(hx_scratch s, hx_term *term, hx_batch range, void *out) {
   const int64_t stride = term->side[HX_OUT].nodes * term->side[HX_IN].nodes;
+  hx_term_matrices(s, term, range, HX_BY_ELEMENTS, out);
   void *next = out;
   for (int in = 0; in < term->side[HX_IN].components; in++)
     for (int to = 0; to < term->side[HX_OUT].components; to++) {
       const hx_block block = hx_block_of(term, to, in);
-      const bool is_declared = hx_block_is_declared(block);
-      if (is_declared && (!term->shared || in == 0)) hx_block_matrices(s, block, range, next, stride);
-      else
+      if (!hx_block_is_distinct(block))
         HX_RUN(s.device, s.precision, reorder,
                &(hx_reorder_job){.rank = 2,
                                  .axis = {{hx_block_size(block), 1, 1}, {range.count, stride, stride}},
-                                 .in = is_declared ? out : NULL,
+                                 .in = hx_block_is_declared(block) ? out : NULL,
                                  .out = next});
       next = hx_at(next, s.precision, hx_block_size(block));
     }

@@ -50,10 +50,8 @@ hx_status hx_csr_create(hx_operator *op, hx_csr **csr) {
 int64_t hx_csr_rows(const hx_csr *csr) { return csr ? csr->rows : 0; }
 int64_t hx_csr_entries(const hx_csr *csr) { return csr ? csr->entries : 0; }
 
-static bool have_one_source(const hx_csr_sum *a, const hx_csr_sum *b) {
-  const hx_block x = a->block, y = b->block;
-  return x.term == y.term && hx_block_entry(x, 0, 0) == hx_block_entry(y, 0, 0) &&
-         a->batch.first == b->batch.first;
+static bool have_one_batch(const hx_csr_sum *a, const hx_csr_sum *b) {
+  return a->block.term == b->block.term && a->batch.first == b->batch.first;
 }
 
 // Each value starts as -0, which is to start from its first contribution.
@@ -63,10 +61,11 @@ static void fill(hx_csr *csr, void *values) {
   HX_RUN(s.device, s.precision, map, &(hx_map_job){HX_MAP_COPY, csr->entries, -0.0, .out = values});
   for (int64_t n = 0; n < csr->sum_count; n++) {
     const hx_csr_sum *sum = &csr->sums[n];
-    if (n == 0 || !have_one_source(sum, sum - 1))
-      hx_block_matrices(s, sum->block, sum->batch, matrices, hx_block_size(sum->block));
+    if (n == 0 || !have_one_batch(sum, sum - 1))
+      hx_term_matrices(s, sum->block.term, sum->batch, HX_BY_BLOCKS, matrices);
     HX_RUN(s.device, s.precision, scatter,
-           &(hx_scatter_job){sum->map, .components = 1, .add = true, .local = matrices,
+           &(hx_scatter_job){sum->map, .components = 1, .add = true,
+                             .local = hx_at(matrices, s.precision, sum->source),
                              .out = hx_at(values, s.precision, sum->base)});
   }
 }

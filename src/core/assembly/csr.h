@@ -9,7 +9,8 @@
 typedef struct {
   hx_block block;
   hx_batch batch;
-  int64_t base; // which keeps the map's numbers within 32 bits
+  int64_t source; // where the block starts among the batch's matrices, which are by blocks
+  int64_t base;   // which keeps the map's numbers within 32 bits
   hx_node_map map;
 } hx_csr_sum;
 
@@ -19,7 +20,7 @@ struct hx_csr {
   int64_t rows, entries;
   int64_t *starts, *columns; // host
   const bool *ones;          // [entries] on the device: the diagonals of masked rows; NULL with no mask
-  int64_t sum_count, batch_entries; // the latter bounds those of a sum's matrices
+  int64_t sum_count, batch_entries; // the latter bounds those of a batch's matrices
   hx_csr_sum *sums;                 // in COO order
   hx_exchange exchange;             // in their place, on restrictions with global numbers
 };

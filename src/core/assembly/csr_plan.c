@@ -174,10 +174,12 @@ static void sort_rows(const planner *p, const hx_restriction *r, hx_batch batch)
 
 static void plan_batch(planner *p, hx_term *term, hx_batch batch) {
   int64_t sorted = -1; // the start of the field whose rows the keys hold
+  int64_t source = 0;
   for (int in = 0; in < term->side[HX_IN].components; in++)
     HX_EACH_COUPLED (out, term, in) {
-      p->sum = (hx_csr_sum){.block = hx_block_of(term, out, in), .batch = batch};
+      p->sum = (hx_csr_sum){.block = hx_block_of(term, out, in), .batch = batch, .source = source};
       if (!hx_block_is_declared(p->sum.block)) continue;
+      if (!term->shared) source += batch.count * hx_block_size(p->sum.block);
       const hx_component rows = p->sum.block.of[HX_OUT];
       if (sorted != rows.field->start) sort_rows(p, rows.field->restriction, batch);
       sorted = rows.field->start;
@@ -202,8 +204,10 @@ static void plan_term(planner *p, hx_term *term) {
   hx_report *report = &p->csr->object.context->report;
   const int64_t elements = term->elements, rows = most_nodes(&term->side[HX_OUT]),
                 size = rows * most_nodes(&term->side[HX_IN]);
-  const int64_t fit = size < BATCH_ENTRIES ? BATCH_ENTRIES / size : 1, most = fit < elements ? fit : elements;
-  if (most * size > p->csr->batch_entries) p->csr->batch_entries = most * size;
+  const int64_t entries = hx_distinct_entries(term), widest = entries > size ? entries : size;
+  const int64_t fit = widest < BATCH_ENTRIES ? BATCH_ENTRIES / widest : 1,
+                most = fit < elements ? fit : elements;
+  if (most * entries > p->csr->batch_entries) p->csr->batch_entries = most * entries;
   p->nodes = hx_allocate(report, most * size, sizeof *p->nodes);
   p->starts = hx_allocate(report, most * size + 1, sizeof *p->starts);
   p->slots = hx_allocate(report, most * size, sizeof *p->slots);

@@ -246,13 +246,8 @@ void hx_csr_fill_shared(hx_call *call, hx_csr *csr, void *values) {
   void *next = transfer.values;
   for (int n = 0; n < op->count; n++) {
     hx_term *term = op->terms[n];
-    for (int in = 0; in < (term->shared ? 1 : term->side[HX_IN].components); in++)
-      HX_EACH_COUPLED (out, term, in) {
-        const hx_block block = hx_block_of(term, out, in);
-        if (!hx_block_is_declared(block)) continue;
-        hx_block_matrices(s, block, (hx_batch){0, term->elements}, next, hx_block_size(block));
-        next = hx_at(next, op->precision, term->elements * hx_block_size(block));
-      }
+    hx_term_matrices(s, term, (hx_batch){0, term->elements}, HX_BY_BLOCKS, next);
+    next = hx_at(next, op->precision, term->elements * hx_distinct_entries(term));
   }
   hx_transfer_send(&transfer);
   hx_transfer_sum(&transfer, (hx_scatter_job){.out = values});

@@ -70,36 +70,83 @@ static void describe_dense_tables(hx_scratch s, hx_block block, hx_matrices_job 
   job->device_planes = block.term->device_planes + hx_block_entry(block, 0, 0);
   job->planes_stride = block.term->side[HX_IN].rows;
   job->out_table = hx_field_tables(out, s.precision, false);
-  job->in_table = hx_field_tables(in, s.precision, false);
+  const bool are_alike = in->basis && in->basis == out->basis && in->modes == out->modes;
+  job->in_table = are_alike ? job->out_table : hx_field_tables(in, s.precision, false);
 }
 
-hx_matrices_job hx_matrices_job_of(hx_scratch *s, hx_block block, hx_batch batch) {
+hx_matrices_job hx_matrices_job_of(hx_scratch s, hx_block block, hx_batch batch, hx_factors factors) {
   const hx_field *in = block.of[HX_IN].field, *out = block.of[HX_OUT].field;
-  const hx_factors factors = hx_term_factors(s, block.term, batch);
   hx_matrices_job job = {.elements = batch.count,
                          .factor_stride = factors.stride,
                          .factors = factors.planes,
                          .out_orientation = hx_orientation_from(out->restriction->orientation, batch.first),
                          .in_orientation = hx_orientation_from(in->restriction->orientation, batch.first)};
   const hx_basis *tensor = common_tensor(in->basis, out->basis);
-  if (tensor) describe_tensors(*s, block, tensor, &job);
-  else describe_dense_tables(*s, block, &job);
+  if (tensor) describe_tensors(s, block, tensor, &job);
+  else describe_dense_tables(s, block, &job);
   return job;
 }
 
-static void write_batch(hx_scratch s, hx_block block, hx_batch batch, void *out, int64_t stride) {
-  hx_matrices_job job = hx_matrices_job_of(&s, block, batch);
-  job.out = out;
-  job.out_stride = stride;
-  hx_run_matrices(s, &job);
+hx_matrices_job hx_matrices_part(const hx_matrices_job *job, hx_precision precision, hx_batch part) {
+  hx_matrices_job result = *job;
+  result.elements = part.count;
+  result.factors = hx_at(job->factors, precision, part.first * hx_matrices_points(job));
+  result.out_orientation = hx_orientation_from(job->out_orientation, part.first);
+  result.in_orientation = hx_orientation_from(job->in_orientation, part.first);
+  result.out = hx_at(job->out, precision, part.first * job->out_stride);
+  return result;
 }
 
-// Only recomputed factors need batches.
+int64_t hx_distinct_entries(hx_term *term) {
+  int64_t entries = 0;
+  for (int in = 0; in < term->side[HX_IN].components; in++)
+    HX_EACH_COUPLED (out, term, in) {
+      const hx_block block = hx_block_of(term, out, in);
+      if (hx_block_is_distinct(block)) entries += hx_block_size(block);
+    }
+  return entries;
+}
+
+hx_batch hx_factors_batch_at(const hx_term *term, hx_batch range, int64_t first) {
+  const hx_device *device = term->object.context->device;
+  const int64_t size = hx_factors_size(term), end = range.first + range.count;
+  if (size) return hx_batch_at(device, end, size, first);
+  return (hx_batch){first, hx_ok(device->report) ? end - first : 0};
+}
+
+// The blocks of a batch share one run of the program or kernel that makes its factors.
+static void write_batch(hx_scratch s, hx_term *term, hx_batch range, hx_batch batch,
+                        hx_matrices_layout layout, void *out) {
+  const hx_factors factors = hx_term_factors(&s, term, batch);
+  int64_t before = 0; // the entries of an element in the earlier blocks
+  for (int in = 0; in < (term->shared ? 1 : term->side[HX_IN].components); in++)
+    HX_EACH_COUPLED (to, term, in) {
+      const hx_block block = hx_block_of(term, to, in);
+      const bool is_declared = hx_block_is_declared(block), by_blocks = layout == HX_BY_BLOCKS;
+      if (is_declared) {
+        hx_matrices_job job = hx_matrices_job_of(s, block, batch, factors);
+        job.out_stride =
+            by_blocks ? hx_block_size(block) : term->side[HX_OUT].nodes * term->side[HX_IN].nodes;
+        job.out =
+            hx_at(out, s.precision,
+                  before * (by_blocks ? range.count : 1) + (batch.first - range.first) * job.out_stride);
+        hx_run_matrices(s, &job);
+      }
+      if (is_declared || !by_blocks) before += hx_block_size(block);
+    }
+}
+
+void hx_term_matrices(hx_scratch s, hx_term *term, hx_batch range, hx_matrices_layout layout, void *out) {
+  HX_EACH_FACTORS_BATCH (batch, term, range) write_batch(s, term, range, batch, layout, out);
+}
+
 void hx_block_matrices(hx_scratch s, hx_block block, hx_batch range, void *out, int64_t stride) {
-  const int64_t size = hx_factors_size(block.term);
-  if (size == 0) write_batch(s, block, range, out, stride);
-  else
-    HX_EACH_BATCH (b, s.device, range.count, size)
-      write_batch(s, block, (hx_batch){range.first + b.first, b.count},
-                  hx_at(out, s.precision, b.first * stride), stride);
+  HX_EACH_FACTORS_BATCH (batch, block.term, range) {
+    hx_scratch rest = s;
+    const hx_factors factors = hx_term_factors(&rest, block.term, batch);
+    hx_matrices_job job = hx_matrices_job_of(rest, block, batch, factors);
+    job.out = hx_at(out, s.precision, (batch.first - range.first) * stride);
+    job.out_stride = stride;
+    hx_run_matrices(rest, &job);
+  }
 }

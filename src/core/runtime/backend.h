@@ -69,7 +69,7 @@ static inline void hx_plan_release(hx_plan *plan) {
 // clang-format off
 #define HX_PLAIN_KERNELS(X)                                                                                  \
   X(gather) X(scatter) X(orient) X(reorder) X(contract) X(map) X(geometry) X(couple) X(convert) X(sparse)    \
-  X(convect) X(program) X(product) X(dot) X(direction) X(residual) X(solution)
+  X(convect) X(diagonal) X(program) X(product) X(dot) X(direction) X(residual) X(solution)
 // clang-format on
 #define HX_DECLARE_ENTRY(name) void (*(name))(hx_device * device, const hx_##name##_job *job);
 #define HX_ENTRY(name) .name = (name), // for a table whose functions have those names

@@ -107,13 +107,6 @@ typedef struct {
   void *du[HX_MAX_COLUMNS];
 } hx_convection_job;
 
-// The signs S and the tridiagonal T of a restriction's elements. Either may be NULL.
-typedef struct {
-  int nodes;
-  const bool *signs;              // [element][node]
-  const signed char *tridiagonal; // [element][node][3]
-} hx_orientation;
-
 static inline bool hx_is_oriented(hx_orientation o) { return o.signs || o.tridiagonal; }
 
 // That of the elements from `first` on.
@@ -130,27 +123,11 @@ static inline hx_orient_job hx_orient_job_of(hx_orientation o, int64_t elements,
       elements, size, size, outer, o.nodes, inner, .signs = o.signs, .tridiagonal = o.tridiagonal};
 }
 
-// The element matrices T_out' S_out A S_in T_in of one pair of components. Some entry of D is declared.
-//
-//     A[e][i][j] = sum over modes m, n and points q of B_out,m[q][i] D[m][n](e, q) B_in,n[q][j]
-//
-// Tensor bases are summed an axis at a time, through the pair tables of point/patterns.h. Dense ones form
-// D B_in, and then one sum over (m, q). docs/arithmetic.md has both orders.
-typedef struct {
-  int dimension;             // of tensor bases; 0 for dense tables
-  bool is_face;              // the last axis then has one point, which follows the others in the tables
-  int points, rows, columns; // Q, and the P of the output and of the input: along an axis, if tensor
-  int out_modes, in_modes;
-  int64_t elements, factor_stride, out_stride;            // strides between planes, and between elements
-  int32_t planes[HX_MAX_DENSE_MODES][HX_MAX_DENSE_MODES]; // [m][n]: the plane that holds that entry, or -1
-  const int32_t *device_planes;                           // dense: the same, with rows `planes_stride` apart
-  int planes_stride;
-  const void *out_table, *in_table; // dense: [mode][point][node]. Tensor: B and G, likewise, on the host
-  const void *pairs;                // tensor: their rounded products, [HX_PAIRS][points][rows][columns]
-  const void *factors;              // [plane][element][point]
-  hx_orientation out_orientation, in_orientation;
-  void *out; // [element][row][column]
-} hx_matrices_job;
+_Static_assert(HX_DENSE_MODES == HX_MAX_DENSE_MODES, "a job must hold any D");
+
+static inline bool hx_matrices_have_t(const hx_matrices_job *job) {
+  return job->out_orientation.tridiagonal || job->in_orientation.tridiagonal;
+}
 
 static inline bool hx_matrices_are_oriented(const hx_matrices_job *job) {
   return hx_is_oriented(job->out_orientation) || hx_is_oriented(job->in_orientation);

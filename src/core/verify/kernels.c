@@ -79,6 +79,28 @@ static void mirror_tensor(hx_tensor *t) {
   for (size_t n = 0; n < sizeof tables / sizeof *tables; n++) tables[n]->device = tables[n]->host;
 }
 
+// All but the output.
+static void mirror_matrices(hx_device *d, hx_matrices_job *m) {
+  int64_t count = 0;
+  for (int mode = 0; mode < m->out_modes; mode++)
+    if (reach_of_indices(m->planes[mode], m->in_modes) > count)
+      count = reach_of_indices(m->planes[mode], m->in_modes);
+  m->device_planes = (const int32_t *)m->planes;
+  m->planes_stride = HX_MAX_DENSE_MODES;
+  if (m->dimension) {
+    m->pairs = in(d, m->pairs, HX_PAIRS * m->points * m->rows * m->columns);
+  } else {
+    m->out_table = in(d, m->out_table, (int64_t)m->out_modes * m->points * m->rows);
+    m->in_table = in(d, m->in_table, (int64_t)m->in_modes * m->points * m->columns);
+  }
+  m->factors =
+      planes(d, NULL, m->factors, (int)count, m->elements * hx_matrices_points(m), &m->factor_stride);
+  mirror_orientation(d, &m->out_orientation.signs, &m->out_orientation.tridiagonal,
+                     m->elements * m->out_orientation.nodes);
+  mirror_orientation(d, &m->in_orientation.signs, &m->in_orientation.tridiagonal,
+                     m->elements * m->in_orientation.nodes);
+}
+
 // ---- Plain kernels
 
 #define CHECK(entry)                                                                                         \
@@ -193,6 +215,17 @@ static void couple(hx_device *d, const hx_couple_job *job) {
   m.in = in(d, m.in, reach(m.elements, m.in_stride, m.columns * size));
   m.out = out(d, "out", m.out, m.elements * m.rows * size);
   CHECK(couple);
+}
+
+static void diagonal(hx_device *d, const hx_diagonal_job *job) {
+  hx_diagonal_job m = *job;
+  const int64_t rows = m.a.elements * m.a.out_orientation.nodes, columns = m.a.in_orientation.nodes;
+  if (!m.matrices) mirror_matrices(d, &m.a);
+  m.matrices = in(d, m.matrices, rows * columns);
+  m.row_offsets = items(d, NULL, HX_ITEM_INT32, m.row_offsets, rows);
+  m.column_offsets = items(d, NULL, HX_ITEM_INT32, m.column_offsets, m.a.elements * columns);
+  m.a.out = out(d, "out", m.a.out, rows);
+  CHECK(diagonal);
 }
 
 static void convect(hx_device *d, const hx_convect_job *job) {
@@ -455,23 +488,7 @@ static bool fused_convection(hx_device *d, const hx_convection_job *job) {
 
 static bool fused_matrices(hx_device *d, const hx_matrices_job *job) {
   hx_matrices_job m = *job;
-  int64_t count = 0;
-  for (int mode = 0; mode < m.out_modes; mode++)
-    if (reach_of_indices(m.planes[mode], m.in_modes) > count)
-      count = reach_of_indices(m.planes[mode], m.in_modes);
-  m.device_planes = (const int32_t *)m.planes;
-  m.planes_stride = HX_MAX_DENSE_MODES;
-  if (m.dimension) {
-    m.pairs = in(d, m.pairs, HX_PAIRS * m.points * m.rows * m.columns);
-  } else {
-    m.out_table = in(d, m.out_table, (int64_t)m.out_modes * m.points * m.rows);
-    m.in_table = in(d, m.in_table, (int64_t)m.in_modes * m.points * m.columns);
-  }
-  m.factors = planes(d, NULL, m.factors, (int)count, m.elements * hx_matrices_points(job), &m.factor_stride);
-  mirror_orientation(d, &m.out_orientation.signs, &m.out_orientation.tridiagonal,
-                     m.elements * m.out_orientation.nodes);
-  mirror_orientation(d, &m.in_orientation.signs, &m.in_orientation.tridiagonal,
-                     m.elements * m.in_orientation.nodes);
+  mirror_matrices(d, &m);
   m.out = out(d, "out", m.out,
               reach(m.elements, m.out_stride, hx_power(m.rows * m.columns, m.dimension ? m.dimension : 1)));
   return CHECK_FUSED(fused_matrices, hx_compose_matrices);

@@ -1,4 +1,4 @@
-// Element matrices. As a tensor, a matrix has its columns along x and its rows along y.
+// Element matrices, and their diagonals. As a tensor, a matrix has its columns along x and its rows along y.
 #include "cpu/ref/tensor.h"
 
 // D[m][n] at the points of a batch.
@@ -6,8 +6,8 @@ static tensor factor(const batch *b, const hx_matrices_job *job, tensor shape, i
   return view(b, shape, (const real *)job->factors + job->planes[m][n] * job->factor_stride);
 }
 
-// B_out' (D B_in) for dense tables, whose rows are (mode, point).
-static tensor dense_product(batch *b, const hx_matrices_job *job) {
+// D B_in for dense tables, whose rows are (mode, point).
+static tensor coupled_table(batch *b, const hx_matrices_job *job) {
   const int Q = job->points, N = job->columns, depth = job->out_modes * Q;
   const real *B_in = job->in_table;
   const tensor DB = make(b, (tensor){.extent = {N, depth, 1}});
@@ -22,7 +22,13 @@ static tensor dense_product(batch *b, const hx_matrices_job *job) {
           for (int j = 0; j < N; j++) row[j] = real_fma(D.at[e * Q + q], B_in[(n * Q + q) * N + j], row[j]);
         }
     }
-  return along(b, Y, transpose(by_rows(job->out_table, depth, job->rows)), DB);
+  return DB;
+}
+
+// B_out' (D B_in)
+static tensor dense_product(batch *b, const hx_matrices_job *job) {
+  const matrix B_out = by_rows(job->out_table, job->out_modes * job->points, job->rows);
+  return along(b, Y, transpose(B_out), coupled_table(b, job));
 }
 
 // From the points to the pairs (i, j) of nodes: B B, B G, G B or G G, transposed.
@@ -90,4 +96,63 @@ bool HX_TYPED(hx_ref_matrices)(hx_device *device, const hx_matrices_job *job) {
     store(&b, A, job->out, job->out_stride, false);
   }
   return hx_note_fused(device);
+}
+
+// ---- Single entries of dense bases, with DB that of one element
+
+// A[i][j]
+static real entry(const hx_matrices_job *job, const real *DB, int i, int j) {
+  const real *B_out = job->out_table;
+  const int depth = job->out_modes * job->points;
+  real total = (real)-0.0;
+  for (int start = 0; start < depth; start += HX_MAX_CHAIN) {
+    real sum = 0;
+    for (int k = start; k < start + HX_MAX_CHAIN && k < depth; k++)
+      sum = real_fma(B_out[k * job->rows + i], DB[k * job->columns + j], sum);
+    total += sum;
+  }
+  return total;
+}
+
+// The nodes that entry l of T' S v takes from v.
+static int first_read(hx_orientation o, int l) { return o.tridiagonal && l > 0 ? l - 1 : l; }
+static int last_read(hx_orientation o, int l) { return o.tridiagonal && l + 1 < o.nodes ? l + 1 : l; }
+
+// One more term of that entry: T[k][l] S[k] v[k], where v[k] is `value`.
+static real add_term(hx_orientation o, int64_t element, int k, int l, real value, real sum) {
+  const int64_t node = element * o.nodes + k;
+  if (o.signs && o.signs[node]) value = -value;
+  return o.tridiagonal ? real_fma(o.tridiagonal[3 * node + 1 + l - k], value, sum) : value;
+}
+
+// ((T_out' S_out A) S_in T_in)[i][j]
+static real oriented_entry(const hx_matrices_job *job, const real *DB, int64_t element, int i, int j) {
+  const hx_orientation out = job->out_orientation, in = job->in_orientation;
+  real right = 0;
+  for (int l = first_read(in, j); l <= last_read(in, j); l++) {
+    real left = 0;
+    for (int k = first_read(out, i); k <= last_read(out, i); k++)
+      left = add_term(out, element, k, i, entry(job, DB, k, l), left);
+    right = add_term(in, element, l, j, left, right);
+  }
+  return right;
+}
+
+void HX_TYPED(hx_ref_diagonal)(hx_device *device, const hx_diagonal_job *job) {
+  const int M = job->a.out_orientation.nodes, N = job->a.in_orientation.nodes;
+  const real *matrices = job->matrices;
+  real *out = job->a.out;
+  EACH_BATCH (b, device, job->a.elements, hx_matrices_size(&job->a)) {
+    const tensor DB = matrices ? (tensor){0} : coupled_table(&b, &job->a);
+    for (int64_t e = b.first; e < b.first + b.count; e++)
+      for (int i = 0; i < M; i++)
+        for (int j = 0; j < N; j++) {
+          const int64_t row = e * M + i;
+          if (job->row_offsets ? job->column_offsets[e * N + j] != job->row_offsets[row] + job->shift
+                               : j != i)
+            continue;
+          out[row] += matrices ? matrices[row * N + j]
+                               : oriented_entry(&job->a, DB.at + (e - b.first) * size_of(DB), e, i, j);
+        }
+  }
 }

@@ -86,6 +86,10 @@ static void contract(hx_device *device, const hx_contract_job *job) {
   HX_TYPED(hx_ref_contract)(device, job);
 }
 
+static void diagonal(hx_device *device, const hx_diagonal_job *job) {
+  HX_TYPED(hx_ref_diagonal)(device, job);
+}
+
 // ---- Layout
 
 // The indices count up like an odometer.

@@ -17,6 +17,7 @@ extern const hx_kernels hx_ref_kernels_f64, hx_ref_kernels_f32;
 #ifdef HX_REAL_BITS
 #include "point/real.h"
 void HX_TYPED(hx_ref_contract)(hx_device *device, const hx_contract_job *job);
+void HX_TYPED(hx_ref_diagonal)(hx_device *device, const hx_diagonal_job *job);
 bool HX_TYPED(hx_ref_basis)(hx_device *device, const hx_basis_job *job);
 bool HX_TYPED(hx_ref_convection)(hx_device *device, const hx_convection_job *job);
 bool HX_TYPED(hx_ref_matrices)(hx_device *device, const hx_matrices_job *job);

@@ -17,8 +17,8 @@ target_sources(hexact PRIVATE $<TARGET_OBJECTS:hexact_cpu>)
 function(add_instruction_set name)
   set_property(GLOBAL APPEND PROPERTY HEXACT_INSTRUCTION_SETS ${name})
   hexact_add_typed(hexact hexact_${name}
-    SOURCES apply.c assembly.c basis.c convection.c dense.c factors.c formula.c formula_plan.c jacobian.c
-      kernels.c matrix.c modes.c nodes.c program.c restriction.c source.c steps.c tile.c)
+    SOURCES apply.c assembly.c basis.c convection.c dense.c diagonal.c factors.c formula.c formula_plan.c
+      jacobian.c kernels.c matrix.c modes.c nodes.c program.c restriction.c source.c steps.c tile.c)
   foreach(objects hexact_${name}_f64 hexact_${name}_f32)
     # The code unrolls and vectorises what it should, so -O3 would add nothing but build time.
     target_compile_options(${objects} PRIVATE ${ARGN} $<$<CONFIG:Release>:-O2>)

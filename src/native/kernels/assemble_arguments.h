@@ -18,7 +18,7 @@ typedef struct {
 } hx_sheet_arguments;
 
 // A slice is so many (mode, point) rows. Four rows that a warp reads together start in different banks.
-enum { HX_SLICE = 16, HX_STRIP = 16, HX_DENSE_MODES = 16 };
+enum { HX_SLICE = 16, HX_STRIP = 16 };
 #define HX_SLICE_PITCH(width) ((width) + 4)
 
 typedef struct {

@@ -56,6 +56,11 @@ HX_INLINE void convect(const convect_arguments &job) {
   for_each(job.length, [&](int64_t i) { hx_convect_at(&job, i); });
 }
 
+typedef hx_diagonal_job diagonal_arguments;
+HX_INLINE void diagonal(const diagonal_arguments &job) {
+  for_each(hx_diagonal_length(&job), [&](int64_t i) { hx_diagonal_at(&job, i); });
+}
+
 typedef hx_product_job product_arguments;
 HX_INLINE void product(const product_arguments &job) {
   for_each(job.length, [&](int64_t i) { hx_product_at(&job, i); });
