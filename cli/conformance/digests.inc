@@ -27,7 +27,7 @@
 {"residual", 2, 0xfdc284b5c6d67042},
 {"solution", 2, 0x75b590752e57c5d2},
 {"solve", 2, 0x48ea2f53f056a448},
-{"multigrid", 2, 0xc8225e2025f3a2c0},
+{"multigrid", 2, 0x382023375f965b65},
 {"random-form", 2, 0xa53683270f8f2e96},
 {"gallery", 2, 0x596e6de74a8bd5df},
 {"program", 2, 0x7e3911bb0ffdaf2c},

@@ -2,7 +2,7 @@ add_library(core_support OBJECT support.c)
 target_include_directories(core_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(core_support PRIVATE hexact)
 
-foreach(name basis operators faces convection sums steps vectors output cg solver newton multigrid singular pieces scale endings objects refusals planted)
+foreach(name basis operators faces convection sums steps vectors output cg solver newton multigrid multigrid_forms singular pieces scale endings objects refusals planted)
   hexact_add_test(core_${name} ${name}.c $<TARGET_OBJECTS:core_support>)
 endforeach()
 add_library(core_matrices OBJECT matrices.c)

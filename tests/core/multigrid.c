@@ -194,9 +194,6 @@ TEST(preparing_and_repeating_change_no_bit) {
 
 TEST(what_it_does_not_cover_is_refused) {
   hx_space *space = box_space((hx_box_options){{2, 2}, .order = 1}, (hx_space_options){.degree = 3});
-  hx_operator *mass = helmholtz(space, (hx_helmholtz_options){.mass = 1}), *sum = NULL;
-  ok(hx_operator_sum(context, 2, (hx_operator *[]){mass, mass}, &sum));
-  refused(hx_cg_prepare_multigrid(keep(sum)), "needs an operator from hx_operator_helmholtz");
   refused(hx_cg_prepare_multigrid(helmholtz(space, (hx_helmholtz_options){1, .mass = -2})), "mass is -2");
   space = box_space((hx_box_options){{2, 2}, .order = 1}, (hx_space_options){.degree = 3, .points = 3});
   refused(hx_cg_prepare_multigrid(helmholtz(space, (hx_helmholtz_options){.mass = 1})),

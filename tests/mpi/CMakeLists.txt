@@ -48,6 +48,12 @@ hexact_add_test_program(mpi_newton newton.c twins.c $<TARGET_OBJECTS:core_suppor
 target_link_libraries(test_mpi_newton PRIVATE hexact::mpi)
 hexact_add_launch(newton ${MPIEXEC_EXECUTABLE} -n 5 $<TARGET_FILE:test_mpi_newton> verify:cpu ref)
 
+hexact_add_test_program(mpi_multigrid_forms multigrid_forms.c twins.c $<TARGET_OBJECTS:core_support>)
+target_link_libraries(test_mpi_multigrid_forms PRIVATE hexact::mpi)
+hexact_add_launch(multigrid_forms ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:test_mpi_multigrid_forms> cpu ref)
+# Threads then share even the smallest loop of the set-up.
+set_property(TEST mpi_multigrid_forms APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=2 HEXACT_CPU_GRAIN=1 OMP_WAIT_POLICY=passive)
+
 hexact_add_test_program(mpi_gallery gallery.c twins.c $<TARGET_OBJECTS:core_support>)
 target_link_libraries(test_mpi_gallery PRIVATE hexact::mpi hexact_conformance)
 target_compile_definitions(test_mpi_gallery PRIVATE GALLERY="${PROJECT_SOURCE_DIR}/examples/forms")

@@ -36,14 +36,14 @@ static void program(hx_device *device, const hx_program_job *job) {
   nudge(FAULT_program, (void *)out->data, store->plane * out->plane_stride);
 }
 
-#define WRAP_FLOAT(kernel)                                                                                   \
+#define WRAP_FLOAT(kernel, writes_floats)                                                                    \
   static void kernel(hx_device *device, const hx_##kernel##_job *job) {                                      \
     hx_ref_kernels_f32.kernel(device, job);                                                                  \
     float *entry = (float *)job->out + PLANTED_INDEX;                                                        \
-    if (planted == FAULT_##kernel) *entry = nextafterf(*entry, INFINITY);                                    \
+    if (planted == FAULT_##kernel && (writes_floats)) *entry = nextafterf(*entry, INFINITY);                 \
   }
-WRAP_FLOAT(convert)
-WRAP_FLOAT(sparse)
+WRAP_FLOAT(convert, !job->out_is_double)
+WRAP_FLOAT(sparse, true)
 
 static void map_with_other_nan(hx_device *device, const hx_map_job *job) {
   hx_ref_kernels_f64.map(device, job);

@@ -34,7 +34,6 @@ static void scaled_sum(const hx_level *level, double beta, void *old, void *z, v
 
 // Returns S q.
 static void *relax(hx_level *level) {
-  if (!level->schwarz) return level->residual;
   hx_operator_run(level->schwarz, HX_APPLY, false, level->residual, level->spare);
   return level->spare;
 }
@@ -48,9 +47,7 @@ static void new_direction(recurrence *rec, double beta, void *z) {
 
 // spare = A times the last direction.
 static void apply(const recurrence *rec) {
-  hx_level *level = rec->level;
-  if (level->op) hx_operator_run(level->op, HX_APPLY, false, direction(rec, rec->taken - 1), level->spare);
-  else hx_level_multiply(level, level->matrix, direction(rec, rec->taken - 1), level->spare);
+  hx_level_apply(rec->level, direction(rec, rec->taken - 1), rec->level->spare);
 }
 
 // r -= step spare.
@@ -91,26 +88,27 @@ static void chebyshev(recurrence *rec, bool ends_cycle) {
 }
 
 // Moves by (P C P' + s S s / top) r.
-// NOLINTNEXTLINE(misc-no-recursion): a level at most half as large
+// NOLINTNEXTLINE(misc-no-recursion): on the next level
 static void correct(recurrence *rec) {
   hx_level *level = rec->level;
-  if (level->next) {
-    hx_level_restrict(level);
-    hx_level_cycle(level->next);
-    void *d = direction(rec, rec->taken++);
-    hx_level_prolong(level, d);
-    scaled_sum(level, level->top, d, relax(level), d);
-  } else {
-    new_direction(rec, 0, relax(level));
-  }
+  hx_level_restrict(level);
+  hx_level_cycle(level->next);
+  void *d = direction(rec, rec->taken++);
+  hx_level_prolong(level, d);
+  scaled_sum(level, level->top, d, relax(level), d);
   update(rec, rec->sigma / level->top, false);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): through correct
 void hx_level_cycle(hx_level *level) {
-  if (level->order == 0) {
-    hx_level_multiply(level, level->down, level->residual, level->spare);
-    hx_level_multiply(level, level->up, level->spare, level->solution);
+  if (!level->next) {
+    hx_coarse_solve(level->coarse, level->residual, level->solution);
+    return;
+  }
+  if (!level->op) {
+    hx_level_restrict(level);
+    hx_level_cycle(level->next);
+    hx_level_prolong(level, level->solution);
     return;
   }
   recurrence rec = {level, .sigma = 1};
@@ -123,17 +121,14 @@ void hx_level_cycle(hx_level *level) {
 
 // ---- The polynomial
 
-// NaN after a failure.
-static double dot(hx_level *level, void *a, void *b) {
-  hx_scratch scratch = hx_level_scratch(level);
-  hx_binned *sum = hx_take_bytes(&scratch, sizeof *sum);
-  hx_run_dot(&level->shape, &a, &b, NULL, (hx_tally){.sum = sum});
-  hx_consensus all = {0};
-  if (level->op && hx_operator_field(level->op)->restriction->sharing)
-    all = hx_sum_together(level->context->call, 1, sum);
-  else hx_device_copy(level->shape.device, HX_TO_HOST, all.sums, sum, sizeof *sum);
-  return hx_ok(level->shape.device->report) ? hx_sum_value(all.sums) : (double)NAN;
-}
+// The orders, and the ratios of the intervals' ends, that converge fastest. On a regular mesh the largest
+// eigenvalue is just under 2.
+typedef struct {
+  int order;
+  double width;
+} polynomial;
+
+static const polynomial regular = {2, 4}, distorted = {5, 50}, wide = {8, 150};
 
 // The alphas and betas of conjugate gradients give Lanczos's tridiagonal matrix, whose largest eigenvalue
 // approaches that of s S s A from below.
@@ -150,13 +145,13 @@ void hx_level_lanczos(hx_level *level) {
   double first_rz = 0, last_rz = 0, last_sigma = 0, last_alpha = 1;
   for (int k = 0; k < STEPS; k++) {
     void *z = relax(level);
-    const double qz = dot(level, level->residual, z), rz = rec.sigma * rec.sigma * qz;
+    const double qz = hx_level_dot(level, HX_F32, level->residual, z), rz = rec.sigma * rec.sigma * qz;
     const double beta = k ? rz / last_rz : 0;
     if (k == 0) first_rz = rz;
     if (!(rz > exhausted * first_rz)) break;
     new_direction(&rec, beta * last_sigma / rec.sigma, z);
     apply(&rec);
-    const double alpha = qz / dot(level, direction(&rec, k), level->spare);
+    const double alpha = qz / hx_level_dot(level, HX_F32, direction(&rec, k), level->spare);
     if (!(alpha > 0) || isinf(alpha)) break;
     lanczos.size = k + 1;
     lanczos.at[k][k] = 1 / alpha + beta / last_alpha;
@@ -167,8 +162,8 @@ void hx_level_lanczos(hx_level *level) {
   hx_diagonalize(&lanczos);
   double largest = 1; // nothing is lost by an estimate this low, and a level with no free entry needs one
   for (int k = 0; k < lanczos.size; k++) largest = fmax(largest, lanczos.at[k][k]);
-  const bool distorted = level->op && largest > 2.5; // a regular mesh gives just under 2
-  level->order = distorted ? 5 : 2;
+  const polynomial chosen = level->is_wide ? wide : largest > 2.5 ? distorted : regular;
+  level->order = chosen.order;
   level->top = margin * largest;
-  level->bottom = level->top / (distorted ? 50 : 4); // the widths that converge fastest
+  level->bottom = level->top / chosen.width;
 }

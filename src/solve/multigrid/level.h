@@ -5,57 +5,69 @@
 #ifndef HX_SOLVE_MULTIGRID_LEVEL_H
 #define HX_SOLVE_MULTIGRID_LEVEL_H
 
-#include "core/assembly/matrices.h"
-#include "core/element/compose.h"
 #include "core/vector/columns.h"
+#include "solve/multigrid/coarse/coarse.h"
+#include "solve/multigrid/grid.h"
 
 enum { HX_LEVEL_RING = 4 };
-
-// How every rank gets all elements' values at their corners. Without global numbers, only `elements` is set.
-typedef struct {
-  int64_t elements;
-  hx_restriction *whole; // from the vertices to all elements, by ascending global number
-  hx_division division;  // of the elements among the ranks
-  int32_t *arrivals;     // [element of whole]: its place when the ranks' elements are end to end
-} hx_gathering;
 
 typedef struct hx_level {
   struct hx_level *next;
   hx_context *context;
+  hx_grid *grid;
+  int components;
   hx_arena arena;
   hx_list_shape shape;
+  void *residual, *solution;
 
-  // A level of elements, where P = weights E' (interpolation) E_coarse.
+  // The last level is at degree 1. It has nothing more than this, and its two arrays are one.
+  hx_coarse *coarse;
+
+  bool is_wide; // whether its vectors are coefficients of the wide basis. The first such level is below one
+                // that has only P
+
+  // A is `gain` times the operator. One in float has that in its own D, unless it has a formula or is the
+  // caller's.
   hx_operator *op, *schwarz;
-  hx_basis *interpolation;
-  hx_restriction *coarse;
-  hx_gathering gathering;         // above the first matrix, on restrictions with global numbers
-  void *weights, *scaled_weights; // 1 / multiplicity, and that over s
+  bool is_borrowed, is_scaled;
+  double gain;
+  const bool *mask; // may be NULL
 
-  // A matrix, which every rank holds whole, and whose S is the identity. `up` is P, and `down` is P' / s. An
-  // exact level has no matrix, and A^-1 = up down.
-  hx_sparse_job matrix, up, down;
+  // P = weights E' (interpolation) E_next. With no interpolation the next level has the same nodes, and P =
+  // I.
+  hx_basis *interpolation;
+  void *weights, *scaled_weights; // 1 / multiplicity, and that over s
 
   void *scale;        // s
   double bottom, top; // of the eigenvalues of s S s A that the polynomial damps; top estimates the largest
-  int order;          // of the smoothing polynomial; 0 for an exact level
+  int order;          // of the smoothing polynomial
 
-  void *residual, *solution, *spare, *directions[HX_LEVEL_RING];
+  void *spare, *directions[HX_LEVEL_RING];
 } hx_level;
 
 // ---- level.c
 
-// Appends a level with its work arrays and scale, none of them set. NULL after a failure.
-hx_level *hx_level_append(hx_context *context, hx_level **list, int64_t length);
+// Collective. The levels on a grid and on those below it, with all that does not depend on D. NULL after a
+// failure.
+hx_level *hx_levels_make(const hx_model *model, hx_grid *grid, hx_survey survey);
 void hx_levels_release(hx_level *first);
 
-void *hx_level_array(const hx_level *level);
+// Collective. Brings a level that has an operator up to date with the model's D.
+void hx_level_refresh(const hx_model *model, hx_level *level, hx_boxes boxes);
+
+static inline hx_restriction *hx_level_restriction(const hx_level *level) {
+  return level->grid->restrictions[0];
+}
 static inline hx_scratch hx_level_scratch(hx_level *level) { return hx_scratch_of(&level->arena, HX_F32); }
 void hx_level_map(const hx_level *level, hx_map_kind kind, const void *a, const void *b, void *out);
-void hx_level_multiply(const hx_level *level, hx_sparse_job matrix, const void *in, void *out);
+void hx_level_mask(const hx_level *level, void *array); // zeroes its masked entries
 
-// A number in [-1, 1) that depends on the key alone.
-float hx_level_noise(int64_t key);
+// Collective. NaN after a failure.
+double hx_level_dot(hx_level *level, hx_precision precision, void *a, void *b);
+
+// out = A in, and out = A's diagonal.
+void hx_level_apply(hx_level *level, const void *in, void *out);
+void hx_level_diagonal(hx_scratch s, hx_level *level, void *out);
 
 // out = the sum of the elements' local[element][node], in each component.
 void hx_level_assemble(hx_scratch s, const hx_level *level, const void *local, void *out);
@@ -64,14 +76,17 @@ void hx_level_assemble(hx_scratch s, const hx_level *level, const void *local, v
 void hx_level_restrict(hx_level *level);
 void hx_level_prolong(hx_level *level, void *out);
 
-// Collective. all[element of whole] = the ranks' own[element], of `size` bytes each, on the host.
-void hx_gather_elements(hx_call *call, const hx_gathering *gathering, const void *own, size_t size,
-                        void *all);
-void hx_gathering_release(hx_gathering gathering);
+// ---- schwarz.c
+
+// S on a level's nodes, for the basis of its operator, with no factors yet; or NULL.
+hx_operator *hx_schwarz_make(const hx_level *level, const hx_basis *basis);
+
+// Collective. Sets S's factors and the scale, and leaves noise in the residual.
+void hx_schwarz_refresh(hx_level *level, const hx_basis *basis, const float *boxes);
 
 // ---- cycle.c
 
-// Sets the polynomial's order and interval, from noise in the residual. Collective for a level of elements.
+// Collective. Sets the polynomial's order and interval, from noise in the residual.
 void hx_level_lanczos(hx_level *level);
 
 // The solution becomes about A^-1 times the residual, which is used up.

@@ -2,116 +2,158 @@
 
 #include <math.h>
 
-// Collective. The mean exponent of the positive values of all ranks, or `none`. Integer sums have no order.
-static int mean_exponent(hx_call *call, int64_t count, const double *values, int none) {
-  int64_t sum = 0, positives = 0;
-  for (int64_t i = 0; values && i < count; i++) {
-    if (!(values[i] > 0) || isinf(values[i])) continue;
-    sum += ilogb(values[i]);
-    positives++;
+// ---- The terms
+
+static hx_region *region_of(const hx_term *term) {
+  return term->formulas[HX_TO_APPLY] ? term->formulas[HX_TO_APPLY]->region : NULL;
+}
+
+static hx_space *space_of(const hx_term *term) {
+  return region_of(term) ? region_of(term)->space : term->space;
+}
+
+// How likely a term is to have every element, by what the ranks have in common.
+static int64_t coverage(const hx_term *term) {
+  const hx_field *field = hx_term_field(term);
+  const hx_restriction *r = field->restriction;
+  if (r->whole || !hx_field_is_tensor(field)) return -1;
+  const int64_t elements = r->sharing ? r->sharing->all_elements : r->elements;
+  return ((int64_t)field->basis->dimension << 56) + 2 * elements + (space_of(term) != NULL);
+}
+
+hx_model hx_model_of(hx_operator *op) {
+  hx_model model = {op, .components = op->terms[0]->side[HX_OUT].components, .is_built_in = true,
+                    .is_symmetric = true};
+  for (int n = 0; n < op->count; n++) {
+    const hx_term *term = op->terms[n];
+    if (coverage(term) > coverage(op->terms[model.first])) model.first = n;
+    model.has_formulas |= term->formulas[HX_TO_APPLY] != NULL;
+    model.is_built_in &= hx_term_is_built_in(term);
+    model.is_symmetric &= (term->physics.pattern & (HX_MASS | HX_DIFFUSION)) != 0;
   }
-  sum = (int64_t)hx_count_together(call, (uint64_t)sum);
-  positives = (int64_t)hx_count_together(call, (uint64_t)positives);
-  return positives ? (int)(sum / positives) : none;
+  model.space = space_of(op->terms[model.first]);
+  if (hx_model_field(&model)->basis) model.dimension = hx_model_field(&model)->basis->dimension;
+  return model;
 }
 
-static int length_exponent(hx_call *call, const hx_space *space) {
-  const int64_t elements = space->restriction->elements, nodes = hx_basis_element_nodes(space->shape);
-  double *extents = hx_call_allocate(call, elements, sizeof *extents);
-  for (int64_t n = 0; extents && n < space->basis->dimension * elements; n++) {
-    const double *x = space->coordinates + n * nodes;
-    for (int64_t l = 0; l < nodes; l++)
-      extents[n % elements] = fmax(extents[n % elements], fabs(x[l] - x[0]));
+static bool is_on_cells(const hx_model *model, const hx_term *term) {
+  const hx_basis *basis = hx_term_field(term)->basis;
+  return basis && basis->dimension == model->dimension && !basis->is_face;
+}
+
+bool hx_model_diffuses(const hx_model *model) {
+  for (int c = 0; c < model->components; c++)
+    for (int r = 1; r <= model->dimension; r++) {
+      bool is_declared = false;
+      for (int n = 0; n < model->op->count; n++)
+        is_declared |= is_on_cells(model, model->op->terms[n]) &&
+                       hx_block_plane(hx_block_of(model->op->terms[n], c, c), r, r) >= 0;
+      if (!is_declared) return false;
+    }
+  return true;
+}
+
+// ---- The geometry. Its sums are of integers, which have no order.
+
+// Fills in edge[axis][i], and returns its length.
+static double edge_of(const hx_space *space, int64_t element, int axis, double edge[3][3]) {
+  const int d = space->basis->dimension, n = space->shape->nodes;
+  double square = 0;
+  for (int i = 0; i < d; i++) {
+    const double *x = space->coordinates + (i * space->restriction->elements + element) * hx_power(n, d);
+    edge[axis][i] = x[(n - 1) * hx_power(n, axis)] - x[0];
+    square += edge[axis][i] * edge[axis][i];
   }
-  return mean_exponent(call, elements, extents, 0);
+  return sqrt(square);
 }
 
-static hx_coefficient read_coefficient(hx_call *call, const hx_operator *op, double constant,
-                                       const void *at_points) {
-  if (!at_points) return (hx_coefficient){.constant = constant};
-  const int64_t count = hx_space_points(op->space), points = hx_basis_element_points(op->space->basis);
-  const hx_coefficient c = {0, hx_call_allocate(call, count, sizeof(double)),
-                            hx_call_allocate(call, count / points, sizeof(double))};
-  void *given = hx_allocate(call->report, count, hx_real_size(op->precision));
-  hx_device_copy(call->context->device, HX_TO_HOST, given, at_points, count * hx_real_size(op->precision));
-  for (int64_t i = 0; hx_ok(call->report) && i < count; i++) {
-    c.at_points[i] = hx_host_get(given, op->precision, i);
-    c.means[i / points] += c.at_points[i] / (double)points;
+static double volume_of(double e[3][3]) {
+  double det = 0;
+  for (int i = 0; i < 3; i++)
+    det += e[0][i] * (e[1][(i + 1) % 3] * e[2][(i + 2) % 3] - e[1][(i + 2) % 3] * e[2][(i + 1) % 3]);
+  return fabs(det);
+}
+
+// Rounded, and bounded, so that a few slivers do not speak for a large mesh.
+static int64_t counted(double ratio) { return ratio > 1 ? (int64_t)(fmin(ratio, 4096) + 0.25) : 1; }
+
+static double total(hx_call *call, int64_t own) {
+  return (double)(int64_t)hx_count_together(call, (uint64_t)own);
+}
+
+hx_survey hx_model_survey(const hx_model *model) {
+  hx_call *call = model->op->object.context->call;
+  const int64_t elements = hx_model_field(model)->restriction->elements;
+  const double steps = 64, most_shear = 4; // in a unit of shear, and the units that count
+  int64_t cubes = 0, stretches = 0, shears = 0, exponents = 0;
+  for (int64_t e = 0; e < elements; e++) {
+    double edges[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, shortest = HUGE_VAL, longest = 0, product = 1;
+    for (int r = 0; r < model->dimension; r++) {
+      const double length = model->space ? edge_of(model->space, e, r, edges) : 1;
+      shortest = fmin(shortest, length);
+      longest = fmax(longest, length);
+      product *= length;
+    }
+    shears += counted(steps * fmin(product / volume_of(edges), most_shear));
+    for (int r = 0; r < model->dimension; r++) product /= shortest;
+    cubes += counted(product);
+    stretches += counted(longest / shortest);
+    exponents += isnormal(longest) ? ilogb(longest) : 1024;
   }
-  // A definite operator may have some negative mass, which could make a smoother indefinite.
-  for (int64_t e = 0; hx_ok(call->report) && e < count / points; e++) c.means[e] = fmax(c.means[e], 0);
-  hx_free(given);
-  return c;
+  hx_survey survey = {.elements = total(call, elements)};
+  survey.cubes = total(call, cubes);
+  survey.stretch = total(call, stretches) / fmax(survey.elements, 1);
+  survey.shear = total(call, shears) / fmax(steps * survey.elements, 1);
+  survey.size = total(call, exponents) / fmax(survey.elements, 1);
+  return survey;
 }
 
-enum { ABSENT = -10000 }; // below every exponent
+// ---- D, element by element
 
-static int exponent_of(const hx_model *model, const hx_coefficient *c) {
-  return mean_exponent(model->call, model->op->terms[0]->elements, c->means,
-                       c->constant > 0 ? ilogb(c->constant) : ABSENT);
-}
-
-// With lengths of 2^l, the two terms are of the sizes k 2^((d - 2) l) and m 2^(d l).
-bool hx_model_open(hx_model *model, hx_call *call, const hx_operator *op) {
-  const hx_physics *physics = &op->terms[0]->physics;
-  const int d = op->space->basis->dimension, l = length_exponent(call, op->space);
-  *model = (hx_model){call,
-                      op,
-                      d,
-                      hx_operator_field(op)->components,
-                      l,
-                      .diffusion = read_coefficient(call, op, physics->diffusion, physics->diffusion_at),
-                      .mass = read_coefficient(call, op, physics->mass, physics->mass_at)};
-  const int stiffness = exponent_of(model, &model->diffusion) + (d - 2) * l;
-  const int mass = exponent_of(model, &model->mass) + d * l;
-  model->exponent = stiffness > mass ? stiffness : mass;
-  if (model->exponent < ABSENT / 2) model->exponent = 0;
-  return hx_ok(call->report);
-}
-
-// A coefficient times 2^exponent at the points of a space, for hx_device_release; NULL for a constant.
-static void *place_coefficient(const hx_model *model, const hx_coefficient *c, int exponent,
-                               const hx_space *space, hx_precision precision) {
-  const int64_t count = hx_space_points(space), points = hx_basis_element_points(space->basis);
-  void *host = c->at_points ? hx_allocate(model->call->report, count, hx_real_size(precision)) : NULL;
-  if (!host) return NULL;
-  const bool pointwise = space->basis == model->op->space->basis;
-  for (int64_t i = 0; i < count; i++)
-    hx_host_set(host, precision, i, ldexp(pointwise ? c->at_points[i] : c->means[i / points], exponent));
-  void *placed = hx_device_clone(model->call->context->device, host, count, hx_real_size(precision));
-  hx_free(host);
-  return placed;
-}
-
-static hx_space *rescaled_space(const hx_model *model, hx_restriction *restriction, hx_basis *basis) {
-  const hx_space *given = model->op->space;
-  const int64_t count = model->dimension * restriction->elements * hx_basis_element_nodes(given->shape);
-  double *coordinates = hx_allocate(model->call->report, count, sizeof *coordinates);
-  const double factor = ldexp(1, -model->length_exponent);
-  for (int64_t i = 0; coordinates && i < count; i++) coordinates[i] = factor * given->coordinates[i];
-  return hx_space_adopt(restriction, basis, given->shape->nodes - 1, given->spacing, coordinates);
-}
-
-hx_operator *hx_model_operator(const hx_model *model, hx_restriction *restriction, hx_basis *basis,
-                               hx_precision precision) {
-  hx_space *space = restriction && basis ? rescaled_space(model, restriction, basis) : NULL;
-  hx_operator *op = NULL;
-  if (space) {
-    const int mass_exponent = model->dimension * model->length_exponent - model->exponent;
-    const int diffusion_exponent = mass_exponent - 2 * model->length_exponent;
-    const hx_physics physics = {
-        model->op->terms[0]->physics.pattern, ldexp(model->diffusion.constant, diffusion_exponent),
-        ldexp(model->mass.constant, mass_exponent),
-        .diffusion_at = place_coefficient(model, &model->diffusion, diffusion_exponent, space, precision),
-        .mass_at = place_coefficient(model, &model->mass, mass_exponent, space, precision)};
-    op = hx_operator_on_space(space, precision, model->components, &physics);
-    hx_device_release(model->call->context->device, physics.diffusion_at);
-    hx_device_release(model->call->context->device, physics.mass_at);
+// A term on the caller's own list of cells is left out: nothing says which they are.
+double *hx_model_means(const hx_model *model, const hx_operator *on, int count, const hx_mode_pair pairs[]) {
+  hx_call *call = on->object.context->call;
+  const hx_restriction *whole = hx_model_field(model)->restriction;
+  double *means = hx_call_allocate(call, whole->elements * count, sizeof *means);
+  for (int n = 0; means && n < on->count; n++) {
+    hx_term *term = hx_model_term(model, n);
+    const hx_restriction *r = hx_term_field(term)->restriction;
+    const hx_region *group = r->whole == whole ? region_of(term) : NULL;
+    if (!is_on_cells(model, term) || (r != whole && !group)) continue;
+    const double *totals = hx_term_totals(on == model->op ? term : on->terms[n], count, pairs);
+    const double weight = 1.0 / ((term->shared ? 1 : model->components) << model->dimension);
+    for (int64_t m = 0; totals && m < term->elements; m++)
+      for (int k = 0; k < count; k++)
+        means[(group ? hx_region_element(group, m) : m) * count + k] +=
+            weight * totals[k * term->elements + m];
   }
-  if (op && op->terms[0]->factors) { // it needs its geometry no more
-    hx_release(op->space);
-    op->space = op->terms[0]->space = NULL;
+  return hx_ok(call->report) ? means : NULL;
+}
+
+// A definite operator may have some negative mass, which could make a smoother indefinite. An element that
+// has nothing gets a box all the same, and the smoother's scale makes up for its size.
+hx_boxes hx_model_boxes(const hx_model *model, const hx_operator *on) {
+  hx_call *call = on->object.context->call;
+  const int d = model->dimension;
+  const int64_t elements = hx_model_field(model)->restriction->elements;
+  hx_mode_pair pairs[HX_MAX_MODES] = {{0}};
+  for (int r = 0; r < d; r++) pairs[r] = (hx_mode_pair){r + 1, r + 1};
+  double *means = hx_model_means(model, on, d + 1, pairs);
+  hx_boxes boxes = {.factors = hx_call_allocate(call, elements * (d + 1), sizeof *boxes.factors)};
+  int64_t exponents = 0, sized = 0;
+  for (int64_t e = 0; means && e < elements; e++) {
+    double *box = means + e * (d + 1), largest = box[d] = fmax(box[d], 0);
+    for (int r = 0; r < d; r++) largest = fmax(largest, box[r] = fabs(box[r]));
+    if (isnormal(largest)) exponents += ilogb(largest), sized++;
   }
-  hx_release(space);
-  return hx_object_finish_together(model->call, op);
+  const double sum = total(call, exponents);
+  boxes.exponent = (int)(sum / fmax(total(call, sized), 1));
+  const double scale = ldexp(1, -boxes.exponent);
+  for (int64_t e = 0; means && boxes.factors && e < elements; e++) {
+    float *box = boxes.factors + e * (d + 1);
+    bool is_empty = true;
+    for (int r = 0; r <= d; r++) is_empty &= (box[r] = (float)(scale * means[e * (d + 1) + r])) == 0;
+    for (int r = 0; is_empty && r < d; r++) box[r] = 1;
+  }
+  return boxes;
 }

@@ -1,70 +1,68 @@
-// The problem that every level discretises: the operator's, rescaled by powers of two so that a typical
-// element and its matrix are of size 1. Floats then serve whatever the caller's units.
+// What multigrid knows of an operator: its terms, the space under them, and the size of its elements'
+// matrices.
 #ifndef HX_SOLVE_MULTIGRID_MODEL_H
 #define HX_SOLVE_MULTIGRID_MODEL_H
 
-#include "solve/multigrid/level.h"
-#include "solve/multigrid/matrix.h"
+#include "core/operator/coarser.h"
+#include "core/operator/operator.h"
 
 typedef struct {
-  double constant;
-  double *at_points, *means; // [element][point] and [element], on the host; NULL for a constant
-} hx_coefficient;
-
-// Its arrays last until the call ends.
-typedef struct {
-  hx_call *call;
-  const hx_operator *op;
+  hx_operator *op; // which holds the hierarchy, and so outlives it
+  int first;       // the term whose restriction has every element
+  hx_space *space; // of those elements; NULL if no term knows their geometry
   int dimension, components;
-  int length_exponent, exponent; // the caller's lengths and operator are 2^these times the model's
-  hx_coefficient diffusion, mass;
-
-  // [element][dimension + 1]: the means of K[r][r] / w, and of M / w. They describe a rectangular element
-  // that is like the true one. hx_vertices_make sets them.
-  float *boxes;
+  bool has_formulas, is_built_in; // some term, and every term
+  bool is_symmetric;              // for certain, by its patterns
 } hx_model;
 
-// ---- model.c
+hx_model hx_model_of(hx_operator *op);
 
-bool hx_model_open(hx_model *model, hx_call *call, const hx_operator *op); // collective
+// The terms in the order of every level: `first`, and then round from there.
+static inline hx_term *hx_model_term(const hx_model *model, int n) {
+  return model->op->terms[(model->first + n) % model->op->count];
+}
 
-// Collective. With any basis but the caller's, a coefficient is its mean in each element, or 0 if that is
-// negative. NULL after a failure.
-hx_operator *hx_model_operator(const hx_model *model, hx_restriction *restriction, hx_basis *basis,
-                               hx_precision precision);
+static inline const hx_field *hx_term_field(const hx_term *term) { return term->side[HX_OUT].field; }
+static inline const hx_field *hx_model_field(const hx_model *model) {
+  return hx_term_field(hx_model_term(model, 0));
+}
 
-// ---- degrees.c
+// One with no basis has the nodes of the first, if it passes the check.
+static inline const hx_basis *hx_model_basis(const hx_model *model, const hx_term *term) {
+  return hx_term_field(term)->basis ? hx_term_field(term)->basis : hx_model_field(model)->basis;
+}
 
-// The node of an element of `fine` nodes a direction that stands for node l of one of `coarse`.
-int hx_representative(int dimension, int fine, int coarse, int l);
+// Whether every component has a second derivative along every axis, in some term.
+bool hx_model_diffuses(const hx_model *model);
 
-// A number for one of a restriction's nodes, on which all its holders agree.
-int64_t hx_node_name(const hx_restriction *restriction, int32_t node);
-
-// Collective. Appends the levels of elements, of which the last interpolates from `corners`.
-void hx_append_degrees(const hx_model *model, const bool *mask, hx_restriction *corners, hx_level **list);
-
-// ---- schwarz.c
-
-// Collective. Gives a level that has its operator its S, its scale and its polynomial. The mask is on the
-// device.
-void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask);
-
-// ---- vertices.c
-
+// The geometry, by the edges at each element's first corner. With no space, the elements are cubes of size 1.
 typedef struct {
-  hx_restriction *corners; // from all vertices to this rank's elements
-  hx_gathering gathering;
-  hx_matrix matrix; // on [component][vertex]; masked rows and columns are empty
-} hx_vertices;
+  double elements,
+      cubes;      // of all ranks: how many there are, and how many cubes of its shortest edge would fill each
+  double stretch; // the mean ratio of an element's longest edge to its shortest
+  double shear;   // the mean ratio of the product of its edges to its volume
+  double size;    // the mean exponent of its longest
+} hx_survey;
 
-// Collective. The problem at degree 1, whole on every rank, in a numbering that the partition does not
-// affect.
-hx_vertices hx_vertices_make(hx_model *model, const bool *mask);
+hx_survey hx_model_survey(const hx_model *model); // collective
 
-// ---- aggregation.c
+// means[element][pair]: of those entries of D over the weights, the components and the terms on cells. `on`
+// is the operator or a coarser self on the same elements. They last until the call ends, and are NULL after a
+// failure.
+double *hx_model_means(const hx_model *model, const hx_operator *on, int count, const hx_mode_pair pairs[]);
 
-// Appends the levels of matrices, from this one, which it frees.
-void hx_append_aggregates(hx_call *call, hx_matrix matrix, hx_level **list);
+// Rectangular elements that are like the true ones, in units in which a typical one's matrix is of size 1.
+// Floats then serve whatever the caller's units.
+typedef struct {
+  int exponent;   // the operator is 2^this in those units
+  float *factors; // [element][dimension + 1]: the means of K[r][r] and of M, until the call ends
+} hx_boxes;
+
+hx_boxes hx_model_boxes(const hx_model *model, const hx_operator *on); // collective
+
+// ---- scope.c
+
+// Whether a hierarchy can be built, as far as this rank can tell. If not, the report says why.
+bool hx_model_check(hx_report *report, const hx_model *model);
 
 #endif

@@ -1,8 +1,9 @@
-// A symmetric V-cycle for the Helmholtz operators, in float. docs/multigrid.md describes the method.
+// A V-cycle for elliptic operators on one space, in float. docs/multigrid.md describes the method.
 //
-//     degree p, p/2, .. 2 or 3    elements   Chebyshev on Schwarz   degrees.c, schwarz.c
-//     degree 1                    a matrix   Chebyshev on Jacobi    vertices.c
-//     aggregates of those nodes   matrices   the same, then exact   aggregation.c
+//     degree p, p/2, .. 2 or 3    Chebyshev on Schwarz    level.c, cycle.c, schwarz.c
+//     degree 1                    smoothed aggregation    coarse/
+//
+// The grids and the arrays are made once. All that depends on D is set by a refresh, the first time too.
 #ifndef HX_SOLVE_MULTIGRID_H
 #define HX_SOLVE_MULTIGRID_H
 

@@ -7,10 +7,11 @@
 //     (V x V)
 //
 // So S has the form of a mass operator, with V for its basis, and runs on the same fused kernels.
+#include "core/element/compose.h"
 #include "solve/multigrid/eigen.h"
-#include "solve/multigrid/model.h"
+#include "solve/multigrid/level.h"
 
-#include <math.h>
+#include <xxhash.h>
 
 // A function on an element is a sum of dimension + 1 products, of which product r takes `along` in direction
 // r and `across` in the others.
@@ -26,8 +27,9 @@ typedef struct {
 static bool is_end(int node, int nodes) { return node == 0 || node == nodes - 1; }
 
 // Neighbours both correct the nodes that they share, so each weighs them on the way in and out. A little more
-// than sqrt(1/2) converges fastest.
-static reference diagonalize(const hx_basis_tables *tables) {
+// than sqrt(1/2) converges fastest, or a little less where they overlap widely.
+static reference diagonalize(const hx_basis_tables *tables, bool is_wide) {
+  const double end_weight = is_wide ? 0.68 : 0.775;
   const int P = tables->nodes;
   hx_square stiffness = {.size = P}, mass = {.size = P};
   for (int i = 0; i < P; i++)
@@ -41,7 +43,7 @@ static reference diagonalize(const hx_basis_tables *tables) {
   hx_square spectrum = stiffness;
   const hx_square vectors = hx_diagonalize_pair(&spectrum, mass);
   for (int i = 0; i < P; i++) {
-    for (int m = 0; m < P; m++) r.vectors[m * P + i] = vectors.at[m][i] * (is_end(i, P) ? 0.775 : 1);
+    for (int m = 0; m < P; m++) r.vectors[m * P + i] = vectors.at[m][i] * (is_end(i, P) ? end_weight : 1);
     r.spectrum.along[i] = spectrum.at[i][i];
     r.spectrum.across[i] = 1;
     r.diagonal.along[i] = stiffness.at[i][i] * (is_end(i, P) ? 2 : 1);
@@ -53,7 +55,7 @@ static reference diagonalize(const hx_basis_tables *tables) {
 // out[element][node] = the sum of f's products, times coefficients[element][.] from the host.
 static void expand(const hx_level *level, const separable *f, const float *coefficients, void *out) {
   hx_device *device = level->shape.device;
-  const hx_field *side = hx_operator_field(level->op);
+  const hx_field *side = hx_operator_field(level->schwarz);
   const int d = side->basis->dimension, P = side->basis->nodes, size = hx_field_nodes(side);
   float *table = hx_allocate(device->report, (int64_t)(d + 1) * size, sizeof *table);
   for (int n = 0; table && n < (d + 1) * size; n++) {
@@ -73,68 +75,67 @@ static void expand(const hx_level *level, const separable *f, const float *coeff
   hx_free(table);
 }
 
-static void expand_inverse(const hx_model *model, const hx_level *level, const separable *f, void *out) {
-  expand(level, f, model->boxes, out);
+static void expand_inverse(const hx_level *level, const separable *f, const float *boxes, void *out) {
+  expand(level, f, boxes, out);
   HX_RUN(level->shape.device, HX_F32, map,
-         &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(hx_operator_field(level->op)->restriction),
-                       .a = out, .out = out});
+         &(hx_map_job){HX_MAP_INVERT, hx_restriction_entries(hx_level_restriction(level)), .a = out,
+                       .out = out});
 }
 
-static hx_operator *make_operator(const hx_model *model, const hx_level *level, const reference *r) {
+hx_operator *hx_schwarz_make(const hx_level *level, const hx_basis *basis) {
   static const double unused[HX_MAX_NODES * HX_MAX_NODES]; // the fused kernels want a collocated basis
-  const hx_field *side = hx_operator_field(level->op);
-  const int P = side->basis->nodes;
-  hx_basis *basis =
-      hx_basis_make(level->context, &(hx_basis_tables){model->dimension, P, P, .interpolation = r->vectors,
-                                                       .collocated_derivative = unused});
+  const reference r = diagonalize(&basis->tables, level->is_wide);
+  hx_basis *modes = hx_basis_make(level->context, &(hx_basis_tables){basis->dimension, basis->nodes,
+                                                                     basis->nodes, .interpolation = r.vectors,
+                                                                     .collocated_derivative = unused});
   hx_operator *op =
-      basis ? hx_operator_of_pattern(side->restriction, basis, HX_F32, model->components, HX_MASS) : NULL;
-  hx_release(basis);
-  if (op) expand_inverse(model, level, &r->spectrum, op->terms[0]->factors);
+      modes ? hx_operator_of_pattern(hx_level_restriction(level), modes, HX_F32, level->components, HX_MASS)
+            : NULL;
+  hx_release(modes);
   return op;
 }
 
 // s makes up for how the true diagonal differs from the boxes': at a natural boundary, beside a neighbour of
-// another size, round an irregular edge, and where the element is bent or its coefficients vary.
-static void find_scale(hx_scratch scratch, const hx_model *model, hx_level *level, const reference *r,
-                       const bool *mask, void *local) {
+// another size, round an irregular edge, where the element is bent or its coefficients vary, and from one
+// component to another. It takes the diagonal's magnitude, which convection can make negative.
+static void find_scale(hx_scratch scratch, hx_level *level, const reference *r, const float *boxes,
+                       void *local) {
   void *s = level->scale;
-  hx_operator_run_diagonal(level->op, s);
-  expand_inverse(model, level, &r->diagonal, local);
-  hx_level_assemble(scratch, level, local, level->spare);
+  hx_level_diagonal(scratch, level, s);
+  expand_inverse(level, &r->diagonal, boxes, local);
+  if (hx_agree(level->context->call)) hx_level_assemble(scratch, level, local, level->spare);
   hx_level_map(level, HX_MAP_MULTIPLY, level->spare, s, s);
+  hx_level_map(level, HX_MAP_SUBTRACT, NULL, s, level->spare);
+  hx_level_map(level, HX_MAP_MAXIMUM, level->spare, s, s);
   hx_level_map(level, HX_MAP_ROOT, s, NULL, s);
   hx_level_map(level, HX_MAP_INVERT, s, NULL, s);
-  if (mask)
-    HX_RUN(level->shape.device, HX_F32, map,
-           &(hx_map_job){HX_MAP_SELECT, level->shape.length, 0, mask, NULL, s, s});
+  hx_level_mask(level, s);
 }
 
-static void fill_with_noise(hx_scratch scratch, const hx_model *model, hx_level *level, void *local) {
-  const hx_restriction *restriction = hx_operator_field(level->op)->restriction;
-  const int products = model->dimension + 1;
+// A number in [-1, 1) that depends on the key alone.
+static float noise_of(int64_t key) { return (float)(XXH3_64bits(&key, sizeof key) >> 40) * 0x1p-23F - 1; }
+
+static void fill_with_noise(hx_scratch scratch, hx_level *level, int products, void *local) {
+  const hx_restriction *restriction = hx_level_restriction(level);
   separable noise;
   for (int i = 0; i < HX_MAX_NODES; i++) {
-    noise.along[i] = (double)hx_level_noise(-1 - i);
-    noise.across[i] = (double)hx_level_noise(-1 - i - HX_MAX_NODES);
+    noise.along[i] = (double)noise_of(-1 - i);
+    noise.across[i] = (double)noise_of(-1 - i - HX_MAX_NODES);
   }
   float *coefficients =
-      hx_allocate(model->call->report, products * restriction->elements, sizeof *coefficients);
+      hx_allocate(&level->context->report, products * restriction->elements, sizeof *coefficients);
   for (int64_t n = 0; coefficients && n < products * restriction->elements; n++)
-    coefficients[n] = hx_level_noise(hx_global_element(restriction, n / products) ^ (n % products) << 60);
+    coefficients[n] = noise_of(hx_global_element(restriction, n / products) ^ (n % products) << 60);
   expand(level, &noise, coefficients, local);
-  hx_level_assemble(scratch, level, local, level->residual);
+  if (hx_agree(level->context->call)) hx_level_assemble(scratch, level, local, level->residual);
   hx_free(coefficients);
 }
 
-void hx_schwarz_make(const hx_model *model, hx_level *level, const bool *mask) {
-  const hx_field *side = hx_operator_field(level->op);
-  const reference r = diagonalize(&side->basis->tables);
-  level->schwarz = make_operator(model, level, &r);
+void hx_schwarz_refresh(hx_level *level, const hx_basis *basis, const float *boxes) {
+  const reference r = diagonalize(&basis->tables, level->is_wide);
   hx_scratch scratch = hx_level_scratch(level);
-  void *local = hx_take(&scratch, hx_restriction_entries(side->restriction));
-  if (!hx_agree(model->call)) return;
-  find_scale(scratch, model, level, &r, mask, local);
-  fill_with_noise(scratch, model, level, local);
-  hx_level_lanczos(level);
+  void *local = hx_take(&scratch, hx_restriction_entries(hx_level_restriction(level)));
+  expand_inverse(level, &r.spectrum, boxes, level->schwarz->terms[0]->factors);
+  find_scale(scratch, level, &r, boxes, local);
+  fill_with_noise(scratch, level, basis->dimension + 1, local);
 }

@@ -14,6 +14,7 @@ static bool is_decided(uint64_t key) { return key == out || key == root; }
 typedef struct {
   const hx_points *points;
   const hx_sparse *a;
+  const float *pulls;
   hx_aggregates made;
 
   // With the matrix's ghosts.
@@ -31,38 +32,23 @@ static uint64_t priority(const aggregation *job, int32_t point) {
   return (hx_point_hash(job->points, point, 0) >> 1) + 1;
 }
 
-// ---- Strength
+// ---- Roots
 
-// A coupling is strong if it is negative, and comes near its row's strongest. A point that has one is a
-// candidate.
-static void find_strong(const void *argument, hx_part part) {
-  const double threshold = 0.45;
+// Every point with a strong coupling is a candidate.
+static void nominate(const void *argument, hx_part part) {
   const aggregation *job = argument;
-  const hx_sparse *a = job->a;
-  const int constants = job->points->constants, size = a->height * a->width;
   for (int32_t p = (int32_t)part.first; p < part.end; p++) {
-    bool is_live = false;
-    for (int i = 0; i < size; i++) is_live |= job->points->scales[(int64_t)p * size + i] != 0;
-    double strongest = 0;
-    HX_EACH_BLOCK(k, a, p) {
-      const double pull = a->columns[k] == p ? 0 : -hx_coupling(a, constants, k);
-      strongest = pull > strongest ? pull : strongest;
-    }
-    is_live &= strongest > 0;
-    HX_EACH_BLOCK(k, a, p)
-    job->made.strong[k] =
-        is_live & (a->columns[k] != p) & (-hx_coupling(a, constants, k) >= threshold * strongest);
-    job->keys[p] = is_live ? priority(job, p) : out;
+    int32_t k = job->a->starts[p];
+    while (k < job->a->starts[p + 1] && !(job->pulls[k] > 0)) k++;
+    job->keys[p] = k < job->a->starts[p + 1] ? priority(job, p) : out;
     job->near[p] = out + 1;
   }
 }
 
-// ---- Roots
-
 static uint64_t highest(const aggregation *job, const uint64_t *keys, int32_t point) {
   uint64_t most = keys[point];
-  HX_EACH_BLOCK(k, job->a, point) {
-    const uint64_t key = keys[job->a->columns[k]] & -(uint64_t)job->made.strong[k];
+  HX_EACH_BLOCK (k, job->a, point) {
+    const uint64_t key = keys[job->a->columns[k]] & -(uint64_t)(job->pulls[k] > 0);
     most = key > most ? key : most;
   }
   return most;
@@ -107,9 +93,9 @@ static void find_gaps(const void *argument, hx_part part) {
   for (int32_t p = (int32_t)part.first; p < part.end; p++) {
     if (job->near[p] == root) continue;
     int strong = 0, free = 0;
-    HX_EACH_BLOCK(k, job->a, p) {
-      strong += job->made.strong[k];
-      free += job->made.strong[k] & (job->near[job->a->columns[k]] != root);
+    HX_EACH_BLOCK (k, job->a, p) {
+      strong += job->pulls[k] > 0;
+      free += (job->pulls[k] > 0) & (job->near[job->a->columns[k]] != root);
     }
     if (free >= 2 && free >= 0.4 * strong) job->keys[p] = priority(job, p);
   }
@@ -130,12 +116,10 @@ static void join(const void *argument, hx_part part) {
   for (int32_t p = (int32_t)part.first; p < part.end; p++) {
     job->joined[p] = job->made.homes[p];
     if (job->joined[p].rank >= 0) continue;
-    double strongest = 0;
-    HX_EACH_BLOCK(k, a, p) {
-      if (job->made.homes[a->columns[k]].rank < 0 || !job->made.strong[k]) continue;
-      const double pull = -hx_coupling(a, job->points->constants, k);
-      if (pull <= strongest) continue;
-      strongest = pull;
+    float strongest = 0;
+    HX_EACH_BLOCK (k, a, p) {
+      if (job->made.homes[a->columns[k]].rank < 0 || job->pulls[k] <= strongest) continue;
+      strongest = job->pulls[k];
       job->joined[p] = job->made.homes[a->columns[k]];
     }
   }
@@ -150,19 +134,20 @@ static void number_roots(const hx_setup *setup, aggregation *job) {
     if (job->keys[p] == root) made->roots[made->homes[p].node] = p;
 }
 
-hx_aggregates hx_aggregate(const hx_setup *setup, const hx_points *points, const hx_sparse *a) {
+hx_aggregates hx_aggregate(const hx_setup *setup, const hx_points *points, const hx_sparse *a,
+                           const float *pulls) {
   hx_call *call = setup->call;
   const int32_t length = hx_halo_length(&a->halo);
   aggregation job = {points,
                      a,
-                     {.strong = hx_call_allocate(call, a->starts[a->rows], sizeof(bool)),
-                      .homes = hx_call_allocate(call, length, sizeof(hx_home))},
+                     pulls,
+                     {.homes = hx_call_allocate(call, length, sizeof(hx_home))},
                      .keys = hx_call_allocate(call, length, sizeof *job.keys),
                      .near = hx_call_allocate(call, length, sizeof *job.near),
                      .joined = hx_call_allocate(call, length, sizeof *job.joined),
                      .left = hx_call_allocate(call, setup->context->threads.count, sizeof *job.left)};
   if (!hx_ok(setup->report)) return job.made;
-  run(setup, &job, find_strong);
+  run(setup, &job, nominate);
   choose_roots(setup, &job);
   run(setup, &job, find_gaps);
   run(setup, &job, reopen);

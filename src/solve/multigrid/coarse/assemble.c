@@ -142,7 +142,7 @@ static void add_to_row(const addition *job, int32_t *marks, int layer, int32_t n
   const hx_strips *s = job->strips;
   const hx_strip_values *batch = job->batch;
   const int pairs = as->size * as->size;
-  HX_EACH_BLOCK(k, as->matrix, layer * as->owned + node) marks[as->matrix->columns[k]] = k * pairs;
+  HX_EACH_BLOCK (k, as->matrix, layer * as->owned + node) marks[as->matrix->columns[k]] = k * pairs;
   for (int32_t k = range.first; k < range.end && s->slots[k] < batch->slots.end; k++) {
     const int32_t *columns = hx_strip_columns(s, s->slots[k]);
     const double *strip = batch->values + (s->slots[k] - batch->slots.first) * batch->stride;
@@ -180,7 +180,8 @@ static void scale_and_mask(const void *job, hx_part part) {
   const assembler *as = job;
   const int n = as->size;
   const double factor = ldexp(1, -as->problem->exponent);
-  for (int64_t row = part.first; row < part.end; row++) HX_EACH_BLOCK(k, as->matrix, row) {
+  for (int64_t row = part.first; row < part.end; row++)
+    HX_EACH_BLOCK (k, as->matrix, row) {
       const bool *columns = as->masked + (int64_t)as->matrix->columns[k] * n;
       double *value = hx_sparse_block(as->matrix, k);
       for (int i = 0; i < n; i++)

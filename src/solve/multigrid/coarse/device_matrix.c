@@ -21,7 +21,7 @@ static void round_row(const rounding *job, int64_t row, int i, double *work) {
   const double *left = job->left ? job->left + (row * m + i) * m : NULL;
   int64_t next = ((int64_t)i * a->starts[a->rows] + a->starts[row]) * n;
   job->starts[i * a->rows + row] = (int32_t)next;
-  HX_EACH_BLOCK(k, a, row) {
+  HX_EACH_BLOCK (k, a, row) {
     const double *block = hx_sparse_block(a, k);
     const int64_t column = a->columns[k];
     for (int j = 0; j < n; j++) work[j] = left ? dot(m, left, block + j, n) : block[i * n + j];
@@ -36,7 +36,7 @@ static void round_scalar_row(const rounding *job, int64_t row) {
   const hx_sparse *a = job->a;
   const double left = job->left ? job->left[row] : 1;
   job->starts[row] = a->starts[row];
-  HX_EACH_BLOCK(k, a, row) {
+  HX_EACH_BLOCK (k, a, row) {
     job->columns[k] = a->columns[k];
     job->values[k] = (float)(left * a->values[k] * (job->right ? job->right[a->columns[k]] : 1));
   }

@@ -39,7 +39,7 @@ static dense gather(const hx_setup *setup, hx_coarse_level *level, const hx_poin
     row->name = (hx_key){points->names[p].element, points->names[p].node * points->size + i};
     row->place = d.first + place;
     row->magnitude = points->magnitudes[p * points->size + i];
-    HX_EACH_BLOCK(k, a, p) {
+    HX_EACH_BLOCK (k, a, p) {
       const hx_home home = hx_halo_home(&a->halo, a->columns[k]);
       const int32_t first = setup->shared ? division->starts[home.rank] : 0,
                     stride = setup->shared ? division->counts[home.rank] / points->size : points->count;

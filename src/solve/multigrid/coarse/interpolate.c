@@ -14,7 +14,7 @@
 typedef struct {
   const hx_points *points;
   const hx_sparse *a, *p;
-  const bool *strong;
+  const float *pulls;
   const int32_t *columns; // [point, with a's ghosts]: that of its aggregate, or -1
   const double *at_roots; // N, with p's ghosts
 } interpolation;
@@ -25,7 +25,7 @@ static double excess_of(const hx_sparse *a, int constants, int32_t row) {
   double least = HUGE_VAL;
   for (int c = 0; c < constants; c++) {
     double sum = 0;
-    HX_EACH_BLOCK(k, a, row) sum += hx_sparse_block(a, k)[c * (a->width + 1)];
+    HX_EACH_BLOCK (k, a, row) sum += hx_sparse_block(a, k)[c * (a->width + 1)];
     least = sum < least ? sum : least;
   }
   return least > 0 ? constants * least : 0;
@@ -49,12 +49,12 @@ static int32_t interpolate_row(const void *argument, hx_sparse_row r) {
   const int constants = job->points->constants, size = job->p->height * job->p->width;
   if (job->columns[r.row] < 0) return r.end;
   double *own = hx_row_visit(&r, job->columns[r.row], size), total = 0;
-  HX_EACH_BLOCK(k, a, r.row) {
-    if (!job->strong[k]) continue;
+  HX_EACH_BLOCK (k, a, r.row) {
+    if (!(job->pulls[k] > 0)) continue;
     const int32_t column = job->columns[a->columns[k]];
     double *weight = column < 0 ? NULL : hx_row_visit(&r, column, size);
-    if (own) total -= hx_coupling(a, constants, k);
-    if (weight) *weight -= hx_coupling(a, constants, k);
+    total += (double)job->pulls[k];
+    if (weight) *weight += (double)job->pulls[k];
   }
   if (!own) return r.end;
   const double factor = damping / (total + excess_of(a, constants, r.row));
@@ -68,7 +68,8 @@ static int32_t interpolate_row(const void *argument, hx_sparse_row r) {
 
 hx_sparse hx_interpolation(const hx_setup *setup, const hx_points *points, const hx_sparse *a,
                            hx_points *coarse) {
-  const hx_aggregates aggregates = hx_aggregate(setup, points, a);
+  const float *pulls = hx_strong_pulls(setup, points, a);
+  const hx_aggregates aggregates = hx_aggregate(setup, points, a, pulls);
   const int32_t length = hx_halo_length(&a->halo);
   const int64_t values = (int64_t)points->constants * points->modes;
   *coarse = (hx_points){.count = aggregates.count,
@@ -89,9 +90,8 @@ hx_sparse hx_interpolation(const hx_setup *setup, const hx_points *points, const
     columns[i] = aggregates.homes[i].rank < 0 ? -1 : hx_halo_place(&p.halo, aggregates.homes[i]);
   if (values) hx_halo_connect(setup, &p.halo);
   const interpolation job = {
-      points,  a,
-      &p,      aggregates.strong,
-      columns, hx_halo_spread(setup, &p.halo, coarse->near_null, values * sizeof(double))};
+      points, a,       &p,
+      pulls,  columns, hx_halo_spread(setup, &p.halo, coarse->near_null, values * sizeof(double))};
   hx_sparse_build(setup, &p, hx_sparse_loop(a).weight, interpolate_row, &job);
   hx_sparse_connect(setup, &p);
   return p;

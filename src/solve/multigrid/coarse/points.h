@@ -44,8 +44,8 @@ void hx_points_scale(const hx_setup *setup, hx_points *points, const hx_sparse *
 
 // With a = L D U, of n rows, it sets g = |D|^(-1/2) L^-1 and leaves D on the diagonal of a. So a^-1 = g' g if
 // a is symmetric and definite, a form that stays semidefinite when it is rounded. The row of g is 0 for a
-// null pivot, and with `definite` for a negative one. It uses up the magnitudes.
-void hx_eliminate(int n, bool definite, double *a, double *magnitudes, double *g);
+// null pivot, and with `definite` for a negative one.
+void hx_eliminate(int n, bool definite, double *a, const double *magnitudes, double *g);
 
 // ---- assemble.c
 
@@ -58,7 +58,7 @@ typedef struct {
 // Collective. Its matrices are connected.
 hx_assembly hx_assemble_points(const hx_setup *setup, const hx_coarse_problem *problem);
 
-// ---- aggregate.c and interpolate.c
+// ---- strength.c, aggregate.c and interpolate.c
 
 // The scalar that stands for a block: its trace over the constants. For elasticity, those make a Laplacian.
 static inline double hx_coupling(const hx_sparse *a, int constants, int32_t entry) {
@@ -68,17 +68,20 @@ static inline double hx_coupling(const hx_sparse *a, int constants, int32_t entr
   return trace;
 }
 
+// Collective. [entry]: how hard a coupling pulls if it is strong, and else 0. It lasts until the call ends.
+const float *hx_strong_pulls(const hx_setup *setup, const hx_points *points, const hx_sparse *a);
+
 // Its arrays last until the call ends.
 typedef struct {
   int32_t count;
-  bool *strong;   // [entry of the matrix]
   int32_t *roots; // [aggregate]: its point
   hx_home *homes; // [point, with the matrix's ghosts]: its aggregate, or a rank of -1
 } hx_aggregates;
 
 // Both are collective. The interpolation is connected, and it sets the coarse points but for their
 // magnitudes.
-hx_aggregates hx_aggregate(const hx_setup *setup, const hx_points *points, const hx_sparse *a);
+hx_aggregates hx_aggregate(const hx_setup *setup, const hx_points *points, const hx_sparse *a,
+                           const float *pulls);
 hx_sparse hx_interpolation(const hx_setup *setup, const hx_points *points, const hx_sparse *a,
                            hx_points *coarse);
 

@@ -101,7 +101,7 @@ static hx_mail send_rows(const hx_setup *setup, const hx_sparse *b, const hx_hal
   count = 0;
   for (int n = 0; mail.items && n < to->count; n++)
     for (int32_t i = to->send_starts[n]; i < to->send_starts[n + 1]; i++)
-      HX_EACH_BLOCK(k, b, rows->sends[i]) {
+      HX_EACH_BLOCK (k, b, rows->sends[i]) {
         entry *e = (entry *)hx_address_of(mail, count++);
         e->rank = to->ranks[n];
         e->column = hx_halo_home(&b->halo, b->columns[k]);
@@ -110,8 +110,7 @@ static hx_mail send_rows(const hx_setup *setup, const hx_sparse *b, const hx_hal
   return hx_route(setup->call, mail);
 }
 
-// b, followed by the rows that are the ghosts of a halo.
-static hx_sparse extend(const hx_setup *setup, const hx_sparse *b, const hx_halo *rows) {
+hx_sparse hx_sparse_extend(const hx_setup *setup, const hx_sparse *b, const hx_halo *rows) {
   hx_sparse c = {.rows = hx_halo_length(rows), .height = b->height, .width = b->width};
   const hx_mail arrived = send_rows(setup, b, rows);
   hx_home *homes = hx_call_allocate(setup->call, arrived.count + b->halo.ghosts, sizeof *homes);
@@ -138,17 +137,17 @@ static hx_sparse extend(const hx_setup *setup, const hx_sparse *b, const hx_halo
 static int32_t multiply_row(const void *job, hx_sparse_row r) {
   const hx_sparse *a = job, *b = a + 1;
   const int64_t size = (int64_t)a->height * b->width;
-  HX_EACH_BLOCK(k, a, r.row) {
+  HX_EACH_BLOCK (k, a, r.row) {
     const int32_t middle = a->columns[k];
     if (!r.columns) {
-      HX_EACH_BLOCK(l, b, middle) hx_row_count(&r, b->columns[l]);
+      HX_EACH_BLOCK (l, b, middle) hx_row_count(&r, b->columns[l]);
     } else if (size * a->width == 1) {
       const double factor = a->values[k];
-      HX_EACH_BLOCK(l, b, middle) r.values[hx_row_entry(&r, b->columns[l])] += factor * b->values[l];
+      HX_EACH_BLOCK (l, b, middle) r.values[hx_row_entry(&r, b->columns[l])] += factor * b->values[l];
     } else {
-      HX_EACH_BLOCK(l, b, middle)
-      hx_add_product(a->height, a->width, b->width, hx_sparse_block(a, k), hx_sparse_block(b, l),
-                     r.values + hx_row_entry(&r, b->columns[l]) * size);
+      HX_EACH_BLOCK (l, b, middle)
+        hx_add_product(a->height, a->width, b->width, hx_sparse_block(a, k), hx_sparse_block(b, l),
+                       r.values + hx_row_entry(&r, b->columns[l]) * size);
     }
   }
   return r.end;
@@ -156,7 +155,7 @@ static int32_t multiply_row(const void *job, hx_sparse_row r) {
 
 hx_sparse hx_sparse_product(const hx_setup *setup, const hx_sparse *a, const hx_sparse *b) {
   if (!hx_ok(setup->report)) return (hx_sparse){0};
-  hx_sparse factors[2] = {*a, setup->shared ? extend(setup, b, &a->halo) : *b};
+  hx_sparse factors[2] = {*a, setup->shared ? hx_sparse_extend(setup, b, &a->halo) : *b};
   const hx_halo *columns = &factors[1].halo;
   hx_sparse c = {a->rows, a->height, b->width,
                  .halo = hx_halo_make(setup, columns->own, columns->homes, columns->ghosts)};

@@ -69,7 +69,10 @@ void hx_sparse_connect(const hx_setup *setup, hx_sparse *a);
 
 void hx_sparse_free(const hx_setup *setup, hx_sparse *a);
 
-// ---- Algebra. Both are collective, and leave their result's halo to be connected.
+// ---- Algebra. Each is collective, and leaves its result's halo to be connected.
+
+// b, followed by the rows that are the ghosts of a connected halo.
+hx_sparse hx_sparse_extend(const hx_setup *setup, const hx_sparse *b, const hx_halo *rows);
 
 // A row's entries are in ascending order of the names of a's rows.
 hx_sparse hx_sparse_transpose(const hx_setup *setup, const hx_sparse *a, const hx_key *names);
@@ -80,7 +83,7 @@ hx_sparse hx_sparse_product(const hx_setup *setup, const hx_sparse *a, const hx_
 // For qsort, on items that start with a name.
 int hx_by_name(const void *a, const void *b);
 
-// ---- For those two
+// ---- For those
 
 // Turns the rows' lengths, at starts + 1, into starts, and makes room for the entries. False after a failure.
 bool hx_sparse_reserve(const hx_setup *setup, hx_sparse *a);

@@ -32,7 +32,8 @@ static hx_mail send_ghost_columns(const hx_setup *setup, const hx_sparse *a, con
   for (int32_t k = 0; a->halo.ghosts && k < a->starts[a->rows]; k++) count += a->columns[k] >= a->halo.own;
   const hx_mail mail = hx_mail_make(setup->call, count, sizeof(entry) + bytes);
   count = 0;
-  for (int32_t row = 0; count < mail.count; row++) HX_EACH_BLOCK(k, a, row) {
+  for (int32_t row = 0; count < mail.count; row++)
+    HX_EACH_BLOCK (k, a, row) {
       if (a->columns[k] < a->halo.own) continue;
       const hx_home column = hx_halo_home(&a->halo, a->columns[k]);
       entry *e = (entry *)hx_address_of(mail, count++);
@@ -59,8 +60,9 @@ static void drop_sources(const void *argument, hx_part part) {
   const hx_sparse *a = job->a;
   for (int32_t source = (int32_t)part.first; source < part.end; source++)
     if (source >= a->rows) drop(job, arrival(job, source)->column, source);
-    else HX_EACH_BLOCK(k, a, source)
-  if (a->columns[k] < a->halo.own) drop(job, a->columns[k], source);
+    else
+      HX_EACH_BLOCK (k, a, source)
+        if (a->columns[k] < a->halo.own) drop(job, a->columns[k], source);
 }
 
 typedef struct {
@@ -71,7 +73,7 @@ typedef struct {
 static void sort_sources(const transposition *job, int32_t row, named *list) {
   size_t count = 0;
   bool sorted = true;
-  HX_EACH_BLOCK(k, job->t, row) {
+  HX_EACH_BLOCK (k, job->t, row) {
     const int32_t source = job->t->columns[k];
     list[count] = (named){source < job->a->rows ? job->names[source] : arrival(job, source)->name, source};
     sorted &= count == 0 || hx_by_name(&list[count - 1], &list[count]) < 0;
@@ -92,7 +94,7 @@ static void finish_rows(const void *argument, hx_part part) {
   for (int32_t row = (int32_t)part.first; row < part.end; row++) {
     const named *next = part.scratch;
     sort_sources(job, row, part.scratch);
-    HX_EACH_BLOCK(k, t, row) {
+    HX_EACH_BLOCK (k, t, row) {
       const int32_t source = next++->source;
       const double *from = source < a->rows ? block_at(a, source, row) : arrival(job, source)->values;
       t->columns[k] = source < a->rows ? source : hx_halo_place(&t->halo, arrival(job, source)->row);
