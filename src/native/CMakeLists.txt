@@ -1,6 +1,6 @@
 add_library(hexact_native_host STATIC EXCLUDE_FROM_ALL
-  apply.c assembly.c basis.c choice.c convection.c defaults.c dense_diagonal.c formula.c formula_tensor.c
-  probe.c recipes.c tuner.c ../form/emit.c)
+  apply.c assembly.c basis.c choice.c convection.c defaults.c dense_diagonal.c formula.c formula_dense.c
+  formula_tensor.c probe.c recipes.c tuner.c ../form/emit.c)
 target_link_libraries(hexact_native_host PUBLIC hexact_report)
 hexact_add_typed(hexact_native_host hexact_native SOURCES plain.c trial.c)
 

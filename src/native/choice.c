@@ -22,6 +22,14 @@ void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate) {
   task->candidates[task->candidate_count++] = candidate;
 }
 
+int hx_resident_threads(const hx_target *target, int threads, int shared_bytes, int most_threads) {
+  enum { RESERVED_BYTES = 1024 }; // for each block
+  const int by_threads = most_threads / (target->warp * (int)hx_divide_up(threads, target->warp));
+  const int by_memory = (target->shared_bytes + RESERVED_BYTES) / (shared_bytes + RESERVED_BYTES);
+  const int blocks = by_threads < by_memory ? by_threads : by_memory;
+  return (blocks ? blocks : 1) * threads;
+}
+
 hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate) {
   hx_recipe recipe = task->shape;
   recipe.threads = candidate->threads;

@@ -48,6 +48,7 @@ static const row measured[] = {
   {"tensor matrices", HX_F64, "",
     {[2] = "slab:5", "slab:5", "slab:5", "slab:2"}},
   {"dense matrices", HX_F64, "matrix", {0}},
+  {"dense formula", HX_F64, "matrix", {0}}, // not yet timed
   {0}};
 // clang-format on
 
@@ -60,6 +61,8 @@ static const row unmeasured[] = {{"convection", HX_F64, "point:2", {0}},
                                  {"curved convection", HX_F32, "matrix", {0}},
                                  {"dense matrices", HX_F64, "matrix", {0}},
                                  {"dense matrices", HX_F32, "matrix", {0}},
+                                 {"dense formula", HX_F64, "matrix", {0}},
+                                 {"dense formula", HX_F32, "matrix", {0}},
                                  {0}};
 
 const char *hx_default_strategy(const hx_target *target, const hx_task *task) {

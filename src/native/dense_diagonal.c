@@ -43,12 +43,10 @@ static void offer_blocks(const hx_native *native, hx_task *task, const hx_matric
     const int elements = groups * HX_OWN_ELEMENTS, fit = STAGED_BYTES / (width * elements * real);
     const int slice = (int)hx_divide_up(a->points, hx_divide_up(a->points, fit));
     const int factors = width * HX_PITCH(slice), rows = a->rows * (banded ? 3 : 1);
-    const int threads = groups * across, warp = native->target.warp;
-    const int resident_blocks =
-        blocks[i].resident_threads[banded] / (warp * (int)hx_divide_up(threads, warp));
-    hx_offer(native, task,
-             (hx_candidate){HX_POINT, threads, elements, elements * (factors > rows ? factors : rows) * real,
-                            resident_blocks * threads, .depth = slice});
+    const int threads = groups * across, bytes = elements * (factors > rows ? factors : rows) * real;
+    const int resident =
+        hx_resident_threads(&native->target, threads, bytes, blocks[i].resident_threads[banded]);
+    hx_offer(native, task, (hx_candidate){HX_POINT, threads, elements, bytes, resident, .depth = slice});
   }
 }
 

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 // In the order in which they are asked.
-static const hx_formula_kernel *const kernels[] = {&hx_tensor_formula_kernel};
+static const hx_formula_kernel *const kernels[] = {&hx_tensor_formula_kernel, &hx_dense_formula_kernel};
 
 enum { MOST_TOTALS = 16 }; // each takes a thread 8 registers
 
@@ -156,12 +156,12 @@ typedef struct {
 
 static hx_driver_kernel *kernel_of(hx_native *native, const formula_task *t, const hx_candidate *candidate) {
   const hx_formula_job *job = t->task.job;
+  const formula_plan *plan = (const formula_plan *)job->plan;
   hx_recipe recipe = hx_recipe_of(&t->task, candidate);
+  recipe.file = recipe.name = plan->kind->names[candidate->strategy];
   const int for_totals = job->totals.kind ? (candidate->threads + 1) * (int)sizeof(hx_binned) : 0;
   if (recipe.shared_bytes < for_totals) recipe.shared_bytes = for_totals;
-  return hx_kernel_with(
-      native, &recipe,
-      &(hx_inlined){t->declarations, &((const formula_plan *)job->plan)->code, &job->program.code});
+  return hx_kernel_with(native, &recipe, &(hx_inlined){t->declarations, &plan->code, &job->program.code});
 }
 
 static void run(hx_native *native, const hx_task *task, const hx_candidate *candidate,
@@ -188,17 +188,17 @@ static void declare(const formula_plan *plan, const hx_formula_job *job, char *t
 static void describe(const hx_native *native, const formula_plan *plan, const hx_formula_job *job,
                      formula_task *t) {
   t->task = (hx_task){.precision = plan->precision,
-                      .shape.precision = plan->precision,
+                      .shape = {"formula", "formula", .precision = plan->precision},
                       .points = job->program.elements * job->program.points,
                       .job = job,
                       .run = run};
+  list_outputs(plan, job, &t->task);
   *t->declarations = '\0';
   const hx_formula formula = formula_of(native, plan, job);
   plan->kind->describe(&formula, &t->task, t->declarations);
   declare(plan, job, strchr(t->declarations, '\0'));
   const uint64_t hash = XXH3_64bits_withSeed(t->declarations, strlen(t->declarations), plan->code.hash);
   hx_define(&t->task.shape, "HX_FORMULA", (int64_t)(hash >> 1)); // so that the shape tells formulas apart
-  list_outputs(plan, job, &t->task);
 }
 
 static void run_formula(hx_device *device, const hx_formula_job *job) {

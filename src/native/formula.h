@@ -17,17 +17,19 @@ typedef struct {
 
 // The kernel for one kind of basis.
 typedef struct {
-  // Names the kernel in the task's shape, and gives the task its kind, its width, its own defines, among them
-  // HX_DIMENSION, and its candidates: none for a job that it does not cover. It may write macros of its own
-  // into `declarations`, which are empty. A candidate's block takes one batch of its `elements`, or with
-  // totals strides over them. Then the shared memory that it lacks for those is added.
+  const char *names[HX_STRATEGIES]; // of its files and functions, by a candidate's strategy
+
+  // Gives the task, which has its outputs, its kind, its width, its own defines, among them HX_DIMENSION, and
+  // its candidates: none for a job that it does not cover. It may write macros of its own into
+  // `declarations`, which are empty. A candidate's block takes one batch of its `elements`, or with totals
+  // strides over them. Then the shared memory that it lacks for those is added.
   void (*describe)(const hx_formula *formula, hx_task *task, char declarations[HX_FORMULA_DECLARATIONS]);
 
   // Writes the kernel's own arguments, which are aligned to 8 bytes.
   void (*attach)(const hx_formula *formula, void *own);
 } hx_formula_kernel;
 
-extern const hx_formula_kernel hx_tensor_formula_kernel;
+extern const hx_formula_kernel hx_tensor_formula_kernel, hx_dense_formula_kernel;
 
 // The inputs, and then the outputs.
 static inline int hx_field_count(const hx_formula_job *job) { return job->input_count + job->output_count; }

@@ -169,12 +169,10 @@ static void offer(const hx_formula *formula, const frame *f, hx_task *task, mann
   const int threads = elements * each;
   const int64_t bytes = shared_bytes(formula, f, m, elements, threads);
   if (bytes > target->shared_bytes || (formula->job->totals.kind && threads > 512)) return;
-  const int64_t by_threads = resident_threads / (warps * target->warp),
-                by_memory = target->shared_bytes / (bytes + 1024);
-  const int64_t blocks = by_threads < by_memory ? by_threads : by_memory;
   hx_offer(formula->native, task,
            (hx_candidate){m.sides > 1 ? HX_POINT : HX_SLAB, threads, elements, (int)bytes,
-                          (int)(blocks ? blocks : 1) * threads, .variant = m.in_registers});
+                          hx_resident_threads(target, threads, (int)bytes, resident_threads),
+                          .variant = m.in_registers});
 }
 
 // A thread's 32-bit registers. This follows NVRTC's counts for solids at degrees 2 to 6, less the tenth that
@@ -190,13 +188,15 @@ static int registers_of(const hx_formula *formula, const frame *f, manner m) {
   return (words + job->totals.planes * FOR_A_TOTAL + FOR_ADDRESSES) * 9 / 10;
 }
 
-// Blocks round the most threads that a processor has such registers for, which come first.
+// Blocks round the most threads that a processor has such registers for, which come first. There are none if
+// a thread's columns alone would fill its registers.
 static void offer_manner(const hx_formula *formula, const frame *f, hx_task *task, manner m) {
-  enum { STEPS = 5, REGISTER_FILE = 1 << 16 };
+  enum { STEPS = 5, REGISTER_FILE = 1 << 16, MOST_COLUMN_ENTRIES = 128 };
   static const int resident_threads[STEPS] = {256, 384, 512, 768, 1024};
   static const struct {
     int threads, steps_up;
   } blocks[] = {{128, 0}, {128, 1}, {128, -1}, {256, 0}, {256, 1}, {192, 0}, {64, 0}};
+  if (most_turns(formula->job, m.sides) * width_of(f) > MOST_COLUMN_ENTRIES) return;
   int fit = STEPS - 1;
   while (fit > 0 && registers_of(formula, f, m) > REGISTER_FILE / resident_threads[fit]) fit--;
   for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++) {
@@ -254,7 +254,6 @@ static void describe(const hx_formula *formula, hx_task *task, char declarations
   if (!covers(&f, job) || bytes_of_pointers(job) + sizeof(double) > formula->room) return;
   task->kind = kind_of(job, &f);
   task->width = width_of(&f);
-  task->shape.file = task->shape.name = "formula_tensor";
   hx_define(&task->shape, "HX_DIMENSION", f.dimension);
   hx_define(&task->shape, "HX_NODES", f.nodes);
   hx_define(&task->shape, "HX_POINTS", f.points);
@@ -267,4 +266,5 @@ static void describe(const hx_formula *formula, hx_task *task, char declarations
   offer_all(formula, &f, task);
 }
 
-const hx_formula_kernel hx_tensor_formula_kernel = {describe, attach};
+const hx_formula_kernel hx_tensor_formula_kernel = {
+    {[HX_POINT] = "formula_tensor", [HX_SLAB] = "formula_tensor"}, describe, attach};

@@ -151,6 +151,10 @@ static inline void hx_add_output(hx_task *task, void *output, int64_t length) {
 // Adds a candidate, unless it repeats one or passes the target's limits.
 void hx_offer(const hx_native *native, hx_task *task, hx_candidate candidate);
 
+// For a candidate: the threads of as many blocks as `most_threads` and a processor's shared memory allow, or
+// of one.
+int hx_resident_threads(const hx_target *target, int threads, int shared_bytes, int most_threads);
+
 // The task's shape with a candidate's block.
 hx_recipe hx_recipe_of(const hx_task *task, const hx_candidate *candidate);
 

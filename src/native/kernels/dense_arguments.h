@@ -4,6 +4,20 @@
 
 #include "native/kernels/arguments.h"
 
+// ---- Formulas
+
+// Their own arguments, for the input and the output.
+typedef struct {
+  struct {
+    const void *table;
+    hx_orientation orientation;
+  } of[2];
+} hx_dense_bases;
+
+// The reals from one element's line to the next in shared memory, so that a read of operands has its lanes in
+// different banks. An instruction of side 8 takes four entries of four lines at once, and others one of each.
+#define HX_LINE_PITCH(length, side) ((side) == 8 ? ((length) + 3) / 8 * 8 + 4 : HX_PITCH(length))
+
 // ---- The diagonal
 
 // A thread's share. Under T a column has five sums, and else one.
