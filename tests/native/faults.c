@@ -26,8 +26,8 @@ static void a_missing_barrier_changes_the_bits(void **state) {
                  {"lines.h", "slab", {GRADIENT, 4, 5, .elements = 3}},
                  {"columns.h", "slab", {HELMHOLTZ, 4, 5, .elements = 3}},
                  {"apply_point.cu", "point", {HELMHOLTZ, 2, 3, .elements = 3}},
-                 {"formula_tensor.cu", "slab", {FORM, 3, 4, .elements = 3, .form = diffusion}},
-                 {"formula_tensor.cu", "point", {FORM, 3, 4, .elements = 3, .form = diffusion}}};
+                 {"formula_tensor.cu", "slab", {FORM, 3, 4, .elements = 24, .form = diffusion}},
+                 {"formula_tensor.cu", "point", {FORM, 3, 4, .elements = 24, .form = diffusion}}};
   for (int n = 0; n < COUNT(kernels); n++)
     for (int b = 0; b < COUNT(backends); b++) {
       setenv("HEXACT_STRATEGY", kernels[n].strategy, 1);
