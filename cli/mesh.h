@@ -22,7 +22,7 @@ typedef struct {
   "  --refine N                halve every cell along every axis, N times\n"                                 \
   "  --map EXPR                then move each point to this position, such as '[2 * x, y^2]'\n"              \
   "  --map-order Q             of the moved geometry, 1 to 15; 1 keeps cells straight (default: the\n"       \
-  "                            degree, 3 unless given, or the mesh's order if that is higher)\n"
+  "                            degree of a solve, else 3, or the mesh's order if that is higher)\n"
 
 // Their values are no characters, so a subcommand's own options may have any.
 enum { OPTION_REFINE = 256, OPTION_MAP, OPTION_MAP_ORDER };

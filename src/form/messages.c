@@ -28,8 +28,10 @@ static int count_characters(const char *from, const char *to) {
 //         ^
 static void frame(hx_report *report, const hx_syntax *syntax, int offset, hx_status status,
                   const char *message) {
-  const char *at = syntax->text + offset, *line = at, *line_end = at + strcspn(at, "\r\n");
-  while (line > syntax->text && !ends_line(line[-1])) line--;
+  const char *start = syntax->text + syntax->prefix,
+             *at = offset > syntax->prefix ? syntax->text + offset : start;
+  const char *line = at, *line_end = at + strcspn(at, "\r\n");
+  while (line > start && !ends_line(line[-1])) line--;
   const char *from = at - line > SHOWN ? at - SHOWN : line;
   const char *to = line_end - from > SHOWN + SHOWN ? from + SHOWN + SHOWN : line_end;
   while (from < at && continues_character(*from)) from++;

@@ -5,6 +5,7 @@ hx_script *hx_script_parse(hx_report *report, const char *text, hx_script_option
   if (!script) return NULL;
   script->options = options;
   script->syntax = hx_allocate(report, 1, sizeof *script->syntax);
+  if (hx_ok(report)) script->syntax->prefix = options.prefix;
   if (hx_ok(report)) hx_tokenize(report, script->syntax, text);
   if (hx_ok(report)) hx_parse_statements(report, script);
   if (hx_ok(report)) hx_check_statements(report, script);

@@ -83,6 +83,7 @@ typedef struct {
 typedef struct {
   int dimension, degree;
   hx_precision precision;
+  int prefix; // bytes at the start of the text that are not the user's, and that messages leave out
 } hx_script_options;
 
 // The lists are in the order of the text.

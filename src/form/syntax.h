@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct hx_syntax {
   char *text, *words;
+  int prefix; // as in the options
   int token_count, step_count, group_count;
   hx_token *tokens; // the last is an HX_TOKEN_END
   hx_postfix *steps;

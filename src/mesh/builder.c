@@ -73,11 +73,14 @@ static void measure_box(const hx_mesh_builder *b) {
 }
 
 static bool refuse_tangle(const hx_mesh_builder *b, int64_t e) {
+  const char *other_cure = "";
+  if (b->source->is_arrays) other_cure = ", or put its nodes in Gmsh's order, which goes round a face";
+  if (b->source->is_gmsh && b->mesh->info.order > 1) other_cure = ", or use gmsh -optimize_ho";
   return hx_refuse_mesh(
       b->source, place_of(b, e),
       "element %" PRId64
       " is tangled: its Jacobian changes sign or vanishes; refine or smooth the mesh there%s",
-      b->mesh->tags[e], b->source->is_gmsh && b->mesh->info.order > 1 ? ", or use gmsh -optimize_ho" : "");
+      b->mesh->tags[e], other_cure);
 }
 
 void hx_build_mirror(hx_mesh_builder *b, int64_t element) {
@@ -96,7 +99,7 @@ void hx_build_mirror(hx_mesh_builder *b, int64_t element) {
 
 static bool orient_elements(hx_mesh_builder *b) {
   const hx_mesh *mesh = b->mesh;
-  int8_t *signs = hx_shape_signs(mesh->object.context, &mesh->geometry, mesh->spacing);
+  int8_t *signs = hx_shape_signs(mesh->object.context, &mesh->geometry, mesh->spacing, 0);
   b->turned = hx_allocate(b->source->report, mesh->info.elements, sizeof *b->turned);
   bool good = signs && b->turned;
   for (int64_t e = 0; good && e < mesh->info.elements; e++) {

@@ -12,25 +12,36 @@
 
 // ---- The expression
 
+static bool require_position(hx_report *report, bool is_one, int dimension) {
+  static const char *const examples[] = {"2 * x", "[2 * x, y]", "[2 * x, y, z]"};
+  return HX_REQUIRE(report, is_one, "a map of a %dD mesh must give the new position, as %s does", dimension,
+                    examples[dimension - 1]);
+}
+
+// As "2 * x, y" is.
+static bool is_bare_list(const char *text) {
+  for (int depth = 0; *text && *text != '#'; text++) {
+    if (*text == ',' && depth == 0) return true;
+    depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+  }
+  return false;
+}
+
 // It is read as a form of one statement.
 static hx_lowered compile(hx_call *call, const char *expression, int dimension, int order) {
   static const char start[] = "nodes map: ";
   hx_report *report = call->report;
   char *text = hx_call_allocate(call, (int64_t)(sizeof start + strlen(expression)), 1);
-  if (!text) return (hx_lowered){0};
+  if (!text || !require_position(report, !is_bare_list(expression), dimension)) return (hx_lowered){0};
   stpcpy(stpcpy(text, start), expression);
-  hx_script *script =
-      hx_script_parse(report, text, (hx_script_options){.dimension = dimension, .degree = order});
+  hx_script *script = hx_script_parse(
+      report, text, (hx_script_options){.dimension = dimension, .degree = order, .prefix = sizeof start - 1});
   if (!script) return (hx_lowered){0};
   const hx_extents shape = script->items[0].shape;
   hx_lowered lowered = {0};
   if (HX_REQUIRE(report, script->statement_count == 1,
                  "a map is one expression, and has no further statements") &&
-      HX_REQUIRE(report, shape.rank < 2 && hx_entries(shape) == dimension,
-                 "a map of a %dD mesh must give the new position, as %s does", dimension,
-                 dimension == 1   ? "2 * x"
-                 : dimension == 2 ? "[2 * x, y]"
-                                  : "[2 * x, y, z]") &&
+      require_position(report, shape.rank < 2 && hx_entries(shape) == dimension, dimension) &&
       HX_REQUIRE(report, !script->statements[0].depends_on_element,
                  "a map may depend only on x, y and z, or neighbouring cells would part"))
     lowered = hx_script_lower(report, script,
@@ -103,7 +114,8 @@ static void refuse_tangle(hx_report *report, const hx_mesh *mesh, int64_t e, con
 // Collective. A map may mirror all elements, which are then turned round, but not just some.
 static void orient(hx_call *call, hx_mesh_builder *b, const hx_mesh *parent) {
   const hx_mesh *mesh = b->mesh;
-  int8_t *signs = hx_shape_signs(call->context, &mesh->geometry, mesh->spacing);
+  const double rounding = 1e-13; // what sin(pi) may leave of a flat element
+  int8_t *signs = hx_shape_signs(call->context, &mesh->geometry, mesh->spacing, rounding);
   int64_t first[3] = {-1, -1, -1}; // [1 + sign]
   for (int64_t e = mesh->info.elements - 1; signs && e >= 0; e--)
     if (hx_mesh_holds(parent, e)) first[1 + signs[e]] = e;

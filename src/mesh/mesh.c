@@ -2,6 +2,7 @@
 #include "mesh/mesh.h"
 
 #include "host/memory.h"
+#include "mesh/list.h"
 
 #include <inttypes.h>
 
@@ -42,11 +43,22 @@ static const hx_group_run *find_group(hx_mesh *mesh, int64_t index) {
   return &mesh->groups[run];
 }
 
-static int64_t count_held(const hx_mesh *mesh, const hx_group_run *first) {
-  int64_t count = 0;
+// A part that is listed twice counts once.
+static int64_t count_held(hx_report *report, const hx_mesh *mesh, const hx_group_run *first) {
+  hx_pairs parts = {0}; // element -> its part
   for (const hx_group_run *run = first;
        run == first || (run < mesh->groups + mesh->group_count && hx_run_continues(run)); run++)
-    for (int64_t p = 0; p < run->count; p++) count += hx_mesh_holds(mesh, run->patches[p].element);
+    for (int64_t p = 0; p < run->count; p++) {
+      const hx_patch patch = run->patches[p];
+      const int axes = hx_patch_axes(patch);
+      if (hx_mesh_holds(mesh, patch.element))
+        HX_APPEND(report, parts, (hx_pair){patch.element, axes << 3 | (patch.origin & ~axes)});
+    }
+  HX_SORT(parts);
+  int64_t count = 0;
+  for (int64_t i = 0; i < parts.count; i++)
+    count += i == 0 || parts.at[i].key != parts.at[i - 1].key || parts.at[i].value != parts.at[i - 1].value;
+  hx_free(parts.at);
   return count;
 }
 
@@ -55,10 +67,11 @@ hx_status hx_mesh_get_group_sized(const hx_mesh *mesh, int64_t index, hx_mesh_gr
   if (hx_begin_together(&call, mesh, __func__) && HX_GIVEN(call.report, group)) {
     const hx_group_run *run = find_group((hx_mesh *)mesh, index);
     if (HX_REQUIRE(call.report, run, "the mesh has no group at index %" PRId64, index)) {
-      const hx_mesh_group found = {.name = run->name,
-                                   .number = run->number,
-                                   .size = (int64_t)hx_count_together(&call, (uint64_t)count_held(mesh, run)),
-                                   .dimension = run->dimension};
+      const hx_mesh_group found = {
+          .name = run->name,
+          .number = run->number,
+          .size = (int64_t)hx_count_together(&call, (uint64_t)count_held(call.report, mesh, run)),
+          .dimension = run->dimension};
       if (hx_ok(call.report)) hx_write_results(group, size, &found, sizeof found);
     }
   }

@@ -54,6 +54,7 @@ typedef struct {
   const hx_geometry *geometry;
   int nodes, points; // per direction
   double value[2 * HX_MAX_NODES * HX_MAX_NODES], slope[2 * HX_MAX_NODES * HX_MAX_NODES];
+  double least_thickness;
   int8_t *signs;
 } sampler;
 
@@ -106,6 +107,18 @@ static bool is_inside(int dimension, int points, int q) {
   return hx_surface_slot(dimension, points, index) < 0;
 }
 
+// About the least width of a cell over its greatest, from a Jacobian whose entries are `stride` apart.
+static double thickness_of(int dimension, const double *jacobian, int stride, double det) {
+  double sine = fabs(det), shortest = HUGE_VAL, longest = 0;
+  for (const double *x = jacobian; x < jacobian + dimension * stride; x += stride) {
+    const double length = fabs(x[0]) + fabs(x[3 * stride]) + fabs(x[6 * stride]);
+    sine /= length;
+    shortest = length < shortest ? length : shortest;
+    longest = length > longest ? length : longest;
+  }
+  return sine * shortest / longest;
+}
+
 static int8_t sign_of(const sampler *s, int64_t element, double *scratch) {
   sample_jacobian(s, element, scratch);
   const int d = s->geometry->dimension, count = hx_power(s->points, d);
@@ -117,7 +130,7 @@ static int8_t sign_of(const sampler *s, int64_t element, double *scratch) {
              x[u] * (y[r] * z[t] - y[t] * z[r]);
   }
   const double middle = det[count / 2];
-  if (!isnormal(middle)) return 0;
+  if (!isnormal(middle) || thickness_of(d, scratch + count / 2, count, middle) < s->least_thickness) return 0;
   const double rounding = 1e-8; // what the digits of a file may leave of a zero
   for (int q = 0; q < count; q++) {
     const double ratio = det[q] / middle;
@@ -135,8 +148,12 @@ static void find_signs(const void *job, hx_part part) {
   for (int64_t e = part.first; e < part.end; e++) s->signs[e] = sign_of(s, e, scratch);
 }
 
-int8_t *hx_shape_signs(hx_context *context, const hx_geometry *geometry, hx_spacing spacing) {
-  sampler s = {.geometry = geometry, .nodes = geometry->order + 1, .points = 2 * geometry->order + 1};
+int8_t *hx_shape_signs(hx_context *context, const hx_geometry *geometry, hx_spacing spacing,
+                       double least_thickness) {
+  sampler s = {.geometry = geometry,
+               .least_thickness = least_thickness,
+               .nodes = geometry->order + 1,
+               .points = 2 * geometry->order + 1};
   double nodes[HX_MAX_NODES], points[2 * HX_MAX_NODES];
   hx_shape_nodes(spacing, s.nodes, nodes);
   hx_lobatto(s.points, points, NULL);

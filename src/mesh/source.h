@@ -11,6 +11,7 @@ typedef struct {
   char name[324];   // starts every message
   const char *text; // the file, if a place in it is to be given as a line and not as a byte
   int64_t size;     // of the file, which bounds the work on its periodic links
+  bool is_arrays;   // of the caller, whose likely slips differ from a mesher's
   bool is_gmsh;     // whether cures should be in Gmsh's words
 } hx_source;
 

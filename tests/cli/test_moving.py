@@ -140,7 +140,8 @@ class Map(CommandTest):
 
     def test_refusals(self):
         for expression, cause in [
-            ("[x, w]", "--map: line 1, column 16"),
+            ("[x, w]", "--map: line 1, column 5"),
+            ("2 * x, y", "as [2 * x, y] does"),
             ("x", "as [2 * x, y] does"),
             ("[x, y, z]", "a map of a 2D mesh"),
             ("[x, y]\nnodes a: 1", "one expression"),
@@ -151,6 +152,8 @@ class Map(CommandTest):
             ("[abs(x - 0.5), y]", "the mesh is folded"),
         ]:
             self.assert_refused(["solve", "box:2x2", "--map", expression], cause)
+        ring = "(1 + x) * [cos(2 * pi * y), sin(2 * pi * y)]"  # flat to rounding, with straight halves
+        self.assert_refused(["solve", "box:2x2", "--map", ring, "--map-order", 1], "tangles element 0")
         self.assert_refused(["solve", "box:2", "--map", "x", "--map", "x"], "may be given once")
         self.assert_refused(["solve", "box:2", "--map-order", 2], "needs --map")
 

@@ -62,7 +62,8 @@ class Files(NekTest):
         path = self.save(nek.channel(3))
         info = self.record("info", path)
         self.assertEqual(
-            sizes(info), {7: 3, 8: 3, "P": 4, "SYM": 3, "W": 3, "P:2": 4, "t:2": 3, "fluid": 3, "solid": 3}
+            sizes(info),
+            {7: 3, 8: 3, "P": 4, "SYM": 3, "W": 3, "P:2": 4, "t:2": 3, "unset": 12, "fluid": 3, "solid": 3},
         )
         self.assertEqual((info["order"], info["pieces"], info["periodic"]), (1, 1, True))
         found = self.outputs(path, 'integral a on "solid": y\nintegral b on 8: y\nintegral c on "t:2": y')
@@ -73,7 +74,7 @@ class Files(NekTest):
     def test_stray_numbers_make_no_group(self):
         records = [(1, 1, [0, 0, 0, 0, 1], "W"), (1, 2, [], "v"), (1, 3, [], "E")]
         info = self.record("info", self.save(nek.Re2(nek.grid([1, 1]), fields=[records])))
-        self.assertEqual(sizes(info), {"W": 1, "v": 1, "fluid": 1})
+        self.assertEqual(sizes(info), {"W": 1, "v": 1, "unset": 2, "fluid": 1})
 
     def test_a_pipe(self):
         done = subprocess.run(
@@ -246,7 +247,7 @@ class RealMeshes(NekTest):
         bump = math.pi * 0.5**2 * (0.05 + 2 / 3 * 0.5)  # a hemisphere on a short cylinder
         for name, cells, volume, tolerance, groups in [
             ("nekrs-conj_ht", 192, 16, 1e-12, {"fluid": 96, "solid": 96, "W": 48, "v": 12, "O": 12, "P": 64}),
-            ("nekrs-ktauChannel", 60, 8, 1e-12, {"W": 5, "SYM": 5, "P": 24}),
+            ("nekrs-ktauChannel", 60, 8, 1e-12, {"W": 5, "SYM": 5, "P": 24, "unset": 120}),
             ("nekrs-ethier", 32, 4.1252937, 1e-7, {"EXO": 24, 1: 24}),
             ("nekrs-hemi", 2042, 18.2 * 6.4 * 3.25 - bump, 3e-8, {"SYM": 736, "W": 428, "O": 38, "v": 30}),
             ("nek5000-mv_cyl", 150, 1.5, 1e-7, {}),

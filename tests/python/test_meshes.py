@@ -66,6 +66,20 @@ class Arrays(Quiet):
         u = laplace.solve(b, preconditioner="multigrid", rtol=1e-13).x
         np.testing.assert_allclose(u, x * (2 - x), atol=1e-11)
 
+    def test_a_member_counts_once_and_a_stray_one_is_told(self):
+        square = {"quadrilateral": CELLS["quadrilateral"]}
+        with self.assertWarnsRegex(RuntimeWarning, r"element 3, a line of blocks\[1\], is no face"):
+            mesh = Mesh.from_arrays(
+                self.context, POINTS, square, {"wall": {"line": [[0, 1], [1, 0], [0, 4]]}}
+            )
+        self.assertEqual(mesh.groups(), (("wall", 1, 1, 1),))
+
+    def test_refining_and_moving(self):
+        ring = Mesh.box(self.context, (1, 2), periodic=(False, True)).refine(2)
+        ring = ring.map("(1 + x) * [cos(2 * pi * y), sin(2 * pi * y)]", order=8)
+        self.assertEqual((ring.elements, ring.periodic, ring.upper), (32, True, (2, 2)))
+        self.assertAlmostEqual(integral(ring), 3 * np.pi, places=5)
+
     def test_refusals(self):
         for cells, groups, error, cause in [
             ({"quad": [[0, 1, 4, 3]]}, None, ValueError, "not one of 'point'"),
@@ -74,6 +88,8 @@ class Arrays(Quiet):
             ({"triangle": [[0, 1, 6]]}, None, ValueError, "is 6, not 0 to 5"),
             ({"triangle": [[0, 1, 4, 3]]}, None, ValueError, "no triangle has that many"),
             ({"triangle": [[0, 1, 3], [0, 1, 2]]}, None, hexact.Error, "element 1 is tangled"),
+            ({"quadrilateral": [[0, 1, 3, 4]]}, None, hexact.Error, "in Gmsh's order"),
+            ({}, None, ValueError, "no cells"),
             (CELLS, {0: CELLS}, ValueError, "must be positive"),
             (CELLS, {"wall": [[0, 1, 2]]}, TypeError, "group 'wall' must be a dict"),
         ]:
@@ -108,6 +124,7 @@ class Meshio(Quiet):
             with self.subTest(order=order, version=version):
                 path = self.folder / f"{order}-{version}.msh"
                 mesh = Mesh.from_meshio(self.context, meshio.read(path, "gmsh"))
+                self.assertEqual(mesh.groups(), Mesh.read(self.context, path).groups())
                 self.assert_same(
                     mesh, Mesh.read(self.context, path), ["all", "cap", "floor", 7, "rim", "tip", 2]
                 )
@@ -140,10 +157,19 @@ class Meshio(Quiet):
             "*NODE\n"
             + "".join(f"{n}, {x}, {y}\n" for n, (x, y) in enumerate(POINTS, 1))
             + "*ELEMENT, TYPE=CPS4\n1, 1, 2, 5, 4\n*ELEMENT, TYPE=CPS3\n2, 2, 3, 6\n3, 2, 6, 5\n"
-            + "*ELSET, ELSET=steel\n1, 3\n"
+            + "*ELSET, ELSET=steel\n1, 3\n*NSET, NSET=left\n1, 4\n"
         )
-        mesh = Mesh.from_meshio(self.context, meshio.read(path))
+        with self.assertWarnsRegex(RuntimeWarning, "such as 'left'"):
+            mesh = Mesh.from_meshio(self.context, meshio.read(path))
         self.assertAlmostEqual(integral(mesh, 'on "steel"'), 1.5)
+
+    def test_the_numbers_of_another_format(self):
+        plate = meshio.Mesh(
+            np.array(POINTS, float), [("triangle", CELLS["triangle"])], cell_data={"ref": [[4, 9]]}
+        )
+        meshio.write(self.folder / "plate.mesh", plate)
+        mesh = Mesh.from_meshio(self.context, meshio.read(self.folder / "plate.mesh"))
+        self.assertEqual([(group.number, group.size) for group in mesh.groups()], [(4, 3), (9, 3)])
 
     def test_format_4_0_as_meshio_writes_it(self):
         plate = meshio.Mesh(

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _api
 from ._arguments import Tables, enumerator, filled, integer, mapping, text, wrong_type
+from ._library import warn
 
 CellShape = Literal["point", "line", "triangle", "quadrilateral", "tetrahedron", "prism", "hexahedron"]
 Cells = Mapping[CellShape, ArrayLike] | Sequence[tuple[CellShape, ArrayLike]]
@@ -25,9 +26,12 @@ def pairs(name: str, cells: Cells) -> list[tuple[CellShape, ArrayLike]]:
     if isinstance(cells, Mapping):
         return list(cells.items())
     if not isinstance(cells, (list, tuple)) or any(
-        not isinstance(pair, (list, tuple)) or len(pair) != 2 for pair in cells
+        not isinstance(pair, (list, tuple)) or len(pair) != 2 or not isinstance(pair[0], str)
+        for pair in cells
     ):
-        raise wrong_type(name, cells, "a dict of arrays by shape, or a list of pairs (shape, array)")
+        raise TypeError(
+            f"{name} must be a dict of arrays by shape, such as {{'line': [[0, 1]]}}, or a list of such pairs"
+        )
     return list(cells)
 
 
@@ -42,6 +46,8 @@ def listed_blocks(cells: Cells, groups: object) -> Iterator[Block]:
 
 def mesh_arrays(coordinates: ArrayLike, blocks: Sequence[Block]) -> Any:
     """An hx_mesh_arrays, which keeps its arrays alive."""
+    if not blocks:
+        raise ValueError("the mesh has no cells")
     table, structs = Tables(), []
     for block in blocks:
         extents = np.shape(block.cells)
@@ -59,8 +65,10 @@ def mesh_arrays(coordinates: ArrayLike, blocks: Sequence[Block]) -> Any:
             )
         )
     extents = np.shape(coordinates)
-    if len(extents) != 2 or not extents[1]:
-        raise ValueError(f"coordinates has the shape {extents}, not [node, dimension]")
+    if len(extents) != 2 or not 1 <= extents[1] <= 3:
+        raise ValueError(
+            f"coordinates has the shape {extents}, not [node, dimension] with a dimension of 1 to 3"
+        )
     arrays = filled(
         _api.hx_mesh_arrays,
         dimension=extents[1],
@@ -84,6 +92,19 @@ SHAPES = {
     "wedge": "prism",
     "hexahedron": "hexahedron",
 }
+
+# What each format's reader calls the numbers of groups. The first that a mesh has is taken.
+NUMBERS = (
+    "gmsh:physical",
+    "medit:ref",
+    "nastran:ref",
+    "su2:tag",
+    "ugrid:ref",
+    "tetgen:ref",
+    "netgen:index",
+    "avsucd:material",
+    "CellEntityIds",
+)
 
 # Where each of Gmsh's nodes is in VTK's order, which meshio has at order 2. At other orders it has Gmsh's.
 HEXAHEDRON = [*range(9), 11, 16, 9, 17, 10, 18, 19, 12, 15, 13, 14, 24, 22, 20, 21, 23, 25, 26]
@@ -142,9 +163,12 @@ def meshio_blocks(mesh: Any) -> Iterator[Block]:
     blocks = [meshio_block(points, block.type, block.data) for block in mesh.cells]
     yield from (Block(shape, cells) for shape, cells in blocks)
 
+    if point_sets := [name for name in getattr(mesh, "point_sets", ()) if name not in mesh.cell_sets]:
+        warn(f"sets of points, such as {point_sets[0]!r}, make no groups: give their faces as sets of cells")
+    numbered: Any = next((mesh.cell_data[name] for name in NUMBERS if name in mesh.cell_data), [])
     keys = physical_groups(mesh)
     names = {key: name for name, key in keys.items()}
-    for (shape, cells), listed in zip(blocks, mesh.cell_data.get("gmsh:physical", [])):
+    for (shape, cells), listed in zip(blocks, numbered):
         dimension = {"point": 0, "line": 1, "triangle": 2, "quadrilateral": 2}.get(shape, 3)
         numbers = np.abs(np.ravel(listed)).astype(int)
         order = np.argsort(numbers, kind="stable")

@@ -40,9 +40,9 @@ def error_of(status: int, message: str) -> Exception:
     return kinds.get(status, Error)(message)
 
 
-def warn(text: bytes) -> None:
+def warn(text: bytes | str) -> None:
     """At the line that called into this package."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(text.decode(errors="replace"), RuntimeWarning, level)
+    warnings.warn(text if isinstance(text, str) else text.decode(errors="replace"), RuntimeWarning, level)

@@ -76,6 +76,9 @@ class Mesh(Handle):
         self.dimension: int = info.dimension
         self.order: int = info.order
         self.pieces: int = info.pieces
+        self.periodic: bool = info.periodic
+        self.lower: tuple[float, ...] = tuple(info.lower[: info.dimension])
+        self.upper: tuple[float, ...] = tuple(info.upper[: info.dimension])
 
     @classmethod
     def read(cls, context: Context, path: str | os.PathLike[str]) -> "Mesh":
@@ -94,7 +97,7 @@ class Mesh(Handle):
 
     @classmethod
     def from_meshio(cls, context: Context, mesh: Any) -> "Mesh":
-        """Its cell sets and Gmsh's physical groups become groups."""
+        """Its cell sets and the numbers that its format gives to cells become groups."""
         blocks = [*meshio_blocks(mesh)]
         return cls(context, "hx_mesh_from_arrays", mesh_arrays(mesh.points, blocks))
 

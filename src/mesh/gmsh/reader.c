@@ -24,7 +24,10 @@ static void refuse_other_file(hx_scanner *s) {
   else if ((suffix && !strcmp(suffix, ".geo")) || strstr(start, ";\n") || strstr(start, ";\r"))
     hx_scan_fail(s, HX_NOWHERE,
                  "this is not a Gmsh mesh; if it is a .geo script, mesh it first with gmsh -2 or gmsh -3");
-  else hx_scan_fail(s, HX_NOWHERE, "this is not a Gmsh mesh, which starts with $MeshFormat; " CURE_FORMAT);
+  else
+    hx_scan_fail(s, HX_NOWHERE,
+                 "this is not a Gmsh mesh, which starts with $MeshFormat, nor a .re2 file; " CURE_FORMAT
+                 ", or read it in Python with meshio and Mesh.from_meshio");
 }
 
 static void read_format(gmsh_file *file) {

@@ -142,7 +142,8 @@ static void list_block(hx_report *report, const hx_mesh_arrays *arrays, int b, h
 
 static hx_mesh *make_mesh(hx_call *call, const void *given) {
   const hx_mesh_arrays *arrays = given;
-  const hx_source source = hx_source_named(call->report, "the mesh's arrays");
+  hx_source source = hx_source_named(call->report, "the mesh's arrays");
+  source.is_arrays = true;
   hx_listing listing = {.source = &source};
   list_groups(call, arrays, &listing);
   list_nodes(call->report, arrays, &listing);

@@ -63,6 +63,7 @@ static void list_patches(hx_stages *s, hx_pairs *labels) {
     if (groups.first < groups.end) HX_APPEND(s->report, members, (hx_pair){listing->elements.at[e].label, e});
   }
   HX_SORT(members);
+  const hx_listed_element *stray = NULL;
   for (int64_t i = 0; i < members.count && hx_ok(s->report); i++) {
     const hx_pair member = members.at[i];
     if (!i || member.key != members.at[i - 1].key)
@@ -70,7 +71,13 @@ static void list_patches(hx_stages *s, hx_pairs *labels) {
     hx_patch patch;
     for (int piece = 0; piece < hx_piece_count(s, &listing->elements.at[member.value]); piece++)
       if (find_patch(s, member.value, piece, &patch)) HX_APPEND(s->report, s->builder.patches, patch);
+      else if (!stray) stray = &listing->elements.at[member.value];
   }
+  if (stray && listing->source->is_arrays && hx_ok(s->report))
+    hx_warn(s->builder.mesh->object.context,
+            "%s: element %" PRId64 ", a %s of blocks[%" PRId64
+            "], is no face, edge or vertex of a cell. All like it are left out of their groups",
+            listing->source->name, stray->tag, hx_outline_of(stray->type)->name, (int64_t)stray->label);
   HX_APPEND(s->report, *labels, (hx_pair){INT64_MAX, s->builder.patches.count});
   hx_free(members.at);
 }

@@ -78,16 +78,32 @@ static void add_faces(const hx_nek_file *file, hx_mesh_builder *b, const members
   }
 }
 
+// Makes a group of the patches from `start` on, if there are any.
+static void add_named(hx_mesh_builder *b, const char *name, int dimension, int64_t start) {
+  if (start < b->patches.count)
+    hx_build_group(b, (hx_listed_run){dimension, HX_NO_NUMBER, name, {start, b->patches.count}});
+}
+
+// The faces of the boundary to which no field gives a code or a number.
+static void add_unset(const hx_nek_file *file, hx_mesh_builder *b, const members *list) {
+  const int d = file->dimension, facets = 2 * d;
+  const int64_t start = b->patches.count;
+  bool *is_set = hx_allocate(file->source.report, file->elements * facets, sizeof *is_set);
+  if (!is_set) return;
+  for (int64_t i = 0; i < list->count; i++) is_set[list->at[i].facet] = true;
+  for (int64_t f = 0; f < file->elements * facets; f++)
+    if (b->open[f] && !is_set[f])
+      HX_APPEND(file->source.report, b->patches, hx_patch_facet(d, f / facets, (int)(f % facets)));
+  hx_free(is_set);
+  add_named(b, "unset", d - 1, start);
+}
+
 static void add_cells(const hx_nek_file *file, hx_mesh_builder *b, const char *name, int64_t first,
                       int64_t end) {
   const int64_t start = b->patches.count;
   for (int64_t e = first; e < end; e++)
     HX_APPEND(file->source.report, b->patches, hx_patch_spanning(e, 0, (1 << file->dimension) - 1));
-  if (first < end)
-    hx_build_group(b, (hx_listed_run){.dimension = file->dimension,
-                                      .number = HX_NO_NUMBER,
-                                      .name = name,
-                                      .patches = {start, b->patches.count}});
+  add_named(b, name, file->dimension, start);
 }
 
 char *hx_nek_make_groups(const hx_nek_file *file, hx_mesh_builder *b) {
@@ -101,6 +117,7 @@ char *hx_nek_make_groups(const hx_nek_file *file, hx_mesh_builder *b) {
   for (int64_t i = 0; i < list.count; i++) groups += starts_group(&list, i);
   char *names = hx_allocate(file->source.report, groups, NAME_BYTES);
   if (names) add_faces(file, b, &list, names);
+  add_unset(file, b, &list);
   add_cells(file, b, "fluid", 0, file->fluid_elements);
   add_cells(file, b, "solid", file->fluid_elements, file->elements);
   hx_free(list.at);
