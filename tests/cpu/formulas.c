@@ -95,6 +95,14 @@ TEST(a_solid_at_several_degrees) {
         HX_F64);
 }
 
+// As many points as nodes are contracted in place, up to 12.
+TEST(square_bases) {
+  for (int points = 12; points <= 13; points++) {
+    hx_space *space = space_on(box_of(2, 1), (hx_space_options){.degree = points - 1, .points = points});
+    run_form(form_of(space, "unknown u\n energy: u^2 + dot(grad(u), grad(u))"), HX_F64);
+  }
+}
+
 TEST(two_spaces) {
   static const char text[] = "unknown u[dim]\n unknown p\n test v[dim]\n test q\n"
                              "residual: inner(grad(u), grad(v)) - p * div(v) + q * div(u)\n"
@@ -156,8 +164,11 @@ TEST(the_callers_coupled_factors) {
 int main(int count, char **arguments) {
   if (count != 2) return 2;
   strategy = arguments[1];
-  const struct CMUnitTest tests[] = {CASE(every_kind_of_data_on_every_rule), CASE(a_solid_at_several_degrees),
-                                     CASE(two_spaces), CASE(totals_of_special_values),
+  const struct CMUnitTest tests[] = {CASE(every_kind_of_data_on_every_rule),
+                                     CASE(a_solid_at_several_degrees),
+                                     CASE(square_bases),
+                                     CASE(two_spaces),
+                                     CASE(totals_of_special_values),
                                      CASE(the_callers_coupled_factors)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

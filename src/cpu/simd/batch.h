@@ -27,11 +27,12 @@ HX_INLINE hx_value *hx_common_tile(const hx_tile_batch *b, int tile) { return b-
 
 // ---- E and E'
 
-// `order` is that of a sum on the same nodes under the same mask. Only a scatter needs one.
+// `order` is that of a sum on the same nodes under the same mask. Only a scatter needs one. It uses up its
+// tile.
 void HX_SIMD(hx_gather_tile)(hx_tile_batch *b, const hx_stage_field *field, const hx_sum_order *order,
                              int component, hx_value *tile);
 void HX_SIMD(hx_scatter_tile)(hx_tile_batch *b, const hx_stage_field *field, const hx_sum_order *order,
-                              int component, const hx_value *tile);
+                              int component, hx_value *tile);
 
 // Ends the sums, once every batch is scattered.
 void HX_SIMD(hx_add_late)(hx_device *device, const hx_stage_field *field, const hx_sum_order *order);
@@ -53,9 +54,9 @@ typedef struct {
 
 HX_INLINE bool hx_is_in_layers(bool collocated, int mode) { return collocated && (mode == 1 || mode == 2); }
 
-// Where a component's values at the nodes go in and come out. Nodes that are the points need no other tile.
+// Where a component's values at the nodes go in and come out.
 HX_INLINE hx_value *hx_node_tile(const hx_tile_batch *b, const hx_tile_basis *basis, const hx_mode_tiles *m) {
-  return basis->interpolation[0].times ? hx_common_tile(b, HX_TILE_NODES) : b->tiles + m->mode[0];
+  return basis->in_place ? b->tiles + m->mode[0] : hx_common_tile(b, HX_TILE_NODES);
 }
 
 typedef struct {

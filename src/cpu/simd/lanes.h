@@ -17,11 +17,13 @@
 
 #if defined __OPTIMIZE__ && !defined HX_SANITIZED
 #define HX_INLINE static inline __attribute__((always_inline))
-#define HX_UNROLL _Pragma("GCC unroll 16")
+#define HX_PRAGMA(words) _Pragma(#words)
+#define HX_UNROLL_BY(count) HX_PRAGMA(GCC unroll count)
 #else // the copies would take minutes to compile, and gain nothing
 #define HX_INLINE static inline
-#define HX_UNROLL
+#define HX_UNROLL_BY(count)
 #endif
+#define HX_UNROLL HX_UNROLL_BY(16)
 #define HX_ROLLED _Pragma("GCC unroll 1")
 #define HX_OWN_VALUE
 #include "point/real.h"

@@ -1,8 +1,6 @@
 // A small matrix times the lines of a tile. Each output is one chain, which stays in a register.
 #include "cpu/simd/tile.h"
 
-enum { MOST_ROWS = 12 }; // at once: with a line's entry and the matrix's, they fit in 16 registers
-
 // Some consecutive rows of a matrix.
 typedef struct {
   int rows, columns; // rows is a constant
@@ -17,7 +15,7 @@ typedef struct {
 } line_set;
 
 HX_INLINE void add_column(int rows, line_set lines, const real *column, const hx_value *in,
-                          hx_value sum[][MOST_ROWS]) {
+                          hx_value sum[][HX_MOST_ROWS]) {
   const hx_value entry[2] = {in[0], in[(lines.count - 1) * lines.in_apart]};
   HX_UNROLL
   for (int q = 0; q < rows; q++) {
@@ -28,11 +26,9 @@ HX_INLINE void add_column(int rows, line_set lines, const real *column, const hx
 }
 
 HX_INLINE void times_lines(panel p, line_set lines, const real *restrict entries, bool add,
-                           const hx_value *restrict in, hx_value *restrict out) {
-  // A matrix that the registers cannot hold is hidden, or the compiler would try, and spill it.
-  const bool held = p.fixed && p.rows * (p.columns + lines.count) + lines.count <= HX_REGISTERS;
-  if (!held) __asm__ volatile("" : "+r"(entries));
-  hx_value sum[2][MOST_ROWS];
+                           const hx_value *in, hx_value *out) {
+  __asm__ volatile("" : "+r"(entries)); // or the compiler would try to hold the matrix, and spill it
+  hx_value sum[2][HX_MOST_ROWS];
   HX_UNROLL
   for (int q = 0; q < p.rows; q++) sum[0][q] = sum[1][q] = hx_splat(0);
   if (p.fixed) {
@@ -85,6 +81,34 @@ HX_INLINE void times_panel(const hx_matrix *matrix, panel p, int outer, int inne
   }
 }
 
+// ---- A matrix that stays in the registers, with a line's sums, its entry and a zero
+
+HX_INLINE bool is_held(int rows, int columns) { return rows * (columns + 1) + 2 <= HX_REGISTERS; }
+
+HX_INLINE void times_held(const hx_matrix *matrix, int rows, int columns, int outer, int64_t inner, bool add,
+                          const hx_value *in, hx_value *out) {
+  hx_look_step(matrix->ahead, outer * inner * rows * columns);
+  hx_value factor[HX_REGISTERS];
+  HX_UNROLL_BY(32)
+  for (int n = 0; n < rows * columns; n++) factor[n] = hx_splat(matrix->entries[n]);
+  for (int o = 0; o < outer; o++, in += (columns - 1) * inner, out += (rows - 1) * inner)
+    for (const hx_value *end = in + inner; in < end; in++, out++) {
+      hx_value sum[HX_MOST_ROWS];
+      HX_UNROLL
+      for (int l = 0; l < columns; l++) {
+        const hx_value entry = in[l * inner];
+        HX_UNROLL
+        for (int q = 0; q < rows; q++) sum[q] = hx_fma(factor[l * rows + q], entry, l ? sum[q] : hx_splat(0));
+      }
+      if (add) {
+        HX_UNROLL
+        for (int q = 0; q < rows; q++) sum[q] += out[q * inner];
+      }
+      HX_UNROLL
+      for (int q = 0; q < rows; q++) out[q * inner] = sum[q];
+    }
+}
+
 // ---- Any shape, in panels of nearly equal height
 
 #define PANEL_HEIGHTS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)
@@ -96,7 +120,7 @@ HX_INLINE void times_panel(const hx_matrix *matrix, panel p, int outer, int inne
 
 static void times_any(const hx_matrix *matrix, int outer, int inner, bool add, const hx_value *in,
                       hx_value *out) {
-  for (int first = 0, panels = (matrix->rows + MOST_ROWS - 1) / MOST_ROWS; panels > 0; panels--) {
+  for (int first = 0, panels = (matrix->rows + HX_MOST_ROWS - 1) / HX_MOST_ROWS; panels > 0; panels--) {
     const int rows = panels == 1 ? matrix->rows - first : (matrix->rows - first) / panels;
     switch (rows) { PANEL_HEIGHTS(PANEL_CASE) default : break; }
     first += rows;
@@ -119,7 +143,8 @@ static void times_any(const hx_matrix *matrix, int outer, int inner, bool add, c
 #define DEFINE_SHAPE(ROWS, COLUMNS)                                                                          \
   static void times_##ROWS##_by_##COLUMNS(const hx_matrix *matrix, int outer, int inner, bool add,           \
                                           const hx_value *in, hx_value *out) {                               \
-    times_panel(matrix, (panel){ROWS, COLUMNS, 0, ROWS, true}, outer, inner, add, in, out);                  \
+    if (is_held(ROWS, COLUMNS)) times_held(matrix, ROWS, COLUMNS, outer, inner, add, in, out);               \
+    else times_panel(matrix, (panel){ROWS, COLUMNS, 0, ROWS, true}, outer, inner, add, in, out);             \
   }
 SHAPES(DEFINE_SHAPE)
 

@@ -4,7 +4,7 @@
 // Between the node tile and a mode's.
 static void sweep(const hx_tile_batch *b, const hx_tile_basis *basis, int direction, bool transpose, bool add,
                   int32_t mode) {
-  hx_value *nodes = hx_common_tile(b, HX_TILE_NODES), *points = b->tiles + mode;
+  hx_value *points = b->tiles + mode, *nodes = basis->in_place ? points : hx_common_tile(b, HX_TILE_NODES);
   HX_SIMD(hx_tile_sweep)(basis, direction, transpose, add, transpose ? points : nodes,
                          transpose ? nodes : points, hx_common_tile(b, HX_TILE_SPARE));
 }

@@ -1,10 +1,17 @@
 // E and E' of one component of a batch. order.h has the order of the sums.
 #include "cpu/simd/batch.h"
 
+enum { ENTRY_WORK = 3 }; // in vector operations, for the lookahead
+
 static const real nothing = (real)-0.0; // changes no sum
 
 static hx_notes notes_of(const hx_tile_batch *b, const hx_sum_order *order, int64_t list) {
   return hx_notes_of(order, b->first / HX_LANES, list);
+}
+
+// An entry is [element][node].
+static real *entry_of(hx_value *tile, int nodes, int entry) {
+  return (real *)(tile + entry % nodes) + entry / nodes;
 }
 
 // ---- E
@@ -15,7 +22,7 @@ static void clear_masked(const hx_tile_batch *b, const hx_stage_field *field, co
   if (order) {
     const hx_notes masked = notes_of(b, order, HX_MASKED + c);
     for (const hx_note *note = masked.first; note != masked.end; note++)
-      tile[note->masked.entry % nodes][note->masked.entry / nodes] = 0;
+      *entry_of(tile, nodes, note->masked.entry) = 0;
     return;
   }
   for (int e = 0; e < b->lanes; e++)
@@ -38,6 +45,7 @@ void HX_SIMD(hx_gather_tile)(hx_tile_batch *b, const hx_stage_field *field, cons
   for (int e = 0; e < HX_LANES; e++)
     offsets[e] = field->offsets + (b->first + hx_at_most(e, b->lanes - 1)) * nodes;
   for (int n = 0; n < nodes; n++) {
+    if (n % 8 == 0) hx_look_step(&b->ahead, 8 * ENTRY_WORK * HX_LANES);
     hx_value u = hx_splat(0);
     HX_UNROLL
     for (int e = 0; e < HX_LANES; e++) u[e] = in[offsets[e][n]];
@@ -55,8 +63,7 @@ static void open_nodes(hx_notes opened, real *out) {
   }
 }
 
-// `local` has the slots first .. end - 1.
-static void export_slots(hx_exports exports, int c, int64_t first, int64_t end, const real *local) {
+static void export_slots(hx_exports exports, int c, int64_t first, int64_t end, hx_value *tile, int nodes) {
   int64_t i = 0;
   for (int64_t past = exports.count; i < past;) {
     const int64_t middle = (i + past) / 2;
@@ -64,40 +71,48 @@ static void export_slots(hx_exports exports, int c, int64_t first, int64_t end, 
     else past = middle;
   }
   for (; i < exports.count && exports.slots[i] < end; i++)
-    ((real *)exports.values)[c * exports.stride + i] = local[exports.slots[i] - first];
+    ((real *)exports.values)[c * exports.stride + i] =
+        *entry_of(tile, nodes, (int)(exports.slots[i] - first));
+}
+
+// An element at a time, straight from its lane: a transpose would cost more stores than it saves loads.
+HX_INLINE void add_lanes(hx_tile_batch *b, const hx_value *tile, int nodes, const int32_t *targets,
+                         bool may_skip, real *out) {
+  for (int e = 0; e < b->lanes; e++, targets += nodes) {
+    hx_look_step(&b->ahead, ENTRY_WORK * nodes);
+    const real *lane = (const real *)tile + e;
+    HX_UNROLL_BY(4)
+    for (int n = 0; n < nodes; n++)
+      if (!may_skip || targets[n] >= 0) out[targets[n]] += lane[n * HX_LANES];
+  }
 }
 
 void HX_SIMD(hx_scatter_tile)(hx_tile_batch *b, const hx_stage_field *field, const hx_sum_order *order, int c,
-                              const hx_value *tile) {
+                              hx_value *tile) {
   const int nodes = field->nodes, entries = b->lanes * nodes;
   const int64_t first = b->first * nodes, start = c * field->component_stride;
   const int32_t *offsets = field->offsets + first;
-  real *restrict local = (real *)hx_common_tile(b, HX_TILE_SPARE); // [element][node]
   real *out = (real *)field->out + start;
   if (!field->add) open_nodes(notes_of(b, order, HX_OPENED), out);
-  HX_SIMD(hx_tile_write)(tile, local, (hx_rows){nodes, nodes, b->lanes}, false, &b->ahead);
-  export_slots(field->exports, c, first, first + entries, local);
+  export_slots(field->exports, c, first, first + entries, tile, nodes);
 
   const hx_notes masked = field->mask ? notes_of(b, order, HX_MASKED + c) : (hx_notes){0};
   for (const hx_note *note = masked.first; note != masked.end; note++)
-    local[note->masked.entry] = note->masked.is_first && field->in
-                                    ? ((const real *)field->in)[start + offsets[note->masked.entry]]
-                                    : nothing;
+    *entry_of(tile, nodes, note->masked.entry) =
+        note->masked.is_first && field->in ? ((const real *)field->in)[start + offsets[note->masked.entry]]
+                                           : nothing;
   const hx_notes deferred = notes_of(b, order, HX_DEFERRED);
   if (deferred.first == deferred.end) {
-    HX_UNROLL
-    for (int i = 0; i < entries; i++) out[offsets[i]] += local[i];
+    add_lanes(b, tile, nodes, offsets, false, out);
     return;
   }
-  int32_t *targets = memcpy(hx_common_tile(b, HX_TILE_SPARE + 1), offsets, entries * sizeof *targets);
+  int32_t *targets = memcpy(hx_common_tile(b, HX_TILE_SPARE), offsets, entries * sizeof *targets);
   real *waiting = (real *)order->waiting + (int64_t)c * order->places;
   for (const hx_note *note = deferred.first; note != deferred.end; note++) {
-    waiting[note->deferred.place] = local[note->deferred.entry];
+    waiting[note->deferred.place] = *entry_of(tile, nodes, note->deferred.entry);
     targets[note->deferred.entry] = -1;
   }
-  HX_UNROLL
-  for (int i = 0; i < entries; i++)
-    if (targets[i] >= 0) out[targets[i]] += local[i];
+  add_lanes(b, tile, nodes, targets, true, out);
 }
 
 typedef struct {

@@ -59,6 +59,7 @@ void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor, 
   basis->points = hx_power(Q, d);
   basis->room = hx_tensor_room(tensor);
   basis->collocated = tensor->collocated;
+  basis->in_place = tensor->collocated && P == Q && (Q <= HX_MOST_ROWS || !tensor->interpolation.host);
   basis->ahead = ahead;
   pack_both_ways(basis->interpolation, ahead, tensor->interpolation.host, Q, P);
   pack_both_ways(basis->derivative, ahead, tensor->derivative.host, Q, tensor->collocated ? Q : P);
@@ -76,17 +77,20 @@ void HX_SIMD(hx_tile_sweep)(const hx_tile_basis *basis, int direction, bool tran
   const bool solid = basis->dimension == 3;
   const int P = basis->interpolation[0].columns, Q = basis->interpolation[0].rows;
   const int layers = solid ? P : 1, step = hx_layers_in_cache(Q, 4);
-  hx_value *between = scratch + basis->room;
+  const bool in_place = in == out;
+  hx_value *between = in_place ? out : scratch + basis->room;
   if (transpose) {
     if (solid) hx_times(z, 1, Q * Q, false, in, between);
     for (int k = 0; k < layers; k += step) {
       const int count = hx_at_most(layers - k, step);
+      if (in_place) scratch = out + k * Q * Q;
       hx_times(y, count, Q, false, (solid ? between : in) + k * Q * Q, scratch);
       hx_times(x, count * P, 1, add, scratch, out + k * P * P);
     }
   } else {
     for (int k = 0; k < layers; k += step) {
       const int count = hx_at_most(layers - k, step);
+      if (in_place) scratch = out + k * Q * Q;
       hx_times(x, count * P, 1, false, in + k * P * P, scratch);
       hx_times(y, count, Q, add && !solid, scratch, (solid ? between : out) + k * Q * Q);
     }

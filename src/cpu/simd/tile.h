@@ -35,7 +35,10 @@ void HX_SIMD(hx_tile_write)(const hx_value *tile, real *out, hx_rows rows, bool 
 
 typedef struct hx_matrix hx_matrix;
 
-// out[o][q][i] (+)= sum_l matrix(q, l) in[o][l][i], with o < outer and i < inner. out is apart from in.
+enum { HX_MOST_ROWS = 12 }; // at once: with a line's entry and the matrix's, they fit in 16 registers
+
+// out[o][q][i] (+)= sum_l matrix(q, l) in[o][l][i], with o < outer and i < inner. out is apart from in, or
+// the same if the matrix is square and has all its rows at once.
 typedef void hx_product(const hx_matrix *matrix, int outer, int inner, bool add, const hx_value *in,
                         hx_value *out);
 
@@ -66,6 +69,7 @@ typedef struct {
   int dimension, nodes, points; // the last two are per element
   int room;                     // hx_tensor_room
   bool collocated;
+  bool in_place; // whether one tile can hold the values at the nodes, and then those at the points
   hx_matrix interpolation[2], derivative[2]; // forward and transposed
   hx_lookahead *ahead;
 } hx_tile_basis;
@@ -75,7 +79,7 @@ void HX_SIMD(hx_tile_basis_pack)(hx_tile_basis *basis, const hx_tensor *tensor, 
 enum { HX_NO_DIRECTION = -1 };
 
 // out (+)= B B B in, or its transpose, with the direct derivative in place of B along `direction`. B is not
-// the identity. The scratch is two tiles.
+// the identity. The scratch is two tiles, unless out is in.
 void HX_SIMD(hx_tile_sweep)(const hx_tile_basis *basis, int direction, bool transpose, bool add,
                             const hx_value *in, hx_value *out, hx_value *scratch);
 
