@@ -75,7 +75,7 @@ static hx_device *open_cpu(hx_report *report, int ordinal) {
   if (!cpu) return NULL;
   cpu->device = (hx_device){.backend = &cpu->backend, .report = report, .threads = threads.count};
   hx_compiler_open(&cpu->compiler, &cpu->device, set.flags);
-  cpu->device.operations_per_load = hx_has_compiler(&cpu->compiler) ? 12 : 4;
+  cpu->device.operations_per_load = hx_has_compiler(&cpu->compiler) ? 20 : 4;
   cpu->backend = hx_cpu_backend;
   cpu->backend.kernels[HX_F64] = set.f64;
   cpu->backend.kernels[HX_F32] = set.f32;

@@ -94,15 +94,7 @@ static void join_totals(hx_device *device, const hx_formula_plan *plan, const hx
 // ---- A batch
 
 static void run_program(worker *w, int first, int count) {
-  const hx_formula_plan *plan = w->plan;
-  const hx_tile_program *program = &plan->program;
-  hx_value *tiles = w->batch.tiles;
-  hx_look_step(&w->batch.ahead, (int64_t)count * program->code.length * (program->library.entry ? 1 : 4));
-  if (program->library.entry)
-    ((hx_compiled_points *)program->library.entry)((char *)tiles, plan->ports, plan->offsets + first, count);
-  else
-    HX_SIMD(hx_interpret_points)(&program->code, tiles + plan->registers, (char *)tiles, plan->ports,
-                                 plan->offsets + first, count);
+  HX_SIMD(hx_run_points)(&w->plan->program, w->batch.tiles, w->plan->offsets + first, count, &w->batch.ahead);
 }
 
 // Points first .. end - 1. A run that they end within stays in its ports for the next layers.
@@ -204,7 +196,8 @@ static void formula_part(const void *argument, hx_part part) {
     if (job->totals.kind == HX_TOTAL_SUM) totals_in(plan, tiles)[n].sum = (hx_running_sum){0};
     else totals_in(plan, tiles)[n].extreme = total_of_none(job->totals.kind);
   if (!plan->program.library.entry) // for the idle vectors of a short block
-    memset(tiles + plan->registers, 0, sizeof(hx_value) * HX_REGISTER_VECTORS * plan->program.code.registers);
+    memset(tiles + plan->program.registers, 0,
+           sizeof(hx_value) * HX_REGISTER_VECTORS * plan->program.code.registers);
 
   HX_EACH_VECTOR (e, lanes, part.first, part.end) {
     w.batch.first = e;

@@ -39,7 +39,6 @@ typedef union {
 typedef struct {
   hx_plan plan;
   hx_tile_program program;
-  int32_t *ports;
   hx_point_offsets *offsets; // [point]
   int64_t patience;          // the operations at points that it will interpret before it asks the compiler
 
@@ -53,7 +52,7 @@ typedef struct {
   int copy_starts[HX_TRAFFICS + 1];
   hx_copied_plane *copies; // by traffic
 
-  int32_t jacobian, registers, totals;
+  int32_t jacobian, totals;
   int32_t bases; // an hx_tile_basis for each field
   int64_t vectors;
 } hx_formula_plan;

@@ -17,6 +17,7 @@ typedef struct {
   int planes[HX_MAX_ARRAYS], first_port[HX_MAX_ARRAYS];
   bool is_written[HX_MAX_ARRAYS];
   port *ports;
+  bool may_compile;
 } layout;
 
 // ---- What it covers
@@ -61,7 +62,7 @@ static void set_port(layout *l, port *p, hx_port_kind kind, int32_t place) {
   if (!p) return;
   p->kind = kind;
   p->is_placed = true;
-  l->plan->ports[p - l->ports] = place * (int32_t)sizeof(hx_value);
+  l->plan->program.ports[p - l->ports] = place * (int32_t)sizeof(hx_value);
 }
 
 // ---- Fields
@@ -209,14 +210,16 @@ static void lay_out(layout *l) {
   plan->layers = l->dimension == 3 ? l->Q : 1;
   plan->layer_points = job->program.points / plan->layers;
   const int arrays = HX_MAX_MODES * (plan->input_components ? plan->input_components : 1);
-  plan->step = hx_at_most(hx_layers_in_cache(l->Q ? l->Q : 1, arrays), plan->layers);
+  const int in_cache = hx_layers_in_cache(l->Q ? l->Q : 1, arrays);
+  // A single step leaves the interpreter the fewest short blocks.
+  plan->step = l->may_compile ? hx_at_most(in_cache, plan->layers) : plan->layers;
   plan->vectors = (int64_t)HX_COMMON_TILES * plan->room;
 
   find_uses(l);
   for (int n = 0; n < plan->components; n++) place_component(l, n);
   place_jacobian(l);
   place_copies(l);
-  plan->registers = take(l, (int64_t)job->program.code.registers * HX_REGISTER_VECTORS);
+  plan->program.registers = take(l, (int64_t)job->program.code.registers * HX_REGISTER_VECTORS);
   plan->totals = take_bytes(l, job->totals.planes * sizeof(hx_running_total));
   plan->bases = take_bytes(l, plan->field_count * sizeof(hx_tile_basis));
   connect_code(l, (hx_instruction *)plan->program.code.host);
@@ -243,7 +246,7 @@ static void release(hx_plan *released) {
   for (int f = plan->input_count; plan->orders && f < plan->field_count; f++) hx_free(plan->orders[f]);
   hx_library_close(plan->program.library);
   hx_free((void *)plan->program.code.host);
-  hx_free(plan->ports);
+  hx_free(plan->program.ports);
   hx_free(plan->offsets);
   hx_free(plan->component);
   hx_free((void *)plan->orders);
@@ -261,7 +264,7 @@ static bool allocate(hx_report *report, layout *l) {
   for (int f = 0; f < plan->field_count; f++) components += hx_field_of(job, f)->field.components;
   plan->program = (hx_tile_program){.code = job->program.code, .port_count = ports};
   plan->program.code.host = hx_allocate(report, job->program.code.length, sizeof(hx_instruction));
-  plan->ports = hx_allocate(report, ports, sizeof *plan->ports);
+  plan->program.ports = hx_allocate(report, ports, sizeof *plan->program.ports);
   plan->offsets = hx_allocate(report, job->program.points, sizeof *plan->offsets);
   plan->component = hx_allocate(report, components, sizeof *plan->component);
   plan->orders = (hx_sum_order **)hx_allocate(report, plan->field_count, sizeof *plan->orders);
@@ -272,7 +275,8 @@ static bool allocate(hx_report *report, layout *l) {
 
 // An operator is made to be applied many times, so it is compiled at once.
 hx_plan *HX_SIMD(hx_plan_formula)(hx_device *device, const hx_formula_job *job) {
-  layout l = {.job = job};
+  const hx_compiler *compiler = &((hx_cpu *)device)->compiler;
+  layout l = {.job = job, .may_compile = hx_has_compiler(compiler)};
   if (!is_covered(&l)) return NULL;
   hx_plan *plan = hx_plan_make(device, sizeof *l.plan,
                                (hx_plan){.run_formula = HX_SIMD(hx_run_formula), .release = release});
@@ -285,7 +289,7 @@ hx_plan *HX_SIMD(hx_plan_formula)(hx_device *device, const hx_formula_job *job) 
     list_offsets(&l);
     order_sums(device, job, l.plan);
     if (job->output_count) HX_SIMD(hx_compile_points)(device, &l.plan->program);
-    else l.plan->patience = ((hx_cpu *)device)->compiler.worthwhile;
+    else l.plan->patience = compiler->worthwhile;
   }
   hx_free(l.ports);
   if (fits && hx_ok(device->report)) return plan;

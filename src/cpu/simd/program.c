@@ -15,18 +15,36 @@ HX_INLINE void fill(block *to, hx_value value) {
   for (int v = 0; v < VECTORS; v++) to->vectors[v] = value;
 }
 
-HX_INLINE void operate(int operation, const hx_instruction *now, block *r) {
+// Whether it adds a product to a register that it does not otherwise read.
+HX_INLINE bool adds_to(const hx_instruction *now, int to) {
+  return now->operation == HX_OP_FMA && now->to == to && now->from[2] == to && now->from[0] != to &&
+         now->from[1] != to;
+}
+
+// Stores set the pace, so a sum of products is stored only when it is whole. Returns its last instruction.
+HX_INLINE const hx_instruction *operate(int operation, const hx_instruction *now, const hx_instruction *end,
+                                        block *r) {
   const block *a = &r[now->from[0]], *b = &r[now->from[1]], *c = &r[now->from[2]];
-  block *to = &r[now->to];
+  const int to = now->to;
+  hx_value result[VECTORS];
   HX_UNROLL
   for (int v = 0; v < VECTORS; v++)
-    to->vectors[v] = hx_operate(operation, a->vectors[v], b->vectors[v], c->vectors[v]);
+    result[v] = hx_operate(operation, a->vectors[v], b->vectors[v], c->vectors[v]);
+  while ((operation == HX_OP_MULTIPLY || operation == HX_OP_FMA) && now + 1 < end && adds_to(now + 1, to)) {
+    now++;
+    HX_UNROLL
+    for (int v = 0; v < VECTORS; v++)
+      result[v] = hx_fma(r[now->from[0]].vectors[v], r[now->from[1]].vectors[v], result[v]);
+  }
+  HX_UNROLL
+  for (int v = 0; v < VECTORS; v++) r[to].vectors[v] = result[v];
+  return now;
 }
 
 // Returns the first load or store from `now` on, or the end.
 HX_INLINE const hx_instruction *compute(const hx_instruction *now, const hx_instruction *end, block *r) {
 #define CASE(name, operands, value)                                                                          \
-  case HX_OP_##name: operate(HX_OP_##name, now, r); break;
+  case HX_OP_##name: now = operate(HX_OP_##name, now, end, r); break;
   for (; now < end; now++) switch (now->operation) {
       HX_OPERATIONS(CASE)
     case HX_OP_CONSTANT: fill(&r[now->to], hx_splat((real)now->constant)); break;
@@ -55,14 +73,33 @@ HX_INLINE void move_vectors(const hx_instruction *now, block *r, char *tiles, in
   }
 }
 
-void HX_SIMD(hx_interpret_points)(const hx_code *code, hx_value *registers, char *tiles, const int32_t *ports,
-                                  const hx_point_offsets *at, int count) {
-  const hx_instruction *end = code->host + code->length;
-  block *r = (block *)registers;
-  for (; count > 0; count -= VECTORS, at += VECTORS)
-    for (const hx_instruction *now = code->host; (now = compute(now, end, r)) < end; now++)
-      if (count >= VECTORS) move_vectors(now, r, tiles, ports[now->plane], at, VECTORS);
-      else move_vectors(now, r, tiles, ports[now->plane], at, count);
+static void interpret(const hx_instruction *now, const hx_instruction *end, block *r, char *tiles,
+                      const int32_t *ports, const hx_point_offsets *at, int count) {
+  for (; (now = compute(now, end, r)) < end; now++)
+    if (count >= VECTORS) move_vectors(now, r, tiles, ports[now->plane], at, VECTORS);
+    else move_vectors(now, r, tiles, ports[now->plane], at, count);
+}
+
+void HX_SIMD(hx_run_points)(const hx_tile_program *program, hx_value *tiles, const hx_point_offsets *at,
+                            int count, hx_lookahead *ahead) {
+  enum { STRETCH = 256 }; // of operations, after which the lookahead has its turn
+  const hx_instruction *code = program->code.host;
+  const int length = program->code.length;
+  const int step = program->library.entry ? 1 + STRETCH / length : VECTORS;
+  for (; count > 0; count -= step, at += step) {
+    const int points = hx_at_most(count, step);
+    if (program->library.entry) {
+      hx_look_step(ahead, points * length);
+      ((hx_compiled_points *)program->library.entry)((char *)tiles, program->ports, at, points);
+      continue;
+    }
+    for (int first = 0; first < length; first += STRETCH / VECTORS) {
+      const int end = hx_at_most(first + STRETCH / VECTORS, length);
+      hx_look_step(ahead, 3 * VECTORS * (end - first)); // each takes about as long as three
+      interpret(code + first, code + end, (block *)(tiles + program->registers), (char *)tiles,
+                program->ports, at, points);
+    }
+  }
 }
 
 // ---- The plain kernel. A block is consecutive points, which may span elements

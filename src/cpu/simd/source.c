@@ -23,35 +23,30 @@ static void write_source(char *text, const hx_code *code) {
 
 // ---- The trial
 
-enum { POINTS = 8, PORT_REALS = POINTS * HX_LANES };
+enum { POINTS = 8 };
 
+// The tiles are [port][POINTS], and the interpreter's have its registers after those.
 typedef struct {
-  const hx_tile_program *program;
-  real *expected, *got; // [port][POINTS][HX_LANES]
-  hx_value *registers;
-  int32_t *ports;
+  hx_tile_program interpreted;
+  hx_value *expected, *got;
 } trial;
-
-static bool has_same_bits(const trial *t, int64_t length) {
-  for (int64_t i = 0; i < length; i++)
-    if (!hx_trial_agrees(t->got[i], t->expected[i])) return false;
-  return true;
-}
 
 // Each kind of port takes the points in an order of its own.
 static bool passes(const void *argument, hx_library library) {
   const trial *t = argument;
-  const int64_t length = (int64_t)t->program->port_count * PORT_REALS;
+  const int64_t length = (int64_t)t->interpreted.port_count * POINTS * HX_LANES;
+  real *expected = (real *)t->expected, *got = (real *)t->got;
+  hx_lookahead idle = {.interval = hx_idle};
   hx_point_offsets at[POINTS];
   for (int point = 0; point < POINTS; point++)
     for (int kind = 0; kind < HX_BY_ELEMENT; kind++)
       at[point].bytes[kind] = (point + kind) % POINTS * (int)sizeof(hx_value);
-  for (int n = 0; n < t->program->port_count; n++) t->ports[n] = n * PORT_REALS * (int)sizeof(real);
   for (int sample = 0; sample < HX_TRIAL_POINTS; sample += HX_TRIAL_POINTS / 32 - 1) {
-    for (int64_t i = 0; i < length; i++) t->got[i] = t->expected[i] = hx_trial_input(i, sample);
-    HX_SIMD(hx_interpret_points)(&t->program->code, t->registers, (char *)t->expected, t->ports, at, POINTS);
-    ((hx_compiled_points *)library.entry)((char *)t->got, t->ports, at, POINTS);
-    if (!has_same_bits(t, length)) return false;
+    for (int64_t i = 0; i < length; i++) got[i] = expected[i] = hx_trial_input(i, sample);
+    HX_SIMD(hx_run_points)(&t->interpreted, t->expected, at, POINTS, &idle);
+    ((hx_compiled_points *)library.entry)((char *)got, t->interpreted.ports, at, POINTS);
+    for (int64_t i = 0; i < length; i++)
+      if (!hx_trial_agrees(got[i], expected[i])) return false;
   }
   return true;
 }
@@ -60,16 +55,19 @@ void HX_SIMD(hx_compile_points)(hx_device *device, hx_tile_program *program) {
   hx_compiler *compiler = &((hx_cpu *)device)->compiler;
   const hx_code *code = &program->code;
   if (!hx_ok(device->report) || !hx_has_compiler(compiler) || code->length > MOST_INSTRUCTIONS) return;
-  const size_t ports = (size_t)program->port_count, registers = (size_t)code->registers * HX_REGISTER_VECTORS;
+  const int count = program->port_count, tiles = count * POINTS;
   const size_t text_bytes = strlen((const char *)hx_cpu_prelude) + (code->length + 4UL) * HX_EMITTED_BYTES;
-  hx_value *memory = hx_cpu_allocate(device, (registers + ports * 2 * POINTS) * sizeof(hx_value) +
-                                                 ports * sizeof(int32_t) + text_bytes);
-  if (!memory) return;
-  trial t = {program, .expected = (real *)(memory + registers), .registers = memory};
-  t.got = t.expected + ports * PORT_REALS;
-  t.ports = (int32_t *)(t.got + ports * PORT_REALS);
-  char *source = (char *)(t.ports + ports);
-  write_source(source, code);
-  program->library = hx_compile(compiler, &(hx_compile_job){source, code->length, passes, &t});
+  hx_value *memory =
+      hx_cpu_allocate(device, (2 * tiles + code->registers * HX_REGISTER_VECTORS) * sizeof(hx_value));
+  int32_t *ports = hx_allocate(device->report, count, sizeof *ports);
+  char *source = hx_allocate(device->report, 1, text_bytes);
+  if (memory && ports && source) {
+    for (int n = 0; n < count; n++) ports[n] = n * POINTS * (int)sizeof(hx_value);
+    const trial t = {{*code, count, ports, .registers = tiles}, .expected = memory + tiles, .got = memory};
+    write_source(source, code);
+    program->library = hx_compile(compiler, &(hx_compile_job){source, code->length, passes, &t});
+  }
+  hx_free(source);
+  hx_free(ports);
   hx_cpu_release(device, memory);
 }
