@@ -129,7 +129,7 @@ TEST(a_program_is_compiled_once_for_any_degree_and_param) {
 
 TEST(another_compiler_has_entries_of_its_own) {
   for (size_t n = 1; n <= 2; n++) {
-    use_compiler(n == 1 ? CC : CC " -O1");
+    use_compiler(n == 1 ? CC : CC " -O2");
     assert_run("compiled", NULL);
     assert_int_equal(count_files(entries), n);
   }

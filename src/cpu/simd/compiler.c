@@ -21,13 +21,21 @@
 #include <cpuid.h>
 #endif
 
-// With no start files, no constructor can change the caller's floating-point mode.
-static const char *const flags[] = {"-std=c11",        "-O2",
-                                    "-fno-fast-math",  "-ffp-contract=off",
-                                    "-fno-math-errno", "-fno-stack-protector",
-                                    "-ffreestanding",  "-fPIC",
-                                    "-shared",         "-nostdlib",
-                                    "-pipe",           "-w"};
+// Straight-line code is as fast at -O1 as at -O2, which takes up to twice as long. The vectoriser joins the
+// lanes of a square root. With no start files, no constructor can change the caller's floating-point mode.
+static const char *const flags[] = {"-std=c11",
+                                    "-O1",
+                                    "-ftree-slp-vectorize",
+                                    "-fno-fast-math",
+                                    "-ffp-contract=off",
+                                    "-fno-math-errno",
+                                    "-fno-stack-protector",
+                                    "-ffreestanding",
+                                    "-fPIC",
+                                    "-shared",
+                                    "-nostdlib",
+                                    "-pipe",
+                                    "-w"};
 enum { FLAGS = sizeof flags / sizeof *flags };
 
 void hx_compiler_open(hx_compiler *compiler, hx_device *device, const char *const target[HX_TARGET_FLAGS]) {

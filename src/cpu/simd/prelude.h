@@ -37,15 +37,5 @@ HX_INLINE hx_value hx_fma(hx_value a, hx_value b, hx_value c) {
 
 #include "cpu/simd/ports.h"
 
-// A minus costs nothing as part of the operation that uses it, and is exact there. It loses the sign of a
-// zero only if it moves into the fma that made its operand, so the compiler is not shown where that is from.
-#if HX_VECTOR_BYTES >= 32
-HX_INLINE hx_value hx_negative(hx_value a) {
-  __asm__("" : "+v"(a));
-  return -a;
-}
-#define hx_flip_sign hx_negative
-#endif
-
 #define HX_LOAD(kind, port) hx_port_read(tiles, kind, ports[port], at)
 #define HX_STORE(kind, port, value) *(hx_value *)hx_port_entry(tiles, kind, ports[port], at) = (value)
