@@ -205,8 +205,18 @@ static void offer_manner(const hx_formula *formula, const frame *f, hx_task *tas
   }
 }
 
-// Registers spare shared memory and its traffic, so they come first while 384 threads can have them. But a
-// program with no outputs runs too seldom to repay the compiler for unrolling it.
+// Whether shared memory leaves a processor too few warps to hide their waits, as AMD's 64 KB do for a solid.
+static bool starves(const hx_formula *formula, const frame *f, manner m) {
+  enum { THREADS = 128, ENOUGH_WARPS = 8 };
+  const hx_target *target = &formula->native->target;
+  const int64_t bytes =
+      shared_bytes(formula, f, m, THREADS / hx_power(width_of(f), f->dimension - 1), THREADS);
+  return ENOUGH_WARPS * target->warp / THREADS * bytes > target->shared_bytes;
+}
+
+// The first is the default. Registers spare shared memory and its traffic, so they come first while 384
+// threads can have them. But a program with no outputs runs too seldom to repay the compiler for unrolling
+// it.
 static void offer_all(const hx_formula *formula, const frame *f, hx_task *task) {
   enum { EASY_REGISTERS = 170, MOST_REGISTERS = 255, MOST_UNROLLED = 4096, MOST_SIDES = 4 };
   const manner unrolled = {1, true}, rolled = {1, false},
@@ -214,9 +224,11 @@ static void offer_all(const hx_formula *formula, const frame *f, hx_task *task) 
   const int registers = registers_of(formula, f, unrolled);
   const bool may_unroll =
       registers <= MOST_REGISTERS && formula->job->program.code.length * layers_of(f) <= MOST_UNROLLED;
+  if (abreast.sides > 1 &&
+      (starves(formula, f, unrolled) || registers_of(formula, f, rolled) > MOST_REGISTERS))
+    offer_manner(formula, f, task, abreast);
   if (may_unroll && registers <= EASY_REGISTERS && formula->job->output_count)
     offer_manner(formula, f, task, unrolled);
-  if (registers_of(formula, f, rolled) > MOST_REGISTERS) offer_manner(formula, f, task, abreast);
   offer_manner(formula, f, task, rolled);
   offer_manner(formula, f, task, abreast);
   if (may_unroll) offer_manner(formula, f, task, unrolled);
