@@ -88,8 +88,8 @@ static bool is_steady(const hx_builder *b, hx_wire wire) { return notes_of(b, wi
 // Prices are doubled and a load costs one more, so that a tie keeps nothing.
 static void add_wire(network *net, const hx_builder *b, const hx_market *market, hx_wire wire, int needed) {
   const hx_definition *is = &hx_gate_of(b, wire)->is;
-  const hx_supply supply =
-      is->operation == HX_OP_LOAD ? market->supply(market->user, is->key) : (hx_supply){HX_UNIFORM};
+  const hx_supply supply = is->operation == HX_OP_LOAD ? market->supply(market->user, is->key)
+                                                       : (hx_supply){.variation = HX_UNIFORM};
   hx_notes *notes = notes_of(b, wire);
   *notes = (hx_notes){.uses = (int)supply.variation, .place = needed};
   for (int n = 0; n < 3; n++)
