@@ -5,6 +5,7 @@
 #include "mesh/list.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void hx_mesh_destroy(void *object) {
   hx_mesh *mesh = object;
@@ -67,11 +68,12 @@ hx_status hx_mesh_get_group_sized(const hx_mesh *mesh, int64_t index, hx_mesh_gr
   if (hx_begin_together(&call, mesh, __func__) && HX_GIVEN(call.report, group)) {
     const hx_group_run *run = find_group((hx_mesh *)mesh, index);
     if (HX_REQUIRE(call.report, run, "the mesh has no group at index %" PRId64, index)) {
-      const hx_mesh_group found = {
-          .name = run->name,
-          .number = run->number,
-          .size = (int64_t)hx_count_together(&call, (uint64_t)count_held(call.report, mesh, run)),
-          .dimension = run->dimension};
+      hx_mesh_group found;
+      memset(&found, 0, sizeof found); // with its padding, for a caller who compares bytes
+      found.name = run->name;
+      found.number = run->number;
+      found.size = (int64_t)hx_count_together(&call, (uint64_t)count_held(call.report, mesh, run));
+      found.dimension = run->dimension;
       if (hx_ok(call.report)) hx_write_results(group, size, &found, sizeof found);
     }
   }
