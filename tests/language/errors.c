@@ -7,7 +7,8 @@
 // The first error in parsing a text, or in lowering any statement.
 static hx_report error_of(const char *text, int dimension) {
   hx_report report = {0};
-  hx_script *script = hx_script_parse(&report, text, (hx_script_options){dimension, DEGREE, HX_F64});
+  hx_script *script = hx_script_parse(
+      &report, text, (hx_script_options){.dimension = dimension, .degree = DEGREE, .precision = HX_F64});
   assert_true(!script == !hx_ok(&report));
   for (int s = 0; script && s < script->statement_count; s++) {
     const hx_statement_kind kind = script->statements[s].kind;

@@ -55,7 +55,8 @@ static double input(const hx_script *script, hx_reading in, point where) {
 
 hx_script *parse_as(const char *text, int dimension, hx_precision precision) {
   hx_report report = {0};
-  hx_script *script = hx_script_parse(&report, text, (hx_script_options){dimension, DEGREE, precision});
+  hx_script *script = hx_script_parse(
+      &report, text, (hx_script_options){.dimension = dimension, .degree = DEGREE, .precision = precision});
   assert_string_equal(report.message, "");
   return script;
 }
