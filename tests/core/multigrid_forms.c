@@ -224,6 +224,24 @@ TEST(many_thin_elements_in_a_row) {
   }
 }
 
+// A periodic channel whose elements crowd towards the walls, with nothing to hold it.
+TEST(a_pressure_between_walls) {
+  hx_space *ring = box_space((hx_box_options){{4, 10}, .periodic = {true}},
+                             (hx_space_options){7, .quadrature = HX_LOBATTO});
+  double corners[2][40][4];
+  for (int e = 0; e < 40; e++)
+    for (int l = 0; l < 4; l++) {
+      const int column = e % 4 + l % 2, row = e / 4 + l / 2;
+      corners[0][e][l] = 1.5 * column;
+      corners[1][e][l] = tanh(row - 5);
+    }
+  hx_space *channel = NULL;
+  ok(hx_space_from_arrays(hx_space_restriction(ring), hx_space_basis(ring),
+                          &(hx_geometry_options){1, .coordinates = &corners[0][0][0]}, &channel));
+  assert_in_range(
+      iterations_of(helmholtz(keep(channel), (hx_helmholtz_options){.diffusion = 1}), HX_F64, HX_CG), 1, 20);
+}
+
 TEST(thin_elements_under_a_form_with_faces) {
   hx_space *space = box_space((hx_box_options){.cells = {100, 1, 2}}, (hx_space_options){.degree = 3});
   const char *text = "unknown u\n test v\n residual: (1 + y) * dot(grad(u), grad(v))\n residual on \"xmin\", "
@@ -233,14 +251,15 @@ TEST(thin_elements_under_a_form_with_faces) {
 
 // These take the wide basis, in which the masks and the faces must still hold.
 TEST(sheared_elements_of_high_degree) {
-  hx_mesh *mesh = NULL;
+  hx_mesh *box = NULL, *mesh = NULL;
   hx_space *space = NULL;
-  ok(hx_mesh_kershaw(context, 2, 0.3, &mesh));
-  ok(hx_space_create(keep(mesh), &(hx_space_options){.degree = 5, .quadrature = HX_LOBATTO}, &space));
+  ok(hx_mesh_box(context, &(hx_box_options){.cells = {4, 4}}, &box));
+  ok(hx_mesh_map(keep(box), "[x + 3 * y, y]", 1, &mesh));
+  ok(hx_space_create(keep(mesh), &(hx_space_options){.degree = 6, .quadrature = HX_LOBATTO}, &space));
   const char *text =
       "unknown u\n test v\n residual: dot(grad(u), grad(v))\n fix u on \"xmin\": 0\n"
-      "residual on \"ymax\": 1000 * u * v - dot(grad(u), normal) * v - dot(grad(v), normal) * u";
-  assert_in_range(form_iterations(keep(space), text, HX_CG), 1, 10);
+      "residual on \"ymax\": 3000 * u * v - dot(grad(u), normal) * v - dot(grad(v), normal) * u";
+  assert_in_range(form_iterations(keep(space), text, HX_CG), 1, 14);
 }
 
 // ---- Refreshing
@@ -317,6 +336,7 @@ int main(void) {
                                      ENTRY(a_sum_with_a_robin_term_at_the_nodes),
                                      ENTRY(the_callers_own_d_in_any_units),
                                      ENTRY(many_thin_elements_in_a_row),
+                                     ENTRY(a_pressure_between_walls),
                                      ENTRY(thin_elements_under_a_form_with_faces),
                                      ENTRY(sheared_elements_of_high_degree),
                                      ENTRY(a_refreshed_hierarchy_has_the_bits_of_a_new_one),

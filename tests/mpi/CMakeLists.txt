@@ -76,9 +76,11 @@ set_target_properties(test_mpi_starvation PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
 hexact_add_launch(starvation ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation>)
 hexact_add_launch(starved_groups ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> groups)
 hexact_add_launch(starved_newton ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> newton)
+hexact_add_launch(starved_aggregates ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> aggregates)
 hexact_add_launch(starved_mesh ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> mesh ${PROJECT_SOURCE_DIR}/tests/cli/cases/sector.re2)
-set_tests_properties(mpi_starvation mpi_starved_mesh mpi_starved_groups mpi_starved_newton PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
-set_tests_properties(mpi_7 mpi_starvation PROPERTIES LABELS long)
+set_tests_properties(mpi_starvation mpi_starved_mesh mpi_starved_groups mpi_starved_newton mpi_starved_aggregates
+  PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
+set_tests_properties(mpi_7 mpi_starvation mpi_starved_aggregates PROPERTIES LABELS long)
 
 hexact_add_test(mpi_wide_metis wide_metis.c ${PROJECT_SOURCE_DIR}/src/mpi/partition.c)
 target_include_directories(test_mpi_wide_metis PRIVATE wide)

@@ -48,11 +48,16 @@ TEST(a_flow_on_thin_elements) {
   assert_serial((hx_box_options){.cells = {150, 2}}, 1, flow);
 }
 
+static hx_mesh *sheared(hx_context *on) {
+  hx_mesh *box = NULL, *mesh = NULL;
+  ok(hx_mesh_box(on, &(hx_box_options){.cells = {3, 3}}, &box));
+  ok(hx_mesh_map(keep(box), "[x + 3 * y, y]", 1, &mesh));
+  return mesh;
+}
+
 TEST(a_flow_on_sheared_elements) {
-  hx_mesh *part = NULL, *whole = NULL;
-  ok(hx_mesh_kershaw(spread, 2, 0.3, &part));
-  ok(hx_mesh_kershaw(context, 2, 0.3, &whole));
-  assert_true(digest_of(spread, part, 5, flow) == digest_of(context, whole, 5, flow));
+  const uint64_t serial = digest_of(context, sheared(context), 6, flow);
+  assert_true(digest_of(spread, sheared(spread), 6, flow) == serial);
 }
 
 int main(int argc, char **argv) {

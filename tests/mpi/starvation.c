@@ -1,8 +1,8 @@
-// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton|mesh FILE]
+// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton|aggregates|mesh FILE]
 // Each rank in turn fails each allocation of a solve and an assembly, of a form on groups, of Newton's
-// method, or of reading, refining and moving a 2D mesh. Every rank then returns the cause from the same call,
-// none waits for ever, nothing leaks, and the context still gives the right bits. Multigrid is slow to
-// repeat, so it is among those bits after one failure in 16.
+// method, of multigrid's aggregates, or of reading, refining and moving a 2D mesh. Every rank then returns
+// the cause from the same call, none waits for ever, nothing leaks, and the context still gives the right
+// bits. Multigrid is slow to repeat, so it is among those bits after one failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
@@ -138,6 +138,36 @@ static outcome work_on_newton(hx_context *context, hx_preconditioner unused) {
   return done;
 }
 
+// A solid on thin elements, whose refined level is just large enough for aggregates with rotations.
+static outcome work_on_aggregates(hx_context *context, hx_preconditioner last) {
+  static const char text[] = "unknown u[2]\n e = sym(grad(u))\n energy: inner(e, e) + u[0]\n"
+                             "energy on \"xmin\": dot(u, u)";
+  static bool is_prepared_apart;
+  heap.paused = &is_prepared_apart;
+  is_prepared_apart = true;
+  outcome done = {0};
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_form *form = NULL;
+  hx_operator *jacobian = NULL;
+  hx_solver *solver = NULL;
+  hx_vector *u = NULL, *r = NULL;
+  STEP(hx_mesh_box(context, &(hx_box_options){.cells = {22, 1}}, &mesh));
+  STEP(hx_space_create(mesh, &(hx_space_options){.degree = 2}, &space));
+  STEP(hx_form_create(space, text, NULL, &form));
+  STEP(hx_vector_create(context, HX_F64, 2 * hx_space_nodes(space), &u));
+  STEP(hx_vector_create(context, HX_F64, 2 * hx_space_nodes(space), &r));
+  STEP(hx_form_residual(form, u, r));
+  STEP(hx_form_linearize(form, u, &jacobian));
+  is_prepared_apart = false;
+  STEP(hx_solver_create(jacobian, &(hx_solver_options){HX_CG, .preconditioner = last}, &solver));
+  STEP(hx_solver_precondition(solver, r, u));
+  STEP(hx_restriction_digest(hx_space_restriction(space), u, &done.digest));
+  void *objects[] = {mesh, space, form, jacobian, solver, u, r};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done;
+}
+
 static const char *mesh_path;
 
 static outcome work_on_a_mesh(hx_context *context, hx_preconditioner unused) {
@@ -192,6 +222,7 @@ int main(int argc, char **argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   job *work = argc < 2 ? work_on_a_solve : strcmp(argv[1], "groups") == 0 ? work_on_groups : work_on_newton;
+  if (argc == 2 && strcmp(argv[1], "aggregates") == 0) work = work_on_aggregates;
   if (argc > 2) {
     work = work_on_a_mesh;
     mesh_path = argv[2];

@@ -17,10 +17,9 @@ typedef struct {
   hx_precision precision; // a formula is shared only in its own, and otherwise stored
   int dimension;          // of a term that has no basis
   int nodes;              // a direction
-  bool is_refined; // each element becomes the cells between its nodes, x fastest, and nodes, which was more,
-                   // is 2
-  bool is_wide;    // the basis is that of hx_widen
-  bool stores;     // even a D that the term recomputes
+  bool is_refined;        // each element becomes the cells between its nodes, x fastest, and nodes is 2
+  bool is_wide;           // the basis is that of hx_widen
+  bool stores;            // even a D that the term recomputes
 } hx_coarsening;
 
 // The wide basis has the same span as the Lagrange basis on Lobatto's nodes, and the same inner functions.

@@ -128,7 +128,7 @@ typedef struct {
   double width;
 } polynomial;
 
-static const polynomial regular = {2, 4}, distorted = {5, 50}, wide = {8, 150};
+static const polynomial regular = {2, 4}, distorted = {5, 50}, wide = {12, 300};
 
 // The alphas and betas of conjugate gradients give Lanczos's tridiagonal matrix, whose largest eigenvalue
 // approaches that of s S s A from below.

@@ -1,6 +1,4 @@
 #include "solve/multigrid/grid.h"
-#include "core/element/compose.h"
-#include "core/element/tables.h"
 
 static void destroy(void *object) {
   hx_grid *grid = object;
@@ -38,6 +36,24 @@ static int representative(int fine, int coarse, int i) {
   return side < 0 ? i : side > 0 ? i + fine - coarse : fine / 2;
 }
 
+typedef struct {
+  const hx_restriction *fine;
+  int cells, each;   // the new elements in an old one, and their nodes
+  const int *places; // [each]: in the old element
+  int32_t *offsets;
+  int64_t *elements; // their global numbers; may be NULL
+} choice;
+
+static void choose_part(const void *argument, hx_part part) {
+  const choice job = *(const choice *)argument;
+  for (int64_t e = part.first; e < part.end; e++) {
+    const int32_t *old = job.fine->offsets + e * job.fine->element_nodes;
+    for (int k = 0; k < job.each; k++) job.offsets[e * job.each + k] = old[job.places[k]];
+    for (int cell = 0; job.elements && cell < job.cells; cell++)
+      job.elements[e * job.cells + cell] = hx_global_element(job.fine, e) * job.cells + cell;
+  }
+}
+
 // A term's new elements, on the nodes of the fine grid. A face keeps only the cells that touch it.
 static hx_numbering choose_nodes(hx_call *call, const hx_grid *grid, const hx_restriction *fine,
                                  const hx_basis *basis, int P) {
@@ -51,11 +67,8 @@ static hx_numbering choose_nodes(hx_call *call, const hx_grid *grid, const hx_re
     for (int axis = 0, l = k % size, cell = k / size; axis < d; axis++, l /= grid->nodes, cell /= P - 1)
       places[k] += hx_power(P, axis) * (grid->is_refined ? cell % (P - 1) + l % 2
                                                          : representative(P, grid->nodes, l % grid->nodes));
-  for (int64_t e = 0; e < fine->elements; e++) {
-    for (int k = 0; k < each; k++) offsets[e * each + k] = fine->offsets[e * fine->element_nodes + places[k]];
-    for (int cell = 0; numbers && cell < cells; cell++)
-      numbers[e * cells + cell] = hx_global_element(fine, e) * cells + cell;
-  }
+  hx_host_run(call->context, (hx_loop){.items = fine->elements, .weight = each}, choose_part,
+              &(choice){fine, cells, each, places, offsets, numbers});
   return (hx_numbering){fine->elements * cells, size, .offsets = offsets, .global_elements = numbers};
 }
 
@@ -70,10 +83,62 @@ static int64_t *name_joints(hx_call *call, const hx_sharing *fine, const int32_t
   return names;
 }
 
-static int32_t *renumbered(hx_call *call, const hx_numbering *n, const int32_t *numbers) {
-  int32_t *offsets = hx_call_allocate(call, n->elements * n->element_nodes, sizeof *offsets);
-  for (int64_t i = 0; offsets && i < n->elements * n->element_nodes; i++) offsets[i] = numbers[n->offsets[i]];
-  return offsets;
+typedef struct {
+  const int32_t *chosen;
+  int32_t *numbers, *offsets;
+  int64_t *counts; // [part]: its chosen nodes, and then the first of their numbers
+} renumbering;
+
+static void mark_chosen(const void *argument, hx_part part) {
+  const renumbering job = *(const renumbering *)argument;
+  for (int64_t i = part.first; i < part.end; i++)
+    __atomic_store_n(&job.numbers[job.chosen[i]], 1, __ATOMIC_RELAXED);
+}
+
+static void count_marks(const void *argument, hx_part part) {
+  const renumbering job = *(const renumbering *)argument;
+  int64_t count = 0;
+  for (int64_t node = part.first; node < part.end; node++) count += job.numbers[node];
+  job.counts[part.index] = count;
+}
+
+static void number_marks(const void *argument, hx_part part) {
+  const renumbering job = *(const renumbering *)argument;
+  int32_t next = (int32_t)job.counts[part.index];
+  for (int64_t node = part.first; node < part.end; node++)
+    job.numbers[node] = job.numbers[node] ? next++ : -1;
+}
+
+static void look_up(const void *argument, hx_part part) {
+  const renumbering job = *(const renumbering *)argument;
+  for (int64_t i = part.first; i < part.end; i++) job.offsets[i] = job.numbers[job.chosen[i]];
+}
+
+static hx_loop each_offset(const hx_numbering *n) {
+  return (hx_loop){.items = n->elements * n->element_nodes, .weight = 1};
+}
+
+// Numbers the chosen ones among `span` nodes, and returns how many they are.
+static int64_t number_chosen(hx_call *call, const hx_numbering *n, int64_t span, int32_t *numbers) {
+  const renumbering job = {n->offsets, numbers,
+                           .counts = hx_call_allocate(call, call->context->threads.count, sizeof(int64_t))};
+  const hx_loop nodes = {.items = span, .weight = 1};
+  hx_host_run(call->context, each_offset(n), mark_chosen, &job);
+  const int parts = hx_host_run(call->context, nodes, count_marks, &job);
+  int64_t total = 0;
+  for (int part = 0; part < parts; part++) {
+    total += job.counts[part];
+    job.counts[part] = total - job.counts[part];
+  }
+  hx_host_run(call->context, nodes, number_marks, &job);
+  return total;
+}
+
+static int32_t *renumbered(hx_call *call, const hx_numbering *n, int32_t *numbers) {
+  const renumbering job = {n->offsets, numbers,
+                           .offsets = hx_call_allocate(call, each_offset(n).items, sizeof(int32_t))};
+  hx_host_run(call->context, each_offset(n), look_up, &job);
+  return job.offsets;
 }
 
 // The chosen nodes keep their order, but for what sharing them does to it. If all are chosen, that is
@@ -81,10 +146,10 @@ static int32_t *renumbered(hx_call *call, const hx_numbering *n, const int32_t *
 static hx_restriction *number_whole(hx_call *call, const hx_restriction *fine, hx_numbering n,
                                     int32_t *numbers) {
   const int32_t *chosen = n.offsets;
-  for (int64_t i = 0; i < n.elements * n.element_nodes; i++) numbers[chosen[i]] = 1;
-  for (int64_t node = 0; node < fine->span; node++) numbers[node] = numbers[node] ? (int32_t)n.nodes++ : -1;
+  n.nodes = number_chosen(call, &n, fine->span, numbers);
   n.offsets = renumbered(call, &n, numbers);
-  if (fine->sharing) n.global_nodes = name_joints(call, fine->sharing, numbers, n.nodes);
+  if (fine->sharing && hx_ok(call->report))
+    n.global_nodes = name_joints(call, fine->sharing, numbers, n.nodes);
   if (!hx_ok(call->report)) return NULL;
   if (!fine->sharing)
     return hx_restriction_make(call->context,
@@ -94,27 +159,41 @@ static hx_restriction *number_whole(hx_call *call, const hx_restriction *fine, h
   return whole;
 }
 
-static hx_restriction *number_part(hx_call *call, hx_restriction *whole, hx_numbering n,
-                                   const int32_t *numbers) {
+static hx_restriction *number_part(hx_call *call, hx_restriction *whole, hx_numbering n, int32_t *numbers) {
   n.offsets = renumbered(call, &n, numbers);
-  if (!n.offsets) return NULL;
+  if (!hx_ok(call->report)) return NULL;
   if (n.element_nodes == whole->element_nodes) return hx_restriction_make_part(whole, &n);
   return hx_restriction_make(call->context, &(hx_restriction_options){n.elements, n.element_nodes, n.offsets,
                                                                       .length = whole->length});
 }
 
+typedef struct {
+  const hx_grid *grid, *fine;
+  const int32_t *numbers;
+  int components;
+} heritage;
+
+static void inherit_part(const void *argument, hx_part part) {
+  const heritage job = *(const heritage *)argument;
+  const int64_t nodes = job.grid->restrictions[0]->length,
+                stride = job.fine->restrictions[0]->component_stride;
+  for (int64_t old = part.first; old < part.end; old++) {
+    const int32_t node = job.numbers[old];
+    if (node < 0) continue;
+    job.grid->origins[node] = (int32_t)old;
+    for (int c = 0; job.fine->mask && c < job.components; c++)
+      job.grid->mask[c * nodes + node] = job.fine->mask[c * stride + old];
+  }
+}
+
 static void inherit(const hx_model *model, hx_grid *grid, const hx_grid *fine, const int32_t *numbers) {
-  const int64_t nodes = grid->restrictions[0]->length, stride = fine->restrictions[0]->component_stride;
+  hx_context *context = grid->object.context;
+  const int64_t nodes = grid->restrictions[0]->length;
   grid->length = model->components * nodes;
-  grid->origins = hx_call_allocate(grid->object.context->call, nodes, sizeof *grid->origins);
-  if (!grid->origins) return;
-  for (int32_t node = 0; node < fine->restrictions[0]->span; node++)
-    if (numbers[node] >= 0) grid->origins[numbers[node]] = node;
-  if (!fine->mask) return;
-  grid->mask = hx_allocate(&grid->object.context->report, grid->length, sizeof *grid->mask);
-  for (int c = 0; grid->mask && c < model->components; c++)
-    for (int64_t node = 0; node < nodes; node++)
-      grid->mask[c * nodes + node] = fine->mask[c * stride + grid->origins[node]];
+  grid->origins = hx_call_allocate(context->call, nodes, sizeof *grid->origins);
+  if (fine->mask) grid->mask = hx_allocate(&context->report, grid->length, sizeof *grid->mask);
+  hx_host_run(context, (hx_loop){.items = fine->restrictions[0]->span, .weight = 1}, inherit_part,
+              &(heritage){grid, fine, numbers, model->components});
 }
 
 static hx_grid *derive(const hx_model *model, const hx_grid *fine, int nodes, bool is_refined) {
@@ -167,71 +246,4 @@ void hx_grid_follow(const hx_model *model, const hx_grid *grid, hx_operator *op,
   for (int n = 0; op && n < op->count; n++)
     if (op->terms[n] != hx_model_term(model, n))
       hx_term_follow(op->terms[n], hx_model_term(model, n), grid->is_refined, scale);
-}
-
-// ---- Rotations
-
-// [dimension][node] on the host, until the call ends: the mean over a node's elements, which no partition
-// changes.
-static const double *node_coordinates(hx_call *call, hx_space *space, const hx_grid *grid) {
-  const hx_restriction *r = grid->restrictions[0];
-  const int d = space->basis->dimension;
-  const int64_t entries = hx_restriction_entries(r), length = (d + 1) * r->length;
-  double positions[HX_MAX_NODES];
-  hx_lobatto(grid->nodes, positions, NULL);
-  hx_arena arena = {.device = call->context->device};
-  hx_scratch s = hx_scratch_of(&arena, HX_F64);
-  hx_basis *shape = hx_basis_redirect(space->shape, grid->nodes, positions);
-  hx_scatter_job sum = hx_restriction_scatter_job(r, d + 1); // the last component counts the elements
-  void *local = hx_take(&s, (d + 1) * entries);
-  sum.local = local;
-  sum.out = hx_take(&s, length);
-  sum.component_stride = r->length;
-  if (shape && hx_basis_tensor(shape, HX_F64)) {
-    hx_basis_job job = hx_packed_basis_job(&shape->tensor[HX_F64], d, r->elements);
-    job.in = hx_space_positions(space, HX_F64);
-    job.out = local;
-    hx_run_basis(s, &job);
-  }
-  HX_RUN(s.device, HX_F64, map,
-         &(hx_map_job){HX_MAP_COPY, entries, 1, .out = hx_at(local, HX_F64, d * entries)});
-  double *x = hx_call_allocate(call, length, sizeof *x);
-  if (hx_agree(call)) hx_restriction_run_scatter(s, r, sum);
-  hx_device_copy(s.device, HX_TO_HOST, x, sum.out, (size_t)length * sizeof *x);
-  for (int64_t i = 0; x && i < d * r->length; i++) x[i] /= x[d * r->length + i % r->length];
-  hx_release(shape);
-  hx_arena_clear(&arena);
-  return x;
-}
-
-// The first component of an unknown that has one for each axis, and that some D couples; or -1.
-static int find_vector(const hx_model *model) {
-  for (int n = 0; n < model->op->count; n++) {
-    hx_term *term = hx_model_term(model, n);
-    const hx_field_list *fields = &term->side[HX_OUT];
-    for (int f = 0, first = 0; f < fields->count; first += fields->field[f++].components)
-      if (model->dimension > 1 && fields->field[f].components == model->dimension &&
-          hx_block_is_declared(hx_block_of(term, first, first + 1)))
-        return first;
-  }
-  return -1;
-}
-
-double *hx_grid_rotations(const hx_model *model, const hx_grid *grid, int *modes) {
-  hx_call *call = grid->object.context->call;
-  const int d = model->dimension, first = model->space ? find_vector(model) : -1;
-  *modes = first < 0 ? 0 : d * (d - 1) / 2;
-  if (*modes == 0) return NULL;
-  const int64_t nodes = grid->length / model->components;
-  const double *x = node_coordinates(call, model->space, grid);
-  double *rotations = hx_allocate(call->report, *modes * grid->length, sizeof *rotations);
-  for (int i = 0; x && rotations && i < *modes; i++) {
-    const int j = (i + 1) % d;
-    double *u = rotations + i * grid->length + first * nodes;
-    for (int64_t node = 0; node < nodes; node++) {
-      u[i * nodes + node] = -x[j * nodes + node];
-      u[j * nodes + node] = x[i * nodes + node];
-    }
-  }
-  return rotations;
 }

@@ -8,12 +8,11 @@
 // An object, for hx_release.
 typedef struct {
   hx_object object;
-  int nodes;       // a direction
-  bool is_refined; // whether its elements are the cells between the nodes of the grid above, whose vectors it
-                   // shares
-  int64_t length;  // of a vector
-  bool *mask;      // on the host; may be NULL
-  int32_t *origins; // [node]: what it is in the grid above, until the call that made it ends
+  int nodes;        // a direction
+  bool is_refined;  // whether its elements are the cells between the nodes of the grid above
+  int64_t length;   // of a vector
+  bool *mask;       // on the host; may be NULL
+  int32_t *origins; // [node]: what it is in the grid above, among the call's temporaries
   int count;
   hx_restriction *restrictions[]; // in the model's order, so the first has every element
 } hx_grid;
@@ -29,6 +28,8 @@ hx_operator *hx_grid_operator(const hx_model *model, const hx_grid *grid, hx_coa
 
 // Sets their D to the model's, times a scale.
 void hx_grid_follow(const hx_model *model, const hx_grid *grid, hx_operator *op, double scale);
+
+// ---- rotations.c
 
 // Collective. The rigid rotations of the first unknown that is a vector, as [mode][component][node] for
 // hx_free; NULL if there is none.

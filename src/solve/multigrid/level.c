@@ -27,10 +27,13 @@ static bool refines(const hx_model *model, const hx_grid *grid, hx_survey survey
   return !hx_count_together(grid->object.context->call, overflows);
 }
 
-// A subdomain's correction ends at its neighbour's first node, a steep cut-off that sheared elements of high
-// degree pay dearly for. In the wide basis it tails off across the neighbour, so the subdomains overlap, with
-// no more data and no more messages.
-static bool widens(const hx_grid *grid, hx_survey survey) { return grid->nodes > 5 && survey.shear >= 1.25; }
+// A subdomain's correction ends at its neighbour's first node, a steep cut-off that elements of high degree
+// pay dearly for if they are both sheared and stretched. In the wide basis it tails off across the neighbour,
+// so the subdomains overlap, with no more data and no more messages. On milder meshes its longer polynomial
+// saves too few iterations.
+static bool widens(const hx_grid *grid, hx_survey survey) {
+  return grid->nodes > 6 && survey.shear >= 1.5 && survey.stretch >= 3;
+}
 
 // ---- Making them
 

@@ -23,8 +23,8 @@ typedef struct hx_level {
   // The last level is at degree 1. It has nothing more than this, and its two arrays are one.
   hx_coarse *coarse;
 
-  bool is_wide; // whether its vectors are coefficients of the wide basis. The first such level is below one
-                // that has only P
+  // Whether its vectors are coefficients of the wide basis. The first such level is below one with only P.
+  bool is_wide;
 
   // A is `gain` times the operator. One in float has that in its own D, unless it has a formula or is the
   // caller's.

@@ -35,17 +35,6 @@ static inline const hx_basis *hx_model_basis(const hx_model *model, const hx_ter
 // Whether every component has a second derivative along every axis, in some term.
 bool hx_model_diffuses(const hx_model *model);
 
-// The geometry, by the edges at each element's first corner. With no space, the elements are cubes of size 1.
-typedef struct {
-  double elements,
-      cubes;      // of all ranks: how many there are, and how many cubes of its shortest edge would fill each
-  double stretch; // the mean ratio of an element's longest edge to its shortest
-  double shear;   // the mean ratio of the product of its edges to its volume
-  double size;    // the mean exponent of its longest
-} hx_survey;
-
-hx_survey hx_model_survey(const hx_model *model); // collective
-
 // means[element][pair]: of those entries of D over the weights, the components and the terms on cells. `on`
 // is the operator or a coarser self on the same elements. They last until the call ends, and are NULL after a
 // failure.
@@ -59,6 +48,19 @@ typedef struct {
 } hx_boxes;
 
 hx_boxes hx_model_boxes(const hx_model *model, const hx_operator *on); // collective
+
+// ---- survey.c
+
+// The geometry, by the edges at each element's first corner. With no space, the elements are cubes of size 1.
+typedef struct {
+  double elements,
+      cubes;      // of all ranks: how many there are, and how many cubes of its shortest edge would fill each
+  double stretch; // the mean ratio of an element's longest edge to its shortest
+  double shear;   // the mean ratio of the product of its edges to its volume
+  double size;    // the mean exponent of its longest
+} hx_survey;
+
+hx_survey hx_model_survey(const hx_model *model); // collective
 
 // ---- scope.c
 

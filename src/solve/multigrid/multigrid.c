@@ -59,6 +59,7 @@ static hx_multigrid *make(hx_call *call, hx_operator *op) {
   hx_multigrid *multigrid = hx_object_create(call->context, sizeof *multigrid, destroy);
   if (!multigrid) return NULL;
   multigrid->model = *model;
+  const void *mark = call->temporaries;
   const hx_survey survey = hx_model_survey(model);
   hx_grid *grid = first_grid(multigrid);
   if (grid) multigrid->levels = hx_levels_make(model, grid, survey);
@@ -67,6 +68,7 @@ static hx_multigrid *make(hx_call *call, hx_operator *op) {
   const hx_level *level = multigrid->levels;
   while (level && level->next && !level->next->grid->is_refined) level = level->next;
   if (level) multigrid->rotations = hx_grid_rotations(model, level->grid, &multigrid->modes);
+  hx_call_free_since(call, mark);
   return hx_object_finish_together(call, multigrid);
 }
 
@@ -98,10 +100,12 @@ static void refresh(hx_call *call, hx_multigrid *multigrid) {
   hx_operator *op = hx_grid_operator(model, last->grid, (hx_coarsening){.precision = HX_F64});
   hx_grid_follow(model, last->grid, op, 1);
   if (hx_agree(call) && op) {
+    const void *mark = call->temporaries;
     const hx_boxes boxes = hx_model_boxes(model, last->grid->is_refined ? model->op : op);
     multigrid->exponent = boxes.exponent;
     for (hx_level *level = multigrid->levels; level != last && hx_agree(call); level = level->next)
       if (level->op) hx_level_refresh(model, level, boxes);
+    hx_call_free_since(call, mark);
     const hx_coarse_problem problem = {.op = op,
                                        .exponent = boxes.exponent,
                                        .symmetric = hx_agree(call) && is_symmetric(model, last, op),

@@ -3,8 +3,8 @@
 // reference element, doubled at the two ends. With V K V' = Lambda and V M V' = I, its matrix and its inverse
 // are, in 2D,
 //
-//     c_r K x M + c_s M x K + c_m M x M        and        (V x V)' (c_r Lambda x I + c_s I x Lambda + c_m)^-1
-//     (V x V)
+//     c_r K x M + c_s M x K + c_m M x M
+//     (V x V)' (c_r Lambda x I + c_s I x Lambda + c_m)^-1 (V x V)
 //
 // So S has the form of a mass operator, with V for its basis, and runs on the same fused kernels.
 #include "core/element/compose.h"
@@ -115,6 +115,19 @@ static void find_scale(hx_scratch scratch, hx_level *level, const reference *r, 
 // A number in [-1, 1) that depends on the key alone.
 static float noise_of(int64_t key) { return (float)(XXH3_64bits(&key, sizeof key) >> 40) * 0x1p-23F - 1; }
 
+typedef struct {
+  const hx_restriction *restriction;
+  int products;
+  float *coefficients; // [element][product]
+} drawing;
+
+static void draw(const void *argument, hx_part part) {
+  const drawing *job = argument;
+  for (int64_t e = part.first; e < part.end; e++)
+    for (int64_t n = 0; n < job->products; n++)
+      job->coefficients[e * job->products + n] = noise_of(hx_global_element(job->restriction, e) ^ n << 60);
+}
+
 static void fill_with_noise(hx_scratch scratch, hx_level *level, int products, void *local) {
   const hx_restriction *restriction = hx_level_restriction(level);
   separable noise;
@@ -124,8 +137,8 @@ static void fill_with_noise(hx_scratch scratch, hx_level *level, int products, v
   }
   float *coefficients =
       hx_allocate(&level->context->report, products * restriction->elements, sizeof *coefficients);
-  for (int64_t n = 0; coefficients && n < products * restriction->elements; n++)
-    coefficients[n] = noise_of(hx_global_element(restriction, n / products) ^ (n % products) << 60);
+  hx_host_run(level->context, (hx_loop){.items = restriction->elements, .weight = products}, draw,
+              &(drawing){restriction, products, coefficients});
   expand(level, &noise, coefficients, local);
   if (hx_agree(level->context->call)) hx_level_assemble(scratch, level, local, level->residual);
   hx_free(coefficients);

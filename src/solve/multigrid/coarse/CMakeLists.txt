@@ -1,4 +1,4 @@
-foreach(name aggregate assemble cycle device_matrix factor halo hierarchy interpolate points sparse strength
+foreach(name aggregate assemble cycle device_matrix factor halo hierarchy interpolate points product sparse strength
     strips transpose)
   target_sources(hexact PRIVATE ${name}.c)
 endforeach()

@@ -90,9 +90,7 @@ static hx_device_matrix make_factor(const hx_setup *setup, hx_coarse *coarse, co
                                     hx_row_task *task) {
   hx_sparse a = {rows, 1, 1, .halo.own = d->n};
   hx_sparse_build(setup, &a, 1, task, d);
-  const hx_device_matrix made = hx_device_matrix_make(setup, coarse, NULL, &a, NULL);
-  hx_sparse_free(setup, &a);
-  return made;
+  return hx_device_matrix_make(setup, coarse, NULL, &a, NULL);
 }
 
 void hx_coarse_factor(const hx_setup *setup, hx_coarse *coarse, hx_coarse_level *level,

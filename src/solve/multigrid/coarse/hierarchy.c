@@ -34,14 +34,6 @@ static void free_level(const hx_setup *setup, host_level *h) {
   hx_sparse_free(setup, &h->matrix);
 }
 
-// Uses up the matrix.
-static hx_device_matrix upload(const hx_setup *setup, hx_coarse *coarse, const double *left, hx_sparse *a,
-                               const double *right) {
-  const hx_device_matrix made = hx_device_matrix_make(setup, coarse, left, a, right);
-  hx_sparse_free(setup, a);
-  return made;
-}
-
 // Gives a level its transfers, and returns the next. That has no points if too few couplings are strong for
 // one to pay, as where mass dominates.
 static host_level coarsen(const hx_setup *setup, hx_coarse *coarse, hx_coarse_level *level,
@@ -56,27 +48,21 @@ static host_level coarsen(const hx_setup *setup, hx_coarse *coarse, hx_coarse_le
     free_level(setup, &next);
     return (host_level){0};
   }
-  hx_sparse half = hx_sparse_product(setup, &fine->matrix, &up),
-            down = hx_sparse_transpose(setup, &up, fine->points.names);
+  hx_sparse down = hx_sparse_transpose(setup, &up, fine->points.names);
   hx_sparse_connect(setup, &down);
-  next.matrix = hx_sparse_product(setup, &down, &half);
-  hx_sparse_free(setup, &half);
+  next.matrix = hx_sparse_product(setup, &down, &fine->matrix, &up);
   hx_sparse_connect(setup, &next.matrix);
   hx_points_inherit(setup, &next.points, &fine->points, &down);
   if (!is_small(&next)) hx_points_scale(setup, &next.points, &next.matrix);
-  level->down = upload(setup, coarse, next.points.scales, &down, fine->points.unscales);
-  level->up = upload(setup, coarse, fine->points.unscales, &up, next.points.scales);
+  level->down = hx_device_matrix_make(setup, coarse, next.points.scales, &down, fine->points.unscales);
+  level->up = hx_device_matrix_make(setup, coarse, fine->points.unscales, &up, next.points.scales);
   hx_call_free_since(setup->call, mark);
   return next;
 }
 
-static hx_coarse_level *make_level(const hx_setup *setup, const host_level *h) {
-  hx_coarse_level *level = hx_ok(setup->report) ? hx_allocate(setup->report, 1, sizeof *level) : NULL;
-  if (!level) return NULL;
-  level->length = (int64_t)h->points.count * h->points.size;
-  for (int v = 0; v < (is_small(h) ? 2 : HX_COARSE_VECTORS); v++)
-    level->vectors[v] = hx_device_allocate(setup->context->device, level->length, sizeof(float));
-  return level;
+static void add_vectors(hx_device *device, hx_coarse_level *level, int count) {
+  for (int v = 0; v < count; v++)
+    level->vectors[v] = hx_device_allocate(device, level->length, sizeof(float));
 }
 
 static void build(const hx_setup *setup, hx_coarse *coarse, const hx_coarse_problem *problem) {
@@ -85,18 +71,22 @@ static void build(const hx_setup *setup, hx_coarse *coarse, const hx_coarse_prob
   hx_call_free_since(setup->call, mark);
   host_level h = {first.points, first.matrix, hx_setup_count(setup, first.points.count)};
   if (!is_small(&h)) hx_points_scale(setup, &h.points, &h.matrix);
-  coarse->entry = upload(setup, coarse, h.points.scales, &first.entry, NULL);
-  coarse->exit = upload(setup, coarse, NULL, &first.exit, h.points.scales);
+  coarse->entry = hx_device_matrix_make(setup, coarse, h.points.scales, &first.entry, NULL);
+  coarse->exit = hx_device_matrix_make(setup, coarse, NULL, &first.exit, h.points.scales);
   hx_coarse_level **link = &coarse->levels;
   do {
-    hx_coarse_level *level = *link = make_level(setup, &h);
-    if (!level || !hx_ok(setup->report)) break;
+    hx_coarse_level *level = *link =
+        hx_ok(setup->report) ? hx_allocate(setup->report, 1, sizeof *level) : NULL;
+    if (!level) break;
+    level->length = (int64_t)h.points.count * h.points.size;
     if (is_small(&h)) {
+      add_vectors(coarse->arena.device, level, 2);
       hx_coarse_factor(setup, coarse, level, &h.points, &h.matrix, problem->symmetric);
       break;
     }
     const host_level next = coarsen(setup, coarse, level, &h);
-    level->matrix = upload(setup, coarse, h.points.scales, &h.matrix, h.points.scales);
+    level->matrix = hx_device_matrix_make(setup, coarse, h.points.scales, &h.matrix, h.points.scales);
+    add_vectors(coarse->arena.device, level, HX_COARSE_VECTORS);
     hx_coarse_estimate(setup, coarse, level, &h.points, problem->symmetric);
     free_level(setup, &h);
     h = next;

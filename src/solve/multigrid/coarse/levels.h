@@ -38,8 +38,8 @@ struct hx_coarse {
 
 // ---- device_matrix.c
 
-// Collective. The blocks left[row] a[row][column] right[column]', where NULL is the identity. It takes over
-// the exchange of a's halo, and makes room in the arena for its messages.
+// Collective. The blocks left[row] a[row][column] right[column]', where NULL is the identity. It uses up a,
+// and makes room in the arena for its messages.
 hx_device_matrix hx_device_matrix_make(const hx_setup *setup, hx_coarse *coarse, const double *left,
                                        hx_sparse *a, const double *right);
 void hx_device_matrix_release(hx_device *device, hx_device_matrix *a);

@@ -1,4 +1,4 @@
-// Builds sparse matrices, and multiplies them.
+// Builds sparse matrices, and fetches other ranks' rows.
 #include "solve/multigrid/coarse/sparse.h"
 
 #include <inttypes.h>
@@ -37,7 +37,8 @@ typedef struct {
 static void count_rows(const void *argument, hx_part part) {
   const build_job *b = argument;
   for (int32_t row = (int32_t)part.first; row < part.end; row++)
-    b->a->starts[row + 1] = b->task(b->job, (hx_sparse_row){.marks = part.scratch, .row = row});
+    b->a->starts[row + 1] =
+        b->task(b->job, (hx_sparse_row){.marks = part.scratch, .row = row, .part = part.index});
 }
 
 // The values are zero already, but a fresh page that is read before it is written faults twice.
@@ -48,7 +49,7 @@ static void fill_rows(const void *argument, hx_part part) {
     const int32_t first = a->starts[row];
     double *values = hx_sparse_block(a, first);
     memset(values, 0, (size_t)(hx_sparse_block(a, a->starts[row + 1]) - values) * sizeof *values);
-    b->task(b->job, (hx_sparse_row){part.scratch, a->columns, a->values, row, first, first});
+    b->task(b->job, (hx_sparse_row){part.scratch, a->columns, a->values, row, first, first, part.index});
   }
 }
 
@@ -82,7 +83,7 @@ void hx_sparse_connect(const hx_setup *setup, hx_sparse *a) {
   hx_halo_connect(setup, &a->halo);
 }
 
-// ---- Products
+// ---- Other ranks' rows
 
 typedef struct {
   int32_t rank, unused;
@@ -130,36 +131,5 @@ hx_sparse hx_sparse_extend(const hx_setup *setup, const hx_sparse *b, const hx_h
     c.columns[own + i] = hx_halo_place(&c.halo, homes[i]);
     memcpy(hx_sparse_block(&c, own + i), ((entry *)hx_address_of(arrived, i))->values, bytes);
   }
-  return c;
-}
-
-// Gustavson's algorithm.
-static int32_t multiply_row(const void *job, hx_sparse_row r) {
-  const hx_sparse *a = job, *b = a + 1;
-  const int64_t size = (int64_t)a->height * b->width;
-  HX_EACH_BLOCK (k, a, r.row) {
-    const int32_t middle = a->columns[k];
-    if (!r.columns) {
-      HX_EACH_BLOCK (l, b, middle) hx_row_count(&r, b->columns[l]);
-    } else if (size * a->width == 1) {
-      const double factor = a->values[k];
-      HX_EACH_BLOCK (l, b, middle) r.values[hx_row_entry(&r, b->columns[l])] += factor * b->values[l];
-    } else {
-      HX_EACH_BLOCK (l, b, middle)
-        hx_add_product(a->height, a->width, b->width, hx_sparse_block(a, k), hx_sparse_block(b, l),
-                       r.values + hx_row_entry(&r, b->columns[l]) * size);
-    }
-  }
-  return r.end;
-}
-
-hx_sparse hx_sparse_product(const hx_setup *setup, const hx_sparse *a, const hx_sparse *b) {
-  if (!hx_ok(setup->report)) return (hx_sparse){0};
-  hx_sparse factors[2] = {*a, setup->shared ? hx_sparse_extend(setup, b, &a->halo) : *b};
-  const hx_halo *columns = &factors[1].halo;
-  hx_sparse c = {a->rows, a->height, b->width,
-                 .halo = hx_halo_make(setup, columns->own, columns->homes, columns->ghosts)};
-  hx_sparse_build(setup, &c, hx_sparse_loop(a).weight * hx_sparse_loop(b).weight, multiply_row, factors);
-  if (setup->shared) hx_sparse_free(setup, &factors[1]);
   return c;
 }

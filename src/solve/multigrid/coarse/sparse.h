@@ -35,6 +35,7 @@ typedef struct {
   int32_t *columns; // the matrix's; NULL when counting
   double *values;   // the matrix's, which start as 0
   int32_t row, first, end;
+  int part; // of the loop over the rows
 } hx_sparse_row;
 
 static inline void hx_row_count(hx_sparse_row *r, int32_t column) {
@@ -77,8 +78,10 @@ hx_sparse hx_sparse_extend(const hx_setup *setup, const hx_sparse *b, const hx_h
 // A row's entries are in ascending order of the names of a's rows.
 hx_sparse hx_sparse_transpose(const hx_setup *setup, const hx_sparse *a, const hx_key *names);
 
-// Terms are met and added in the order of a's entries, then b's. a's halo must be connected.
-hx_sparse hx_sparse_product(const hx_setup *setup, const hx_sparse *a, const hx_sparse *b);
+// (r a) p. Terms are met and added in the order of the left factor's entries, then the right's. r's halo must
+// be connected.
+hx_sparse hx_sparse_product(const hx_setup *setup, const hx_sparse *r, const hx_sparse *a,
+                            const hx_sparse *p);
 
 // For qsort, on items that start with a name.
 int hx_by_name(const void *a, const void *b);
