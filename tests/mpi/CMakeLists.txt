@@ -86,6 +86,9 @@ hexact_add_test(mpi_wide_metis wide_metis.c ${PROJECT_SOURCE_DIR}/src/mpi/partit
 target_include_directories(test_mpi_wide_metis PRIVATE wide)
 target_link_libraries(test_mpi_wide_metis PRIVATE hexact_report)
 
+hexact_add_launch(hosts ${CMAKE_CURRENT_SOURCE_DIR}/hosts.sh)
+set_tests_properties(mpi_hosts PROPERTIES SKIP_RETURN_CODE 77 LABELS long)
+
 hexact_add_launch(example ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:example_ranks>)
 if(TARGET example_petsc)
   hexact_add_launch(petsc ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_petsc>)
