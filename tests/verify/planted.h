@@ -7,7 +7,8 @@
 #define PLANTED_KERNELS(X)                                                                                   \
   X(gather, job->out) X(scatter, job->out) X(contract, job->out) X(map, job->out) X(geometry, job->out)      \
   X(couple, job->out)  X(convect, job->out) X(product, job->out) X(direction, job->p_new[0])             \
-  X(residual, job->r[0]) X(solution, job->x) X(orient, job->out) X(reorder, job->out)
+  X(residual, job->r[0]) X(solution, job->x) X(orient, job->out) X(reorder, job->out)                 \
+  X(diagonal, job->a.out)
 // clang-format on
 
 #define PLANTED_ENUMERATOR(kernel, output) FAULT_##kernel,

@@ -54,24 +54,27 @@ static hx_status apply(void *user, int count, hx_vector *const in[], hx_vector *
   return hx_operator_apply(p->op, in[0], out[0]);
 }
 
-// One element of three signed nodes and nine points, with a tensor basis and then a dense one.
+// Two elements of three signed nodes, with a tensor basis and then a dense one.
 static hx_status assemble(problem *p) {
-  const hx_restriction_options numbering = {1, 3, (const int32_t[]){0, 1, 2},
-                                            .signs = (const bool[]){true, false, true}};
+  const hx_restriction_options numbering = {2, 3, (const int32_t[]){0, 1, 2, 3, 4, 5},
+                                            .signs = (const bool[]){true, false, true, false, false, true}};
   hx_operator_options options = {.factors = p->u};
-  hx_vector *values = NULL;
+  hx_vector *values = NULL, *diagonal = NULL;
   hx_status s = hx_restriction_create(p->context, &numbering, &options.in.restriction);
   if (!s) s = hx_vector_borrow(p->context, HX_F64, 9, HX_HOST, p->values[4], &values);
+  if (!s) s = hx_vector_borrow(p->context, HX_F64, 6, HX_HOST, p->values[4] + 9, &diagonal);
   for (int dense = 0; dense < 2 && !s; dense++) {
     hx_operator *op = NULL;
-    s = dense ? hx_basis_dense(p->context, &(hx_dense_tables){2, 9, 3, p->values[2]}, &options.in.basis)
-              : hx_basis_lagrange(p->context, &(hx_lagrange_options){1, 3, .points = 9}, &options.in.basis);
+    s = dense ? hx_basis_dense(p->context, &(hx_dense_tables){2, 6, 3, p->values[2]}, &options.in.basis)
+              : hx_basis_lagrange(p->context, &(hx_lagrange_options){1, 3, .points = 6}, &options.in.basis);
     if (!s) s = hx_operator_create(p->context, &options, &op);
     if (!s) s = hx_coo_values(op, 0, 1, values);
+    if (!s && dense) s = hx_operator_diagonal(op, diagonal);
     hx_release(op);
     hx_release(options.in.basis);
   }
   hx_release(values);
+  hx_release(diagonal);
   hx_release(options.in.restriction);
   return s;
 }
@@ -144,6 +147,7 @@ static void test_one_ulp_is_named(void **state) {
                {FAULT_solution, "hx_cg_solve: after the kernel solution, x[5] is "},
                {FAULT_reorder, "hx_operator_create: after the kernel reorder, out[5] is "},
                {FAULT_orient, "hx_coo_values: after the kernel orient, out[5] is "},
+               {FAULT_diagonal, "hx_operator_diagonal: after the kernel diagonal, out[5] is "},
                {FAULT_program, "hx_form_evaluate: after the kernel program, out[0] is "},
 
                {FAULT_fused_matrices, "hx_coo_values: after the kernel fused_matrices, out[5] is "},
