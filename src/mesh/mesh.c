@@ -29,6 +29,8 @@ hx_status hx_mesh_get_info_sized(const hx_mesh *mesh, hx_mesh_info *info, size_t
     if (call.context->transport) whole.elements = mesh->share.all_elements;
     for (int64_t g = 0; g < mesh->group_count; g++)
       whole.groups += g == 0 || !hx_run_continues(&mesh->groups[g]);
+    char *padding = (char *)(&whole.periodic + 1); // cleared, so that equal meshes give equal bytes
+    memset(padding, 0, (size_t)((char *)whole.lower - padding));
     hx_write_results(info, size, &whole, sizeof whole);
   }
   return hx_end(&call);
@@ -68,12 +70,11 @@ hx_status hx_mesh_get_group_sized(const hx_mesh *mesh, int64_t index, hx_mesh_gr
   if (hx_begin_together(&call, mesh, __func__) && HX_GIVEN(call.report, group)) {
     const hx_group_run *run = find_group((hx_mesh *)mesh, index);
     if (HX_REQUIRE(call.report, run, "the mesh has no group at index %" PRId64, index)) {
-      hx_mesh_group found;
-      memset(&found, 0, sizeof found); // with its padding, for a caller who compares bytes
-      found.name = run->name;
-      found.number = run->number;
-      found.size = (int64_t)hx_count_together(&call, (uint64_t)count_held(call.report, mesh, run));
-      found.dimension = run->dimension;
+      const hx_mesh_group found = {
+          .name = run->name,
+          .number = run->number,
+          .size = (int64_t)hx_count_together(&call, (uint64_t)count_held(call.report, mesh, run)),
+          .dimension = run->dimension};
       if (hx_ok(call.report)) hx_write_results(group, size, &found, sizeof found);
     }
   }
