@@ -186,7 +186,7 @@ static void scale_and_mask(const void *job, hx_part part) {
       double *value = hx_sparse_block(as->matrix, k);
       for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++, value++)
-          *value = as->masked[row * n + i] | columns[j] ? 0 : factor * *value;
+          *value = (as->masked[row * n + i] || columns[j]) ? 0 : factor * *value;
     }
 }
 
