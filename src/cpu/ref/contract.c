@@ -108,6 +108,7 @@ void HX_TYPED(hx_ref_contract)(hx_device *device, const hx_contract_job *job) {
   }
   hx_ref *ref = (hx_ref *)device;
   const int64_t lines = job->elements * job->outer * job->inner;
+  if (!lines) return; // on a rank with no elements
   const size_t bytes = (size_t)((job->columns + job->rows) * lines) * sizeof(real);
   if (bytes > ref->matrix_bytes) {
     void *grown = hx_reallocate(device->report, ref->matrices, 1, bytes);
