@@ -239,8 +239,9 @@ static void find_ways(assembler *as, hx_assembly *made) {
   hx_sparse_build(setup, &made->entry, 1, enter_row, as);
 
   hx_home *homes = hx_call_allocate(setup->call, all - points, sizeof *homes);
-  for (int32_t i = 0; homes && i < all - points; i++)
-    homes[i] = point_home(as, i / ghosts, hx_node_home(setup, as->whole, as->owned + i % ghosts));
+  for (int layer = 0; homes && layer < as->layers; layer++)
+    for (int32_t i = 0; i < ghosts; i++)
+      homes[layer * ghosts + i] = point_home(as, layer, hx_node_home(setup, as->whole, as->owned + i));
   made->exit = (hx_sparse){all, as->size, as->size, .halo = hx_halo_make(setup, points, homes, all - points)};
   as->matrix = &made->exit;
   hx_sparse_build(setup, &made->exit, 1, exit_row, as);
