@@ -21,8 +21,9 @@
 HX_BEGIN_DECLARATIONS
 
 // out = A in, or out = M^-1 in, for all components at once. The vectors live in the context's memory, and
-// device work belongs on `stream`. It may call the library. Any status but HX_SUCCESS ends the solve. It must
-// be linear, since `in` is scaled where the caller's units would under- or overflow.
+// device work belongs on `stream`. It may call the library, but not release or change what the solve was
+// given. Any status but HX_SUCCESS ends the solve. It must be linear, since `in` is scaled where the caller's
+// units would under- or overflow.
 typedef hx_status hx_cg_callback(void *user, int count, hx_vector *const in[], hx_vector *const out[],
                                  void *stream);
 

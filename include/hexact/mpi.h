@@ -2,14 +2,15 @@
 // Results have the bits of a serial run, on any number of ranks and with any partition. See docs/mpi.md.
 //
 // Collective, so that a failure on one rank is returned on all, with its cause:
-//     the constructors of meshes, spaces, restrictions, operators and CSR matrices; hx_space_mark,
-//     hx_mesh_get_group, hx_space_add_group,
-//     hx_space_geometry, hx_space_write_vtu, hx_operator_prepare, hx_operator_diagonal, hx_csr_values,
-//     hx_restriction_digest, hx_restriction_dot, hx_step_dot, hx_step_residual, hx_cg_prepare_multigrid,
-//     hx_cg_solve, hx_solver_solve, hx_form_solve and hx_space_write_fields
+//     the constructors of meshes, spaces, restrictions, operators, CSR matrices, forms and solvers;
+//     hx_mesh_get_group, hx_space_mark, hx_space_add_group, hx_space_geometry, hx_space_write_vtu,
+//     hx_space_write_fields, hx_restriction_digest, hx_restriction_dot, hx_step_dot, hx_step_residual,
+//     hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_form_start, hx_form_residual,
+//     hx_form_evaluate, hx_form_linearize, hx_form_check_finite, hx_form_solve, hx_choose_preconditioner,
+//     hx_cg_prepare_multigrid, hx_cg_solve, hx_solver_solve and hx_solver_precondition
 // Between neighbours, whom a failure reaches as HX_ERROR_COMMUNICATION:
 //     applying an operator, and a restriction's scatter and gather-scatter
-// All else is local to a rank.
+// All else is local to a rank. So a constant coefficient or a param is not compared between ranks.
 #ifndef HEXACT_MPI_H
 #define HEXACT_MPI_H
 

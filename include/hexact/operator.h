@@ -33,7 +33,7 @@ static inline hx_status hx_operator_helmholtz(hx_space *space, const hx_helmholt
 
 // Each changes one coefficient in place, and the operator then has the bits of a new one. Its sums, solvers
 // and CSR matrices see the change too. The term must be present, and its coefficient stays a constant, which
-// may become 0, or stays at the points.
+// may become 0 if the other is not, or stays at the points.
 HX_API hx_status hx_operator_set_diffusion(hx_operator *op, double diffusion, const hx_vector *at_points);
 HX_API hx_status hx_operator_set_mass(hx_operator *op, double mass, const hx_vector *at_points);
 

@@ -33,6 +33,7 @@ typedef struct {
   // vectors of op, and masks no entry that op does not. It is followed as op is.
   hx_operator *preconditioner_op;
   // Or else M^-1 is the caller's, on one vector. It need be linear and symmetric only if the method is HX_CG.
+  // It finds its output zero, which an inner solve may take as its guess.
   hx_cg_callback *precondition;
 
   // How many of its last solutions it keeps, 0 to 32, at two vectors each. The guess gains the combination of

@@ -125,6 +125,15 @@ static bool is_at_limit(const hx_solve *solve) {
   return limit && solve->result.iterations >= limit;
 }
 
+// Collective. Whether the fault lies in z = M^-1 v, before the operator.
+static const char *cause_of_infinity(const hx_system *system, hx_list z) {
+  if (!is_flexible(system) || isfinite(hx_system_dot(system, z, z))) return "";
+  return system->options.precondition
+             ? ". The precondition callback's result is not finite"
+             : ". Multigrid has diverged, as it does under strong convection: build it from the diffusion "
+               "alone, as preconditioner_op, or use Jacobi";
+}
+
 // Returns the number of its sound iterations, or -1 if it has changed the units.
 static int run_cycle(gmres *s) {
   hx_solve *solve = s->solve;
@@ -141,8 +150,8 @@ static int run_cycle(gmres *s) {
         hx_units_change(&solve->krylov))
       return -1;
     if (!isfinite(size)) {
-      hx_fail(&system->outcome, HX_NOT_FINITE, "iteration %" PRId64 " is not finite: |A z| = %g",
-              solve->result.iterations + 1, size);
+      hx_fail(&system->outcome, HX_NOT_FINITE, "iteration %" PRId64 " is not finite: |A z| = %g%s",
+              solve->result.iterations + 1, size, cause_of_infinity(system, s->columns[j].z.arrays));
       break;
     }
     s->largest = fmax(s->largest, size);
@@ -210,7 +219,9 @@ static const char *cause_of_stall(const gmres *s, bool is_misled) {
   if (is_misled && solve->progress.norm <= hx_system_rounding_limit(s->system) * solve->result.rhs_norm)
     return ". The tolerance is below what rounding allows: raise it";
   if (is_misled || s->is_singular || s->length >= s->system->unknowns)
-    return ". The problem probably has no solution: the operator seems singular";
+    return s->system->options.precondition
+               ? ". Either the precondition callback or the operator seems singular"
+               : ". The problem probably has no solution: the operator seems singular";
   return ". The operator is singular, or else needs a longer restart or a better preconditioner";
 }
 

@@ -25,8 +25,8 @@ static const char *likely_cause(const hx_progress *p) {
   if (is_below_rounding(p)) return ". The tolerance is below what rounding allows: raise it";
   if (p->is_asymmetric)
     return p->krylov->system->options.precondition
-               ? ". The operator or the preconditioner is probably not symmetric, as CG needs"
-               : ". The operator is probably not symmetric, as CG needs";
+               ? ". The operator or the preconditioner is probably not symmetric, as CG needs: use GMRES"
+               : ". The operator is probably not symmetric, as CG needs: use GMRES";
   if (p->has_soared || p->has_underflowed)
     return ". The problem probably has no solution: the operator seems singular, as it is where no Dirichlet "
            "node or mass holds a part of the mesh";

@@ -46,7 +46,8 @@ static bool check_other_operator(hx_call *call, const hx_operator *op, const hx_
   const hx_operator *other = o->preconditioner_op;
   hx_report *report = call->report;
   return HX_REQUIRE(report, o->preconditioner,
-                    "preconditioner_op is given, but no preconditioner to build") &&
+                    "preconditioner_op is given, but no preconditioner to build from it: name Jacobi, block "
+                    "Jacobi or multigrid") &&
          HX_REQUIRE(report, other->object.context == call->context,
                     "preconditioner_op belongs to another context") &&
          HX_REQUIRE(report, other->precision == op->precision,
@@ -171,7 +172,8 @@ static hx_system system_of(hx_solver *solver, hx_call *call, void *const arrays[
                      .pool = &solver->pool,
                      .shape = hx_shape_of(solver->op),
                      .b = arrays,
-                     .x = arrays + 1};
+                     .x = arrays + 1,
+                     .clears_z = true};
 }
 
 hx_status hx_solver_solve_sized(hx_solver *solver, const hx_vector *b, hx_vector *x, hx_solver_result *result,

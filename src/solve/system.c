@@ -256,6 +256,7 @@ void hx_system_residual(hx_system *system, bool boundary_only, hx_work scratch, 
 void hx_system_precondition(hx_system *system, double norm, hx_work in, hx_work out) {
   const hx_inverse *inverse = system->inverse;
   if (system->options.precondition) {
+    if (system->clears_z) hx_system_map(system, HX_MAP_COPY, NULL, NULL, out.arrays);
     call_back(system, "precondition", system->options.precondition, in, out);
     hx_system_interior(system, out.arrays, out.arrays);
   } else if (inverse && inverse->kind) {

@@ -31,6 +31,7 @@ typedef struct {
   hx_pool *pool;
   hx_list_shape shape;
   hx_list b, x;
+  bool clears_z; // before each call of `precondition`, since the pool holds what earlier solves left
 
   double unknowns; // of all ranks
   const void *weights;

@@ -290,7 +290,7 @@ TEST(a_preconditioner_is_built_from_another_operator_and_follows_it) {
 static hx_status solve_roughly(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
                                void *stream) {
   (void)count, (void)stream;
-  ok(hx_vector_fill(*out, 0));
+  for (int64_t i = 0; i < hx_vector_length(*out); i++) assert_true(at(*out, i) == 0);
   return hx_solver_solve(*(hx_solver **)solver, *in, *out, NULL);
 }
 
@@ -304,8 +304,37 @@ TEST(gmres_is_flexible_under_a_callback) {
   const hx_solver_result result = solve_from_zero(outer, b, &x);
   assert_true(result.method == HX_GMRES && result.cycles == 1 && result.iterations <= 12);
   assert_close(x, u, 1e-10);
+  solve_from_zero(outer, b, &u);
+  assert_same(x, u);
   inner = outer;
   refused(hx_solver_solve(outer, b, zeros_like(b), NULL), "own callback");
+}
+
+static hx_status fill_with(void *value, int count, hx_vector *const in[], hx_vector *const out[],
+                           void *stream) {
+  (void)count, (void)in, (void)stream;
+  return hx_vector_fill(*out, *(double *)value);
+}
+
+TEST(gmres_names_a_preconditioner_that_is_at_fault) {
+  hx_operator *op = transport(HX_F64, 1e-4, 1);
+  hx_vector *u, *b = random_source(op, HX_F64, &u);
+  double value = (double)NAN;
+  hx_solver *solver = solver_of(op, (hx_solver_options){.precondition = fill_with, .user = &value});
+  fails(hx_solver_solve(solver, b, zeros_like(b), NULL), HX_NOT_FINITE, "callback's result is not finite");
+  value = 0;
+  fails(hx_solver_solve(solver, b, zeros_like(b), NULL), HX_NOT_CONVERGED,
+        "Either the precondition callback");
+  solver = solver_of(op, (hx_solver_options){.preconditioner = HX_PRECONDITIONER_MULTIGRID});
+  fails(hx_solver_solve(solver, b, zeros_like(b), NULL), HX_NOT_FINITE, "Multigrid has diverged");
+}
+
+TEST(a_coefficient_that_cannot_change_is_refused_with_the_cure) {
+  hx_operator *sum = transport(HX_F64, 1, 1),
+              *laplace = helmholtz(curved_space(), (hx_helmholtz_options){.diffusion = 1});
+  refused(hx_operator_set_diffusion(sum, 2, NULL), "change its term");
+  refused(hx_operator_set_velocity(sum, NULL, NULL), "change its term");
+  refused(hx_operator_set_mass(laplace, 2, NULL), "make it with one that is not zero");
 }
 
 static hx_status precondition_with(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
@@ -433,6 +462,8 @@ int main(void) {
       ENTRY(block_jacobi_takes_interleaved_components_new_factors_and_singular_blocks),
       ENTRY(a_preconditioner_is_built_from_another_operator_and_follows_it),
       ENTRY(gmres_is_flexible_under_a_callback),
+      ENTRY(gmres_names_a_preconditioner_that_is_at_fault),
+      ENTRY(a_coefficient_that_cannot_change_is_refused_with_the_cure),
       ENTRY(one_application_is_what_a_solve_applies),
       ENTRY(a_changed_operator_and_its_solver_have_the_bits_of_new_ones),
       ENTRY(the_null_space_comes_and_goes_with_the_mass),

@@ -131,6 +131,11 @@ class Forms(unittest.TestCase):
             (ValueError, "shape", lambda: space.add_group("g", [0, 1], [0])),
             (ValueError, "no field", lambda: space.write_fields("x.vtu", {"u": u}, {"p": space})),
             (TypeError, "operator", lambda: Solver(form)),
+            (
+                TypeError,
+                "Solver.s precondition",
+                lambda: Solver(helmholtz(), preconditioner=Solver(helmholtz())),
+            ),
             (ValueError, "1 coefficients", lambda: space.context.combine([1], [u, u])),
         ]:
             with self.subTest(words), self.assertRaisesRegex(kind, words):

@@ -193,7 +193,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
 
     def _set_coefficient(self, name: str, value: float | Array) -> None:
         if self._space is None:
-            raise ValueError(f"the operator was not made by Operator.helmholtz with a {name}")
+            raise ValueError(f"the operator was not made by Operator.helmholtz; in a sum, change the term")
         self.context._call(
             f"hx_operator_set_{name}", self, *coefficient(self._space, value, name, self.dtype)
         )
@@ -209,7 +209,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     def set_velocity(self, velocity: Array) -> None:
         """In place, in either shape."""
         if self._space is None:
-            raise ValueError("the operator was not made by Operator.convection")
+            raise ValueError("the operator was not made by Operator.convection; in a sum, change the term")
         given, at_points = borrow_velocity(self._space, velocity, self.dtype)
         self.context._call("hx_operator_set_velocity", self, *((None, given) if at_points else (given, None)))
 

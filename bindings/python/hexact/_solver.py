@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _api
-from ._arguments import enumerator, expect, filled
+from ._arguments import enumerator, expect, filled, wrong_type
 from ._arrays import Array, borrow, output
 from ._handle import Handle, fixed
 from ._library import error_of
@@ -48,6 +48,10 @@ class Solver(Handle):
         restart: int = 0,
         history: int = 0,
     ) -> None:
+        if isinstance(preconditioner, Solver):
+            raise wrong_type(
+                "preconditioner", preconditioner, "a name or a function, such as a Solver's precondition"
+            )
         self.operator = expect("operator", operator, Operator)
         self._function = preconditioner if callable(preconditioner) else None
         self._relays = relay(), relay()

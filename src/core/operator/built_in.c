@@ -110,6 +110,10 @@ hx_status hx_operator_helmholtz_sized(hx_space *space, const hx_helmholtz_option
   return hx_end(&call);
 }
 
+static const char *cure_for_sum(const hx_operator *op) {
+  return op->count > 1 ? ": change its term, and the sum follows" : "";
+}
+
 // Sets the mass or the diffusion, whose bit of the pattern is `kind`.
 static void set_coefficient(hx_operator *op, int kind, double constant, const hx_vector *at_points) {
   hx_report *report = &op->object.context->report;
@@ -118,8 +122,10 @@ static void set_coefficient(hx_operator *op, int kind, double constant, const hx
   const char *name = kind == HX_MASS ? "mass" : "diffusion";
   const void *values = kind == HX_MASS ? physics.mass_at : physics.diffusion_at;
   *(kind == HX_MASS ? &physics.mass : &physics.diffusion) = constant;
-  if (!(HX_REQUIRE(report, op->space && physics.pattern & kind,
-                   "the operator was not made by hx_operator_helmholtz with a %s", name) &&
+  if (!(HX_REQUIRE(report, op->space, "the operator was not made by hx_operator_helmholtz%s",
+                   cure_for_sum(op)) &&
+        HX_REQUIRE(report, physics.pattern & kind,
+                   "the operator was made with no %s: make it with one that is not zero", name) &&
         HX_REQUIRE(report, !at_points == !values || !term->elements,
                    "the operator's %s was made %s, and must stay so", name,
                    values ? "with values at the points" : "as a constant") &&
@@ -205,7 +211,7 @@ hx_status hx_operator_set_velocity(hx_operator *op, const hx_vector *velocity,
   if (hx_begin(&call, hx_either(op, hx_either(velocity, velocity_at_points)), __func__) &&
       HX_GIVEN(call.report, op) &&
       HX_REQUIRE(call.report, op->space && op->terms[0]->physics.pattern == HX_CONVECTION,
-                 "the operator was not made by hx_operator_convection") &&
+                 "the operator was not made by hx_operator_convection%s", cure_for_sum(op)) &&
       check_velocity(op->space, op->precision, velocity, velocity_at_points)) {
     const flow f = flow_of(op->space, op->precision, velocity, velocity_at_points);
     op->terms[0]->version++;

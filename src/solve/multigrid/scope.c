@@ -12,7 +12,9 @@ static bool check_fields(hx_report *report, const hx_term *term, const hx_basis 
     is_one_space = in->field[f].restriction == first->restriction && in->field[f].basis == first->basis &&
                    out->field[f].restriction == first->restriction && out->field[f].basis == first->basis &&
                    in->field[f].components == out->field[f].components;
-  return HX_REQUIRE(report, is_one_space, "multigrid needs all the unknowns and tests on one space") &&
+  return HX_REQUIRE(report, is_one_space,
+                    "multigrid needs all the unknowns and tests on one space; use Jacobi, or a callback with "
+                    "a solver for each unknown") &&
          HX_REQUIRE(report, basis && !basis->dense, "multigrid needs a tensor basis") &&
          HX_REQUIRE(report, !hx_restriction_is_oriented(first->restriction),
                     "multigrid needs a restriction with no signs and no tridiagonal");
