@@ -135,8 +135,9 @@ static hx_null_space *adopt(const hx_system *system) {
   null->weights = system->weights;
   HX_RUN(shape->device, shape->precision, map,
          &(hx_map_job){HX_MAP_COPY, volumes->length, 1, .out = null->ones});
+  const void *given = hx_input(volumes);
   HX_RUN(shape->device, shape->precision, map,
-         &(hx_map_job){HX_MAP_COPY, volumes->length, .a = hx_input(volumes), .out = null->volumes});
+         &(hx_map_job){HX_MAP_COPY, volumes->length, .a = given, .out = null->volumes});
   if (measure(null, &null->whole, 1) && !(*null->whole.volume > 0))
     hx_fail(system->call->report, HX_ERROR_ARGUMENT, "the sum of node_volumes is %g, not positive",
             *null->whole.volume);

@@ -249,12 +249,13 @@ static void store_batch(hx_scratch s, hx_term *coarser, const hx_term *term, con
       continue; // its mirror has the plane
     hx_scratch own = s;
     const void *plane = hx_at(factors.planes, s.precision, term->planes[n] * factors.stride);
+    const void *lumped = lump(&own, l, modes, batch.count, plane);
     HX_RUN(s.device, HX_F32, convert,
            &(hx_convert_job){.length = batch.count * size,
                              .scale = scale,
                              .in_is_double = s.precision == HX_F64,
                              .out_is_double = coarser->precision == HX_F64,
-                             .in = lump(&own, l, modes, batch.count, plane),
+                             .in = lumped,
                              .out = hx_at(coarser->factors, coarser->precision,
                                           (coarser->planes[n] * term->elements + batch.first) * size)});
   }

@@ -27,7 +27,7 @@ void *hx_device_clone_reals(hx_device *device, hx_precision precision, const dou
 
 void hx_node_map_release(hx_device *device, hx_node_map *map);
 
-// Runs the plain kernel `entry` on a job.
+// Runs the plain kernel `entry` on a job. It looks for a failure first, so building the job must not fail.
 #define HX_RUN(device, precision, entry, ...)                                                                \
   (hx_ok((device)->report) ? (device)->backend->kernels[precision]->entry(device, __VA_ARGS__) : (void)0)
 
