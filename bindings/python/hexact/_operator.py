@@ -193,7 +193,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
 
     def _set_coefficient(self, name: str, value: float | Array) -> None:
         if self._space is None:
-            raise ValueError(f"the operator was not made by Operator.helmholtz; in a sum, change the term")
+            raise ValueError("the operator was not made by Operator.helmholtz; in a sum, change the term")
         self.context._call(
             f"hx_operator_set_{name}", self, *coefficient(self._space, value, name, self.dtype)
         )
