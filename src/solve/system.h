@@ -31,7 +31,9 @@ typedef struct {
   hx_pool *pool;
   hx_list_shape shape;
   hx_list b, x;
-  bool clears_z; // before each call of `precondition`, since the pool holds what earlier solves left
+  // Before each call of `precondition`, since a solver's pool holds what earlier solves left. hx_cg_solve's
+  // is new each time, and the bits of its callers may rest on finding the last z.
+  bool clears_z;
 
   double unknowns; // of all ranks
   const void *weights;

@@ -329,14 +329,6 @@ TEST(gmres_names_a_preconditioner_that_is_at_fault) {
   fails(hx_solver_solve(solver, b, zeros_like(b), NULL), HX_NOT_FINITE, "Multigrid has diverged");
 }
 
-TEST(a_coefficient_that_cannot_change_is_refused_with_the_cure) {
-  hx_operator *sum = transport(HX_F64, 1, 1),
-              *laplace = helmholtz(curved_space(), (hx_helmholtz_options){.diffusion = 1});
-  refused(hx_operator_set_diffusion(sum, 2, NULL), "change its term");
-  refused(hx_operator_set_velocity(sum, NULL, NULL), "change its term");
-  refused(hx_operator_set_mass(laplace, 2, NULL), "make it with one that is not zero");
-}
-
 static hx_status precondition_with(void *solver, int count, hx_vector *const in[], hx_vector *const out[],
                                    void *stream) {
   (void)count, (void)stream;
@@ -396,6 +388,14 @@ TEST(a_changed_operator_and_its_solver_have_the_bits_of_new_ones) {
     refused(hx_operator_set_diffusion(made[0][0], 0, k[0]), "as a constant");
     refused(hx_operator_set_diffusion(made[0][1], 1, NULL), "with values at the points");
   }
+}
+
+TEST(a_coefficient_that_cannot_change_is_refused_with_the_cure) {
+  hx_operator *sum = transport(HX_F64, 1, 1),
+              *laplace = helmholtz(curved_space(), (hx_helmholtz_options){.diffusion = 1});
+  refused(hx_operator_set_diffusion(sum, 2, NULL), "change its term");
+  refused(hx_operator_set_velocity(sum, NULL, NULL), "change its term");
+  refused(hx_operator_set_mass(laplace, 2, NULL), "make it with one that is not zero");
 }
 
 TEST(the_null_space_comes_and_goes_with_the_mass) {
@@ -463,9 +463,9 @@ int main(void) {
       ENTRY(a_preconditioner_is_built_from_another_operator_and_follows_it),
       ENTRY(gmres_is_flexible_under_a_callback),
       ENTRY(gmres_names_a_preconditioner_that_is_at_fault),
-      ENTRY(a_coefficient_that_cannot_change_is_refused_with_the_cure),
       ENTRY(one_application_is_what_a_solve_applies),
       ENTRY(a_changed_operator_and_its_solver_have_the_bits_of_new_ones),
+      ENTRY(a_coefficient_that_cannot_change_is_refused_with_the_cure),
       ENTRY(the_null_space_comes_and_goes_with_the_mass),
       ENTRY(earlier_solutions_give_the_guess_also_as_the_operator_changes),
       ENTRY(earlier_solutions_leave_boundary_values_and_any_units_alone)};
