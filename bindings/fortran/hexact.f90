@@ -533,6 +533,17 @@ module hexact
       type(c_ptr), value :: u
       integer(c_int) :: hx_form_start
     end function
+    function hx_form_fix(form, u) bind(c)
+      import
+      type(c_ptr), value :: form
+      type(c_ptr), value :: u
+      integer(c_int) :: hx_form_fix
+    end function
+    function hx_form_mask(form) bind(c)
+      import
+      type(c_ptr), value :: form
+      type(c_ptr) :: hx_form_mask
+    end function
     function hx_form_residual(form, u, residual) bind(c)
       import
       type(c_ptr), value :: form
@@ -1328,6 +1339,26 @@ contains
       end function
     end interface
     hx_form_set = in_c(form, to_c(name, name_c), count, values)
+  end function
+
+  function hx_form_get(form, name, count, values)
+    type(c_ptr), value :: form
+    character(*), intent(in), optional :: name
+    integer(c_int), value :: count
+    real(c_double), intent(inout) :: values(*)
+    integer(c_int) :: hx_form_get
+    character(kind=c_char), allocatable, target :: name_c(:)
+    interface
+      function in_c(form, name, count, values) bind(c, name="hx_form_get")
+        import
+        type(c_ptr), value :: form
+        type(c_ptr), value :: name
+        integer(c_int), value :: count
+        real(c_double), intent(inout) :: values(*)
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_form_get = in_c(form, to_c(name, name_c), count, values)
   end function
 
   function hx_form_bind(form, name, values)

@@ -70,12 +70,21 @@ HX_API int64_t hx_form_length(const hx_form *form, const char *name);
 HX_API hx_status hx_form_set(hx_form *form, const char *name, int count,
                              const double *values /* [count], host */);
 
+// Reads a param, as the form's precision holds it.
+HX_API hx_status hx_form_get(hx_form *form, const char *name, int count, double *values /* [count], host */);
+
 // Gives a field its values. The vector is not copied: it is retained, and read at each call.
 HX_API hx_status hx_form_bind(hx_form *form, const char *name, hx_vector *values);
 
 // u = the `start` values, or 0. It leaves the `fix` values to hx_form_solve, which carries them into the
 // interior: a jump at the boundary could turn a solid's elements inside out.
 HX_API hx_status hx_form_start(hx_form *form, hx_vector *u);
+
+// For a scheme with operators of its own: sets the fixed entries of u to their values, and leaves the rest.
+HX_API hx_status hx_form_fix(hx_form *form, hx_vector *u);
+
+// Marks those entries of u, on the host, while the form lives. NULL if the form has no `fix`.
+HX_API const bool *hx_form_mask(const hx_form *form);
 
 // A fixed row holds u - g.
 HX_API hx_status hx_form_residual(hx_form *form, const hx_vector *u, hx_vector *residual);

@@ -5,7 +5,7 @@
 //     the constructors of meshes, spaces, restrictions, operators, CSR matrices, forms and solvers;
 //     hx_mesh_get_group, hx_space_mark, hx_space_add_group, hx_space_geometry, hx_space_write_vtu,
 //     hx_space_write_fields, hx_restriction_digest, hx_restriction_dot, hx_step_dot, hx_step_residual,
-//     hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_form_start, hx_form_residual,
+//     hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_form_start, hx_form_fix, hx_form_residual,
 //     hx_form_evaluate, hx_form_linearize, hx_form_check_finite, hx_form_solve, hx_choose_preconditioner,
 //     hx_cg_prepare_multigrid, hx_cg_solve, hx_solver_solve and hx_solver_precondition
 // Between neighbours, whom a failure reaches as HX_ERROR_COMMUNICATION:

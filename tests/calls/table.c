@@ -316,8 +316,10 @@ static outcome forms(int *index) {
   CALL(hx_form_get_item, only(form()), UP_TO(1, 5), given(&here.memory.item));
   CALL(hx_form_set, only(form()), OR(const char *, "a", NULL, "m"), UP_TO(1, 1),
        OR(const double *, table, NULL, &not_a_number));
+  CALL(hx_form_get, only(form()), OR(const char *, "a", NULL, "m"), UP_TO(1, 1), given(here.memory.outputs));
   CALL(hx_form_bind, given(form()), OR(const char *, "m", NULL, "a"), input(ELEMENTS, ANY));
   CALL(hx_form_start, given(form()), output(NODES, ANY | ALIASED));
+  CALL(hx_form_fix, given(form()), output(NODES, ANY | ALIASED));
   CALL(hx_form_residual, given(form()), input(NODES, ANY), output(NODES, ANY | ALIASED));
   CALL(hx_form_evaluate, given(form()), OR(const char *, "total", NULL, "u"), input(NODES, ANY),
        output(1, ANY | ALIASED));

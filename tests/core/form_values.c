@@ -83,6 +83,30 @@ TEST(the_last_fix_wins_and_follows_params_and_fields) {
   }
 }
 
+TEST(a_caller_reads_the_mask_the_fixed_values_and_the_params) {
+  hx_space *space = square(2, 2);
+  const int64_t nodes = hx_space_nodes(space);
+  const hx_vector *x = coordinate(space, HX_NODE_COORDINATES, 0);
+  assert_null(hx_form_mask(form_of(space, "unknown u")));
+  EACH_PRECISION(precision) {
+    hx_form *form =
+        form_with(space, "unknown u\nunknown p\nparam b = 5\nparam a = [1, 2]\nfix p on \"xmax\": a[1]",
+                  (hx_form_options){.precision = precision});
+    double a[2] = {0};
+    ok(hx_form_set(form, "a", 2, (double[]){3, 0.1}));
+    ok(hx_form_get(form, "a", 2, a));
+    assert_bits(a[0], 3);
+    assert_bits(a[1], precision == HX_F64 ? 0.1 : (double)0.1F);
+    hx_vector *before = random_vector(precision, 2 * nodes), *u = copy_of(before);
+    ok(hx_form_fix(form, u));
+    for (int64_t i = 0; i < 2 * nodes; i++) {
+      const bool is_fixed = i >= nodes && at(x, i - nodes) > 0.99;
+      assert_int_equal(hx_form_mask(form)[i], is_fixed);
+      assert_bits(at(u, i), is_fixed ? a[1] : at(before, i));
+    }
+  }
+}
+
 TEST(a_nan_names_its_statement_and_element) {
   hx_space *space = square(4, 1);
   hx_form *form = form_of(space, "unknown u\ntest v\nparam a = 2\nparam b = 2\n"
@@ -159,6 +183,7 @@ int main(void) {
                                      ENTRY(a_node_has_its_first_value_or_the_mean),
                                      ENTRY(a_nodal_result_moves_a_field_to_another_space),
                                      ENTRY(the_last_fix_wins_and_follows_params_and_fields),
+                                     ENTRY(a_caller_reads_the_mask_the_fixed_values_and_the_params),
                                      ENTRY(a_nan_names_its_statement_and_element),
                                      ENTRY(items_lie_end_to_end),
                                      ENTRY(refusals_name_their_cause)};

@@ -122,6 +122,8 @@ def good_calls(folder):
         call(Solver(op).solve, b=u, x=like(u), monitor=max),
         call(Form, space=space, text=text, spaces={"k": space}, dtype=float),
         call(form.set, name="a", value=np.array(2.0)),
+        call(form.get, name="a"),
+        call(form.fix, u=like(u)),
         call(form.bind, name="k", values=u),
         call(form.start, out=like(u)),
         call(form.part, vector=u, name="u"),

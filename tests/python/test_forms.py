@@ -41,6 +41,14 @@ class Forms(unittest.TestCase):
         form.set("b", [4, 6])
         np.testing.assert_allclose(form.evaluate("moments", u), [[2, 3], [2, 3]])
 
+    def test_params_and_fixed_values_can_be_read(self):
+        form, u = make_form(), np.full(70, 9.0)
+        np.testing.assert_array_equal(form.get("b"), [1, 2])
+        np.testing.assert_array_equal(form.mask, make_space().mark("xmin"))
+        form.fix(u)
+        np.testing.assert_array_equal(u != 9, form.mask)
+        self.assertFalse(form.residual(u)[form.mask].any())
+
     def test_it_is_the_built_in_operator(self):
         space, u = make_space(), random(70)
         form = Form(space, "unknown u\n test v\n residual: dot(grad(u), grad(v)) + 2 * u * v")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _api, _arguments
 from ._arguments import Shape, Tables, enumerator, expect, filled, mapping, pointers, precision_of, texts
@@ -117,6 +117,12 @@ class Form(Handle):
             "hx_form_set", self, name.encode(), math.prod(shape), table(value, name, float, shape)
         )
 
+    def get(self, name: str) -> Any:
+        """A param, as a number or an array."""
+        values = np.empty(self._item(name, "param", "param").shape)
+        self.context._call("hx_form_get", self, name.encode(), values.size, values.ctypes.data)
+        return values[()]
+
     def bind(self, name: str, values: Array) -> None:
         """Gives a field its array, which is not copied: the form keeps it, and reads it at each call."""
         given = borrow(self.context, values, name, self._item(name, "field", "field").shape, self.dtype)
@@ -131,6 +137,20 @@ class Form(Handle):
         result = output(self.context, out, (self.size,) if out is None else self._shapes[0], self.dtype)
         self.context._call("hx_form_start", self, result)
         return result.array
+
+    def fix(self, u: Array) -> None:
+        """Sets the fixed entries of u to their values, and leaves the rest."""
+        self.context._call(
+            "hx_form_fix", self, output(self.context, u, self._shapes[0], self.dtype, name="u")
+        )
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """Which entries of u are fixed. A copy."""
+        mask = np.zeros(self.size, bool)
+        if own := lib.hx_form_mask(expect("the form", self, Form)):
+            ct.memmove(mask.ctypes.data, own, mask.nbytes)
+        return mask
 
     def part(self, vector: Array, name: str) -> Array:
         """A view of one unknown in u, or of one test in a residual."""

@@ -109,11 +109,25 @@ static void run_start(hx_form *form, void *u) {
   }
 }
 
+// Whether the statements of a kind are to run on u. A form with no unknown takes NULL, and has none.
+static bool may_run(hx_call *call, const hx_form *form, hx_statement_kind kind, const hx_vector *u) {
+  return HX_GIVEN(call->report, form) && (u || form->side[HX_IN].count) &&
+         hx_form_check_output(form, u, "u", form->side[HX_IN].length) && hx_form_check_rules(form, kind) &&
+         hx_agree(call);
+}
+
 hx_status hx_form_start(hx_form *form, hx_vector *u) {
   hx_call call;
-  if (hx_begin_together(&call, hx_either(form, u), __func__) && HX_GIVEN(call.report, form) &&
-      (u || form->side[HX_IN].count) && hx_form_check_output(form, u, "u", form->side[HX_IN].length) &&
-      hx_form_check_rules(form, HX_STATEMENT_START) && hx_agree(&call))
+  if (hx_begin_together(&call, hx_either(form, u), __func__) && may_run(&call, form, HX_STATEMENT_START, u))
     run_start(form, hx_output(u));
   return hx_end(&call);
 }
+
+hx_status hx_form_fix(hx_form *form, hx_vector *u) {
+  hx_call call;
+  if (hx_begin_together(&call, hx_either(form, u), __func__) && may_run(&call, form, HX_STATEMENT_FIX, u))
+    hx_form_run_fix(form, hx_update(u));
+  return hx_end(&call);
+}
+
+const bool *hx_form_mask(const hx_form *form) { return form ? form->mask : NULL; }

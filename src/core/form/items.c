@@ -242,12 +242,19 @@ void hx_form_load(hx_form *form, const void *u) {
   }
 }
 
-static bool check_values(const hx_form *form, int item, int count, const double *values) {
+// The param of that name, if the caller's array fits it; or -1 after a refusal.
+static int find_param(const hx_form *form, const char *name, int count, const double *values) {
   hx_report *report = hx_form_report(form);
-  if (!HX_REQUIRE(report, count == hx_item_components(form, item), "count is %d, but the param '%s' has %d",
-                  count, form->script->items[item].name, hx_item_components(form, item)) ||
-      !HX_GIVEN(report, values))
-    return false;
+  const int item = find(form, name, "param", HX_FORM_PARAM, HX_FORM_PARAM);
+  const bool fits =
+      item >= 0 &&
+      HX_REQUIRE(report, count == hx_item_components(form, item), "count is %d, but the param '%s' has %d",
+                 count, name, hx_item_components(form, item)) &&
+      HX_GIVEN(report, values);
+  return fits ? item : -1;
+}
+
+static bool check_values(hx_report *report, int count, const double *values) {
   for (int c = 0; c < count; c++)
     if (!HX_REQUIRE(report, !isnan(values[c]), "values[%d] is NaN", c)) return false;
   return true;
@@ -255,9 +262,25 @@ static bool check_values(const hx_form *form, int item, int count, const double 
 
 hx_status hx_form_set(hx_form *form, const char *name, int count, const double *values) {
   hx_call call;
-  const int item =
-      hx_begin(&call, form, __func__) ? find(form, name, "param", HX_FORM_PARAM, HX_FORM_PARAM) : -1;
-  if (item >= 0 && check_values(form, item, count, values)) write_param(form, item, values);
+  const int item = hx_begin(&call, form, __func__) ? find_param(form, name, count, values) : -1;
+  if (item >= 0 && check_values(call.report, count, values)) write_param(form, item, values);
+  return hx_end(&call);
+}
+
+static void read_param(const hx_form *form, int item, double *values) {
+  hx_small_array rounded = {{0}};
+  const int count = hx_item_components(form, item);
+  hx_device_copy(form->arena.device, HX_TO_HOST, &rounded,
+                 hx_at(form->params, form->precision, form->items[item].number),
+                 count * hx_real_size(form->precision));
+  for (int c = 0; c < count && hx_ok(hx_form_report(form)); c++)
+    values[c] = hx_host_get(&rounded, form->precision, c);
+}
+
+hx_status hx_form_get(hx_form *form, const char *name, int count, double *values) {
+  hx_call call;
+  const int item = hx_begin(&call, form, __func__) ? find_param(form, name, count, values) : -1;
+  if (item >= 0) read_param(form, item, values);
   return hx_end(&call);
 }
 
