@@ -36,4 +36,6 @@ if(found)
   set_target_properties(example_petsc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endif()
 
+add_subdirectory(flow)
+
 # tests/install builds nek.f90 and bratu.f90 as a user would, against an installed hexact.

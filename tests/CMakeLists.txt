@@ -36,6 +36,7 @@ set(launch_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 add_subdirectory(calls) # these need no cmocka
 add_subdirectory(cli)
+add_subdirectory(flow)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(omp)

@@ -1,0 +1,22 @@
+// A table on the standard output, with a line for each report.
+#ifndef HEXACT_EXAMPLE_PROGRESS_H
+#define HEXACT_EXAMPLE_PROGRESS_H
+
+#include "flow.h"
+
+typedef struct {
+  hx_form *measures;
+  double volume;
+  double clock;  // at the last line
+  int64_t steps; // likewise
+} progress;
+
+// Prints the names of the columns, and the first line.
+progress progress_begin(const flow *f);
+
+void progress_report(progress *table, const flow *f);
+
+// Prints the digest of u and p.
+void progress_end(progress *table, const flow *f);
+
+#endif

@@ -1,0 +1,33 @@
+// The one context, and errors that end the program.
+#ifndef HEXACT_EXAMPLE_SUPPORT_H
+#define HEXACT_EXAMPLE_SUPPORT_H
+
+#include <hexact.h>
+
+#include <err.h>
+#include <stdlib.h>
+
+extern hx_context *context;
+
+static inline void check(hx_status status) {
+  if (status != HX_SUCCESS) errx(EXIT_FAILURE, "%s", hx_context_message(context));
+}
+
+static inline hx_vector *new_vector(int64_t length) {
+  hx_vector *vector = NULL;
+  check(hx_vector_create(context, HX_F64, length, &vector));
+  return vector;
+}
+
+static inline hx_form *new_form(hx_space *space, const char *text) {
+  hx_form *form = NULL;
+  check(hx_form_create(space, text, NULL, &form));
+  return form;
+}
+
+// The list ends with NULL.
+static inline void release_all(void *const handles[]) {
+  for (int n = 0; handles[n]; n++) hx_release(handles[n]);
+}
+
+#endif

@@ -1,0 +1,152 @@
+"""The flow solver that the environment variable FLOW names, against mathematics and against itself."""
+
+import math
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CASES = ROOT / "examples/flow"
+FLOW = os.environ["FLOW"]
+SANITIZED = "HEXACT_SANITIZED" in os.environ  # cpu is then twenty times slower
+
+CYLINDER = ROOT / "examples/meshes/cylinder.msh", CASES / "cylinder.form"
+EDDIES = "box:2x2", CASES / "eddies.form"
+KOVASZNAY = "box:2x4", CASES / "kovasznay.form", "--map", "[1.5 * x - 0.5, 2 * y - 0.5]"
+VORTEX = "box:3x3x3", CASES / "taylor_green.form", "--periodic", "xyz", "--map", "2 * pi * position"
+
+
+class Table:
+    """What a run has printed."""
+
+    def __init__(self, text):
+        names, *lines, end = text.splitlines()
+        self.rows = [dict(zip(names.split()[1:], map(float, line.split()))) for line in lines]
+        self.last = self.rows[-1]
+        self.digest, self.backend = re.fullmatch(r"# digest (\w{16}) on (\S+)", end).groups()
+
+
+def launch(*arguments, ranks=None, backend="cpu", **options):
+    program = [os.environ["MPIEXEC"], "-n", ranks, f"{FLOW}_mpi"] if ranks else [FLOW]
+    named = [word for name, value in options.items() for word in (f"--{name.replace('_', '-')}", value)]
+    return subprocess.run(
+        [str(word) for word in (*program, *arguments, *named)],
+        env={**os.environ, "HEXACT_BACKEND": backend},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+
+
+class FlowTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def case(self, text):
+        path = self.folder / "case.form"
+        path.write_text(text)
+        return path
+
+    def flow(self, *arguments, **options):
+        done = launch(*arguments, **options)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return Table(done.stdout)
+
+    def assert_close(self, value, expected, relative):
+        self.assertAlmostEqual(value, expected, delta=relative * abs(expected))
+
+
+class Accuracy(FlowTest):
+    def assert_third_order(self, *arguments, steps, **options):
+        errors = [self.flow(*arguments, dt=dt, tolerance=1e-12, **options).last["error"] for dt in steps]
+        for coarse, fine in zip(errors, errors[1:]):
+            self.assertAlmostEqual(math.log2(coarse / fine), 3, delta=0.1, msg=errors)
+
+    def test_kovasznay_converges_spectrally(self):
+        degrees, until = ((4, 6), 6) if SANITIZED else ((4, 6, 8, 10), 14)
+        options = {"dt": 0.005, "until": until, "tolerance": 1e-12, "report_every": 0}
+        errors = [self.flow(*KOVASZNAY, degree=degree, **options).last["error"] for degree in degrees]
+        self.assertLess(errors[0], 1e-2)
+        for coarse, fine in zip(errors, errors[1:]):
+            self.assertLess(fine, coarse / 80, errors)
+
+    def test_third_order_with_moving_boundary_values(self):
+        self.assert_third_order(*EDDIES, degree=12, until=0.2, steps=(0.004, 0.002, 0.001))
+
+    def test_third_order_with_a_force_and_slip_walls_in_3d(self):
+        case = self.case("""
+            unknown u[3]
+            unknown p
+            param viscosity = 0.1
+            param t = 0
+            shape = [sin(x) * cos(y), -cos(x) * sin(y), 0]
+            exact = exp(t) * shape
+            start u: exact
+            fix u[0] on "xmin", "xmax": 0
+            fix u[1] on "ymin", "ymax": 0
+            nodes body_force: (1 + 2 * viscosity) * exact
+            maximum error: norm(u - exact)
+        """)
+        box = "box:2x2x1", case, "--periodic", "z", "--map", "pi * position"
+        self.assert_third_order(*box, degree=8, until=0.24, steps=(0.02, 0.01))
+
+    def test_the_vortex_starts_with_its_energy_dissipation_and_cfl_number(self):
+        first, second = self.flow(*VORTEX, dt=0.01, until=0.01).rows
+        self.assert_close(first["energy"], 1 / 8, 1e-9)
+        self.assert_close((first["energy"] - second["energy"]) / 0.01, 0.75 / 1600, 1e-3)
+        least_gap = (1 - 0.8717401485) * math.pi / 3  # of Lobatto's eight nodes
+        self.assert_close(first["cfl"], 0.01 / least_gap, 1e-2)
+
+    def test_convection_is_dealiased(self):
+        """At the nodes alone, it would add a third to the energy of this unresolved flow."""
+        table = self.flow(*VORTEX, degree=3, set="viscosity=0", dt=0.025, until=3, report_every=0)
+        self.assert_close(table.last["energy"], 1 / 8, 0.01)
+
+
+class Bits(FlowTest):
+    def test_back_ends_and_ranks_agree_on_a_curved_mesh_with_an_outlet(self):
+        options = {"degree": 3, "dt": 0.004, "until": 0.02}
+        others = [{"backend": "ref"}]
+        others += [{"backend": "omp"}] if "HEXACT_OMP_HOST" in os.environ else []
+        others += [{"ranks": 3}] if "MPIEXEC" in os.environ else []
+        expected = self.flow(*CYLINDER, **options)
+        for other in others:
+            with self.subTest(**other):
+                found = self.flow(*CYLINDER, **options, **other)
+                self.assertEqual(found.digest, expected.digest)
+                self.assertEqual({**found.last, "ms": 0}, {**expected.last, "ms": 0})
+
+
+class Use(FlowTest):
+    def assert_refused(self, cause, *arguments, **options):
+        with self.subTest(cause=cause):
+            done = launch(*arguments, **{"dt": 0.01, "until": 0.01, "degree": 2, **options})
+            self.assertEqual(done.returncode, 1, done.stderr)
+            self.assertIn(cause, done.stderr)
+
+    def test_a_run_reports_its_start_each_period_and_its_end(self):
+        table = self.flow(*EDDIES, degree=3, dt=0.01, until=0.071, report_every=3)
+        self.assertEqual([row["time"] for row in table.rows], [0, 0.03, 0.06, 0.07])
+
+    def test_bad_input_names_its_cause(self):
+        self.assert_refused("give a mesh, a case", "box:2x2")
+        self.assert_refused("'-1' is not a positive number", *EDDIES, dt=-1)
+        self.assert_refused("'2.5' is not a count", "box:2.5x2", EDDIES[1])
+        self.assert_refused("no axis 'z'", *EDDIES, periodic="xz")
+        self.assert_refused("--periodic is for a box", *CYLINDER, periodic="x")
+        self.assert_refused("cannot open", "box:2x2", self.folder / "missing.form")
+        self.assert_refused("is not NAME=VALUE", *EDDIES, set="viscosity")
+        self.assert_refused("did you mean 'viscosity'", *EDDIES, set="viscosty=1")
+        self.assert_refused("negative", *EDDIES, set="viscosity=-1")
+        self.assert_refused("no param 'viscosity'", "box:2x2", self.case("unknown u[2]\nunknown p"))
+        self.assert_refused("`unknown u[dim]`", "box:2x2", self.case("unknown u\nunknown p"))
+        self.assert_refused("not finite", *CYLINDER, degree=4, dt=0.2, until=100)
+
+
+if __name__ == "__main__":
+    unittest.main()
