@@ -80,6 +80,7 @@ typedef struct hx_operator hx_operator;
 typedef struct hx_csr hx_csr;
 typedef struct hx_solver hx_solver;
 typedef struct hx_form hx_form;
+typedef struct hx_probes hx_probes;
 
 // Adds or drops one reference to any handle above. Both ignore NULL.
 HX_API void hx_retain(void *object);

@@ -1,5 +1,9 @@
 // A function on a space, for looking at. u is a vector of shared nodes with any number of components, and the
-// space's basis needs node_positions.
+// space's basis needs node_positions. docs/files.md has the formats.
+//
+//     const hx_named_fields fields = {.count = 2, .names = (const char *[]){"velocity", "pressure"},
+//                                     .values = (hx_vector *[]){u, p}, .time = &time};
+//     hx_space_write_fields(space, "flow.pvd", &fields); // one more step of a series
 #ifndef HEXACT_OUTPUT_H
 #define HEXACT_OUTPUT_H
 
@@ -27,9 +31,14 @@ typedef struct {
   const char *const *names; // [count]
   hx_vector *const *values; // [count]
   hx_space *const *spaces;  // [count], on the same elements; default, for the list or an entry: the call's
+  const double *time;       // on the host, or NULL for none
 } hx_named_fields;
 
 // The same for several functions in one file, whose cells have the highest of their degrees.
+//
+// A path that ends in ".pvd" names a series, which gains one step at the given time: step 12 of "x.pvd" is
+// "x_000012.vtu". The series first drops any steps at that time or later, so a restarted run just goes on
+// writing. It is valid at every moment.
 HX_API hx_status hx_space_write_fields_sized(hx_space *space, const char *path, const hx_named_fields *fields,
                                              size_t size);
 static inline hx_status hx_space_write_fields(hx_space *space, const char *path,
