@@ -3,7 +3,7 @@ add_subdirectory(conformance)
 add_executable(hexact_command
   main.c arguments.c output.c objects.c warnings.c
   info.c check.c mesh.c
-  solve.c solve_arguments.c solve_form.c solve_helmholtz.c solve_output.c
+  solve.c solve_arguments.c solve_form.c solve_helmholtz.c solve_output.c solve_probes.c
   domain.c expression.c manufactured.c section.c settings.c
   bench.c bench_arguments.c bench_data.c bench_dense.c bench_solids.c bench_timing.c bench_works.c)
 set_target_properties(hexact_command PROPERTIES OUTPUT_NAME hexact)

@@ -90,9 +90,11 @@ void put_digest(record *out, const char *key, uint64_t digest);
 // A scalar, a vector or a matrix of a form.
 typedef struct {
   hx_form_item item;
-  double *values; // by rows
+  double *values; // by rows; NULL is null
 } tensor;
 void put_tensors(record *out, const char *key, const tensor *tensors, int count); // by name, as nested lists
+void put_tensor_list(record *out, const char *key, const tensor *tensors,
+                     int count); // in JSON, with no names
 void end_record(record *out);
 
 double wall_seconds(void);

@@ -67,11 +67,13 @@ domain open_domain(const solve_request *request) {
   require(d.context, hx_space_create(d.mesh, &space, &d.space));
   require(d.context, hx_restriction_get_share(hx_space_restriction(d.space), &d.share));
   d.nodes = hx_space_nodes(d.space);
+  d.probes = find_probes(&d);
   measure(&d);
   return d;
 }
 
 void close_domain(domain *d) {
+  hx_release(d->probes);
   hx_release(d->node_volumes);
   hx_release(d->space);
   hx_release(d->mesh);

@@ -129,6 +129,10 @@ void put_measurement(record *out, const char *key, double value) {
 
 static void write_tensor(const record *out, const tensor *t) {
   const int rank = t->item.rank, columns = t->item.extents[1];
+  if (!t->values) {
+    fputs("null", stdout);
+    return;
+  }
   printf("%.*s", rank, "[[");
   for (int i = 0; i < t->item.length; i++) {
     if (i > 0) fputs(rank == 2 && i % columns == 0 ? "], [" : ", ", stdout);
@@ -154,6 +158,20 @@ void put_tensors(record *out, const char *key, const tensor *tensors, int count)
     write_tensor(out, &tensors[n]);
   }
   if (out->json) putchar('}');
+}
+
+void put_tensor_list(record *out, const char *key, const tensor *tensors, int count) {
+  if (!out->json) {
+    put_tensors(out, key, tensors, count);
+    return;
+  }
+  put_key(out, key);
+  putchar('[');
+  for (int n = 0; n < count; n++) {
+    if (n > 0) fputs(", ", stdout);
+    write_tensor(out, &tensors[n]);
+  }
+  putchar(']');
 }
 
 void put_reals(record *out, const char *key, const double *values, int count) {

@@ -44,5 +44,6 @@ int solve_command(int argc, char **argv) {
   close_domain(&d);
   free((void *)request.conditions.items);
   free((void *)request.settings.items);
+  free((void *)request.probes.items);
   return converged ? 0 : EXIT_CHECK_FAILED;
 }

@@ -17,7 +17,7 @@ typedef struct {
   hx_quadrature quadrature;
   hx_precision precision;
   coefficient diffusion, mass, source;
-  text_list conditions, settings; // of --dirichlet and --set, in the user's order
+  text_list conditions, settings, probes; // of --dirichlet, --set and --probe, in the user's order
   bool manufactured, json;
   int preconditioner; // an hx_preconditioner, or -1 for the default
   double rtol;
@@ -42,6 +42,7 @@ typedef struct {
   int64_t nodes;
   hx_vector *node_volumes; // [node]: M 1, the integral of each basis function
   double volume;
+  hx_probes *probes; // may be NULL
 } domain;
 
 domain open_domain(const solve_request *request);
@@ -105,6 +106,13 @@ void check_output(const char *path, int dimension);
 
 // A picture shows the first field. Returns the name of the file to open. Free it.
 char *write_output(const domain *d, const hx_named_fields *fields);
+
+// solve_probes.c
+
+hx_probes *find_probes(const domain *d); // NULL if there are none
+
+// The unknown at each probe, under the text that names it. One outside the mesh has no values. Free it.
+tensor *read_probes(const domain *d, hx_form_item unknown, hx_vector *u);
 
 // manufactured.c: a known solution u on the mesh's bounding box.
 

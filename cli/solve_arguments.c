@@ -17,6 +17,7 @@ static const char help[] =
     "                            pays, else jacobi)\n"
     "  --rtol R                  stop at |r| <= R |b| (default 1e-8, or 1e-5 in f32)\n"
     "  --max-iter N              give up after N iterations, with exit status 1 (default 100000)\n"
+    "  --probe X,Y,Z             report u, or a form's first unknown, at this point. Repeatable\n"
     "  --output FILE             write u as FILE.vtu for ParaView, or draw it as FILE.png\n"
     "  --json                    print one JSON object for each solve\n\n"
     "Your own physics:\n"
@@ -55,6 +56,7 @@ static const struct option options[] = {
     {"precond", required_argument, NULL, 'C'},
     {"rtol", required_argument, NULL, 'r'},
     {"max-iter", required_argument, NULL, 'i'},
+    {"probe", required_argument, NULL, 'b'},
     {"output", required_argument, NULL, 'o'},
     MESH_OPTIONS,
     {"json", no_argument, NULL, 'j'},
@@ -118,6 +120,7 @@ solve_request parse_solve_request(int argc, char **argv) {
                            .rtol = (double)NAN, // stands for "not given", since no parser returns it
                            .conditions.items = (char **)allocate(argc, sizeof(char *)),
                            .settings.items = (char **)allocate(argc, sizeof(char *)),
+                           .probes.items = (char **)allocate(argc, sizeof(char *)),
                            .preconditioner = -1,
                            .max_iterations = 100000};
   equation built_in = {0};
@@ -137,6 +140,7 @@ solve_request parse_solve_request(int argc, char **argv) {
     case 'C': request.preconditioner = parse_choice("--precond", optarg, preconditioner_names); break;
     case 'r': request.rtol = parse_real("--rtol", optarg, 0); break;
     case 'i': request.max_iterations = parse_integer("--max-iter", optarg, 1, INT32_MAX); break;
+    case 'b': request.probes.items[request.probes.count++] = optarg; break;
     case 'o': request.output = optarg; break;
     case 'j': request.json = true; break;
     default: parse_mesh_option(option, &request.mesh);

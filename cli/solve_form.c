@@ -61,6 +61,8 @@ static problem set_up(const domain *d) {
   }
   if (request->output && p.components == 0 && count_items(&p, HX_FORM_NODAL_RESULT) == 0)
     refuse("%s has no unknown and no `nodes` result for --output to write", request->form);
+  if (request->probes.count && p.components == 0)
+    refuse("%s has no unknown for --probe to read", request->form);
   const int64_t least_vectors = 8;
   require_memory(d->context, (double)(least_vectors * p.components * d->share.all_nodes) *
                                  (double)entry_size(request->precision));
@@ -101,6 +103,12 @@ static int evaluate_outputs(const problem *p, tensor *outputs) {
     hx_release(result);
   }
   return count;
+}
+
+static tensor *probe_first_unknown(const problem *p) {
+  for (const hx_form_item *item = p->items; item < p->items + p->item_count; item++)
+    if (item->kind == HX_FORM_UNKNOWN) return read_probes(p->d, *item, p->u);
+  return NULL;
 }
 
 // A file has one list of names, so a result that is called like an unknown becomes "NAME (result)" there.
@@ -149,6 +157,7 @@ static void solve_and_report(problem *p, const settings *s, int solve, double st
 
   tensor *outputs = allocate(p->item_count, sizeof *outputs);
   const int output_count = evaluate_outputs(p, outputs);
+  tensor *probes = probe_first_unknown(p);
   const double integral = p->u ? integrate(d, p->u) : 0;
   uint64_t digest = 0;
   if (p->u) require(d->context, hx_restriction_digest(hx_space_restriction(d->space), p->u, &digest));
@@ -172,6 +181,7 @@ static void solve_and_report(problem *p, const settings *s, int solve, double st
   put_real(&out, "residual", residual);
   put_real(&out, "integral", integral);
   put_tensors(&out, "outputs", outputs, output_count);
+  put_tensor_list(&out, "probes", probes, d->request->probes.count);
   put_digest(&out, "digest", digest);
   put_measurement(&out, "setup_seconds", ready - start_seconds);
   put_measurement(&out, "solve_seconds", done - ready);
@@ -180,6 +190,7 @@ static void solve_and_report(problem *p, const settings *s, int solve, double st
   end_record(&out);
   for (int n = 0; n < output_count; n++) free(outputs[n].values);
   free(outputs);
+  free(probes);
   free(file);
 }
 

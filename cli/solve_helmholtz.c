@@ -174,6 +174,8 @@ bool solve_helmholtz(const domain *d, double start_seconds) {
   uint64_t digest = 0;
   require(d->context, hx_restriction_digest(hx_space_restriction(d->space), p.x, &digest));
   const double error = request->manufactured ? manufactured_error(d->context, request, d->mesh, p.x) : 0;
+  tensor *probes = read_probes(
+      d, (hx_form_item){.rank = request->components > 1, .extents = {request->components, 1}}, p.x);
 
   char *output = NULL;
   if (request->output && is_worth_writing(status, &result))
@@ -193,6 +195,7 @@ bool solve_helmholtz(const domain *d, double start_seconds) {
   put_real(&out, "integral", integral);
   if (result.removed_source != 0) put_real(&out, "removed_source", result.removed_source);
   if (request->manufactured) put_real(&out, "l2_error", error);
+  put_tensor_list(&out, "probes", probes, request->probes.count);
   put_digest(&out, "digest", digest);
   put_measurement(&out, "setup_seconds", ready - start_seconds);
   put_measurement(&out, "solve_seconds", done - ready);
@@ -200,6 +203,7 @@ bool solve_helmholtz(const domain *d, double start_seconds) {
   put_warnings(&out);
   end_record(&out);
   free(output);
+  free(probes);
   hx_release(p.x);
   return converged;
 }

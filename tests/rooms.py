@@ -17,8 +17,9 @@ CORE = [
 USES = {
     **{room: CORE[:number] for number, room in enumerate(CORE)},
     **dict.fromkeys(["cpu/ref", "cpu/simd", "omp_target", "native"], CORE[:4]),
-    "mpi": CORE[:3],
+    **dict.fromkeys(["hdf5", "mpi"], CORE[:3]),
     **dict.fromkeys(["core/verify", "solve"], CORE),
+    "files": [*CORE, "solve"],
     "mesh": CORE[: CORE.index("core/operator")],
 }
 

@@ -18,8 +18,8 @@ HX_API hx_status hx_space_sample(hx_space *space, int points, const hx_vector *u
                                  hx_vector *values /* [component][element][point] */);
 
 // Writes u, under a name in UTF-8, on Lagrange cells of the space's degree or of the geometry's order,
-// whichever is higher. The format is that of VTK 9.1. A file is replaced whole or not at all, and keeps
-// its permissions and the symbolic links to it.
+// whichever is higher. In 2D, two components become a vector of three. A file is replaced whole or not at
+// all, and keeps its permissions and the symbolic links to it.
 //
 // The path ends in ".vtu". On several ranks the call is collective: for "x.vtu", rank N writes "x_N.vtu", and
 // the file to open is "x.pvtu".

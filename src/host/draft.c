@@ -52,9 +52,12 @@ const char *hx_draft_open(hx_draft *draft, const char *path) {
   struct stat old;
   const char *cause = find_target(path, draft->target, &old);
   if (cause) return cause;
-  snprintf(draft->path, sizeof draft->path, "%s.%ld.part", draft->target, (long)getpid());
-  const int descriptor =
-      open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old.st_mode ? 0600 : 0666);
+  int descriptor;
+  long number = getpid();
+  do { // a killed process leaves its draft, and in a container the next one may have the same number
+    snprintf(draft->path, sizeof draft->path, "%s.%ld.part", draft->target, number++);
+    descriptor = open(draft->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old.st_mode ? 0600 : 0666);
+  } while (descriptor < 0 && errno == EEXIST);
   if (descriptor < 0) {
     *draft->path = '\0';
     return strerror(errno);

@@ -1,5 +1,5 @@
 target_sources(hexact PRIVATE
-  box.c contact.c mesh.c numbering.c patch.c read.c share.c space.c tree.c vtk.c
+  box.c contact.c mesh.c numbering.c patch.c read.c share.c space.c tree.c
   deal.c derived.c map.c refine.c
   nek/curves.c nek/groups.c nek/links.c nek/read.c nek/records.c nek/vertices.c)
 target_sources(hexact PRIVATE

@@ -1,8 +1,8 @@
 // hx_mesh_read: hands a file to its reader, on the first rank, and deals the mesh out.
+#include "core/runtime/locale.h"
 #include "mesh/gmsh/reader.h"
 #include "mesh/nek/reader.h"
 
-#include <locale.h>
 #include <string.h>
 
 // The first byte tells the formats apart. The file is opened once, so it may be a pipe.
@@ -27,17 +27,11 @@ static hx_mesh *read_file(hx_context *context, const char *path) {
   return mesh;
 }
 
-// The "C" locale, for this thread alone, makes a point the decimal mark whatever the program has set.
 static hx_mesh *read_in_c_locale(hx_call *call, const void *path) {
-  locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-  if (!plain) {
-    hx_fail(call->report, HX_ERROR_MEMORY, "out of host memory: cannot make a locale");
-    return NULL;
-  }
-  locale_t callers = uselocale(plain);
+  hx_plain_locale locale;
+  if (!hx_enter_plain_locale(call->report, &locale)) return NULL;
   hx_mesh *mesh = read_file(call->context, path);
-  uselocale(callers);
-  freelocale(plain);
+  hx_leave_plain_locale(locale);
   return mesh;
 }
 

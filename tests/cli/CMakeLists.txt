@@ -5,7 +5,7 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-foreach(topic command check solve forms bench files meshes moving nek shapes split warnings)
+foreach(topic command check solve forms probes bench files meshes moving nek shapes split warnings)
   add_test(NAME cli_${topic} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py -v)
   set_tests_properties(cli_${topic} PROPERTIES ENVIRONMENT HEXACT=$<TARGET_FILE:hexact_command> SKIP_RETURN_CODE 77)
 endforeach()

@@ -70,7 +70,8 @@ class Output(CommandTest):
             self.assertEqual(grid.GetCellType(0), LAGRANGE_TYPES[dimension])
             self.assertEqual(grid.GetNumberOfPoints(), grid.GetNumberOfCells() * 8**dimension)
             for position, u in probe(grid):
-                np.testing.assert_allclose(u, [manufactured(position, dimension)] * 2, atol=2e-6)
+                third = [0] * (dimension == 2)  # which makes it a vector
+                np.testing.assert_allclose(u, [manufactured(position, dimension)] * 2 + third, atol=2e-6)
 
     def test_a_curved_mesh_keeps_its_order_at_degree_1(self):
         grid = read_grid(self.write("u.vtu", ELBOW, "--degree", 1, "--precision", "f32"))
@@ -107,7 +108,7 @@ class Output(CommandTest):
         found = list(probe(read_grid(str(self.folder / f"{name}.pvtu"))))
         self.assertEqual(len(found), 2)
         for position, u in found:
-            np.testing.assert_allclose(u, [position[0]] * 2)
+            np.testing.assert_allclose(u, [position[0], position[0], 0])
         launch("ranks.png", ELBOW)
         np.testing.assert_allclose(
             read_picture(self.folder / "ranks.png"), read_picture(self.write("u.png", ELBOW)), atol=0.005

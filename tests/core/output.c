@@ -30,19 +30,19 @@ TEST(fields_of_any_degree_precision_and_components_share_the_points) {
   hx_vector *values[] = {part_of(geometry_of(linear, HX_F32, HX_NODE_COORDINATES), 1, 2),
                          geometry_of(cubic, HX_F64, HX_NODE_COORDINATES)};
   hx_space *spaces[] = {NULL, cubic};
-  const hx_named_fields fields = {2, (const char *[]){"y<", "xy"}, values, spaces};
+  const hx_named_fields fields = {2, (const char *[]){"y<", "xy"}, values, .spaces = spaces};
   ok(hx_space_write_fields(linear, path, &fields));
 
   enum { POINTS = 6 * 16 };
   const char *file = read_and_remove();
   float y[POINTS];
-  double xy[POINTS][2], points[POINTS][3];
+  double xy[POINTS][3], points[POINTS][3];
   memcpy(y, array_in(file, "\"Float32\" Name=\"y&#60;\" NumberOfComponents=\"1\"", sizeof y), sizeof y);
-  memcpy(xy, array_in(file, "\"Float64\" Name=\"xy\" NumberOfComponents=\"2\"", sizeof xy), sizeof xy);
+  memcpy(xy, array_in(file, "\"Float64\" Name=\"xy\" NumberOfComponents=\"3\"", sizeof xy), sizeof xy);
   memcpy(points, array_in(file, "Name=\"Points\"", sizeof points), sizeof points);
   for (int i = 0; i < POINTS; i++) {
     assert_near(y[i], points[i][1], 1e-6);
-    for (int axis = 0; axis < 2; axis++) assert_near(xy[i][axis], points[i][axis], 1e-14);
+    for (int axis = 0; axis < 3; axis++) assert_near(xy[i][axis], points[i][axis], 1e-14);
   }
 
   spaces[1] = box_space((hx_box_options){.cells = {2, 3}}, (hx_space_options){.degree = 3});

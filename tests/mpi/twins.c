@@ -66,7 +66,7 @@ twins make_twins(partition kind) {
   return t;
 }
 
-static hx_vector *on_host(hx_precision precision, int64_t length) {
+hx_vector *on_host(hx_precision precision, int64_t length) {
   hx_vector *vector = NULL;
   on_ranks(hx_vector_borrow(spread, precision, length, HX_HOST, zeroed(length, sizeof(double)), &vector));
   return keep(vector);
@@ -92,6 +92,10 @@ hx_vector *local_share_of(const twins *t, const hx_vector *whole) {
   return share_by_element(t, whole, t->element_nodes);
 }
 
+hx_vector *point_share_of(const twins *t, const hx_vector *whole) {
+  return share_by_element(t, whole, hx_space_points(t->whole) / t->share.all_elements);
+}
+
 twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options) {
   twin_operators op = {.whole = helmholtz(t->whole, options)};
   const int64_t nodes = t->share.nodes, length = hx_operator_rows(op.whole) / t->share.all_nodes * nodes;
@@ -102,8 +106,7 @@ twin_operators twin_helmholtz(const twins *t, hx_helmholtz_options options) {
     options.mask = mask;
   }
   if (options.diffusion_at_points)
-    options.diffusion_at_points =
-        share_by_element(t, options.diffusion_at_points, hx_space_points(t->whole) / t->share.all_elements);
+    options.diffusion_at_points = point_share_of(t, options.diffusion_at_points);
   on_ranks(hx_operator_helmholtz(t->part, &options, &op.part));
   keep(op.part);
   return op;

@@ -28,6 +28,8 @@ twins make_twins(partition kind);
 // This rank's entries of a vector of the whole, in host memory that `at` can read.
 hx_vector *share_of(const twins *t, const hx_vector *whole);
 hx_vector *local_share_of(const twins *t, const hx_vector *whole); // [component][element][node]
+hx_vector *point_share_of(const twins *t, const hx_vector *whole); // [component][element][point]
+hx_vector *on_host(hx_precision precision, int64_t length);        // of `spread`, and +0
 
 typedef struct {
   hx_operator *whole, *part;

@@ -75,6 +75,9 @@ static inline int64_t hx_global_element(const hx_restriction *restriction, int64
   return restriction->sharing ? restriction->sharing->global_elements[element] : element;
 }
 
+// Refuses one that has none on a context of several ranks.
+bool hx_check_global_numbers(const hx_restriction *restriction);
+
 // The components that a shared vector holds, or 0 if it does not fit the restriction, which is refused.
 int hx_restriction_components(const hx_restriction *restriction, const hx_vector *shared, const char *name);
 

@@ -62,6 +62,12 @@ hx_restriction *hx_restriction_make_global(hx_call *call, const hx_restriction_o
   return hx_restriction_make_shared(call, &numbering, *options);
 }
 
+bool hx_check_global_numbers(const hx_restriction *restriction) {
+  hx_context *context = restriction->object.context;
+  return HX_REQUIRE(&context->report, restriction->sharing || hx_ranks(context) == 1,
+                    "on several ranks, the restriction needs global_nodes and global_elements");
+}
+
 static hx_share share_of(const hx_restriction *restriction) {
   const hx_context *context = restriction->object.context;
   const hx_sharing *s = restriction->sharing;

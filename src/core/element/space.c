@@ -83,6 +83,16 @@ hx_status hx_space_from_arrays_sized(hx_restriction *restriction, hx_basis *basi
   return hx_end(&call);
 }
 
+bool hx_check_same_elements(const hx_space *a, const hx_space *b, const char *name) {
+  const int64_t elements = a->restriction->elements;
+  const int64_t count = a->basis->dimension * elements * hx_basis_element_nodes(a->shape);
+  const bool is_same =
+      a == b || (a->object.context == b->object.context && a->basis->dimension == b->basis->dimension &&
+                 elements == b->restriction->elements && a->shape->nodes == b->shape->nodes &&
+                 (!count || memcmp(a->coordinates, b->coordinates, (size_t)count * sizeof(double)) == 0));
+  return HX_REQUIRE(&a->object.context->report, is_same, "the space of \"%s\" has other elements", name);
+}
+
 hx_restriction *hx_space_restriction(const hx_space *space) { return space ? space->restriction : NULL; }
 hx_basis *hx_space_basis(const hx_space *space) { return space ? space->basis : NULL; }
 int64_t hx_space_nodes(const hx_space *space) { return space ? space->restriction->length : 0; }

@@ -36,6 +36,9 @@ static inline bool hx_space_is_multilinear(const hx_space *space) {
   return space->shape->nodes == 2 && !space->shape->is_face;
 }
 
+// Refuses the space of the field of that name unless it has the elements and the geometry of the first.
+bool hx_check_same_elements(const hx_space *a, const hx_space *b, const char *name);
+
 // space->nodal[precision], and space->positions[precision].
 const void *hx_space_nodal(hx_space *space, hx_precision precision);
 const void *hx_space_positions(hx_space *space, hx_precision precision);

@@ -72,3 +72,16 @@ bool hx_collect(hx_call *call, const void *items, size_t size, hx_division divis
   else memcpy(all, items, division.counts[0] * size);
   return true;
 }
+
+bool hx_broadcast(hx_call *call, void *bytes, size_t size) {
+  hx_transport *transport = call->context->transport;
+  if (hx_agree(call) && transport) transport->broadcast(transport, 0, bytes, 1, size);
+  return hx_ok(call->report);
+}
+
+bool hx_check_common(hx_call *call, uint64_t value, const char *what) {
+  uint64_t first = value;
+  hx_broadcast(call, &first, sizeof first);
+  (void)HX_REQUIRE(call->report, value == first, "%s differs among the ranks", what);
+  return hx_agree(call);
+}

@@ -27,4 +27,10 @@ bool hx_divide(hx_call *call, int64_t count, hx_division *division, int64_t *tot
 // all = every rank's items, end to end.
 bool hx_collect(hx_call *call, const void *items, size_t size, hx_division division, void *all);
 
+// Gives every rank the bytes of rank 0.
+bool hx_broadcast(hx_call *call, void *bytes, size_t size);
+
+// Refuses the call unless all ranks have the same value, such as a hash, of what is named.
+bool hx_check_common(hx_call *call, uint64_t value, const char *what);
+
 #endif

@@ -47,6 +47,13 @@ int hx_common_count(hx_call *call, int count) {
   return knowing ? (int)(total / knowing) : 0;
 }
 
+int hx_components_together(hx_call *call, int components, bool holds_any, const char *name) {
+  const int common = hx_common_count(call, holds_any ? components : 0);
+  (void)HX_REQUIRE(call->report, !holds_any || components == common,
+                   "%s has %d components here, but not on every rank", name, components);
+  return !hx_agree(call) ? 0 : common ? common : components;
+}
+
 void *hx_object_finish_together(hx_call *call, void *object) {
   hx_agree(call);
   return hx_object_finish(object);

@@ -26,6 +26,10 @@ uint64_t hx_count_together(hx_call *call, uint64_t count);
 // 0.
 int hx_common_count(hx_call *call, int count);
 
+// The components of the vector of that name, which must be the same on each rank that holds any of it. 0
+// after a failure.
+int hx_components_together(hx_call *call, int components, bool holds_any, const char *name);
+
 // hx_object_finish, once the ranks have agreed. The object may be NULL.
 void *hx_object_finish_together(hx_call *call, void *object);
 

@@ -1,9 +1,7 @@
 // Chooses a back end by name, and loads it if it is a module.
-#define _GNU_SOURCE // dladdr
 #include "core/runtime/context.h"
+#include "core/runtime/module.h"
 
-#include <dlfcn.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,19 +32,6 @@ static int find_known(const char *name) {
   return -1;
 }
 
-static bool find_module(const char *name, char path[PATH_MAX]) {
-  char beside[PATH_MAX] = "";
-  Dl_info library;
-  if (dladdr(known, &library) && realpath(library.dli_fname, beside)) *strrchr(beside, '/') = '\0';
-  const char *const folders[] = {getenv("HEXACT_MODULE_DIR"), beside, HX_INSTALLED_MODULE_DIR};
-  for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-    if (folders[i] && *folders[i] &&
-        snprintf(path, PATH_MAX, "%s/libhexact_%s.so", folders[i], name) < PATH_MAX &&
-        access(path, F_OK) == 0)
-      return true;
-  return false;
-}
-
 static void refuse_unknown(hx_report *report, const char *name) {
   char names[KNOWN * (MAX_NAME + 2)] = "";
   for (int i = 0; i < KNOWN; i++)
@@ -55,27 +40,12 @@ static void refuse_unknown(hx_report *report, const char *name) {
           names);
 }
 
-// A module stays loaded: GPU runtimes do not survive being unloaded.
 static const hx_backend *load_module(hx_report *report, const char *name) {
-  char path[PATH_MAX];
-  const bool found = find_module(name, path);
-  if (!found) snprintf(path, sizeof path, "libhexact_%s.so", name); // for a static program's run path
-  void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  const char *cause = module ? "" : dlerror();
-  if (!found && strncmp(cause, path, strlen(path)) == 0) {
-    if (find_known(name) < 0) refuse_unknown(report, name);
-    hx_fail(
-        report, HX_ERROR_BACKEND,
-        "%s was not built, or is not in HEXACT_MODULE_DIR, beside the library, in %s or on the loader's path",
-        path, HX_INSTALLED_MODULE_DIR);
-    return NULL;
-  }
-  const hx_backend *backend = module ? dlsym(module, "hx_module_backend") : NULL;
-  if (!backend) hx_fail(report, HX_ERROR_BACKEND, "%s", module ? dlerror() : cause);
-  else if (strcmp(backend->interface, HX_INTERFACE) != 0)
-    hx_fail(report, HX_ERROR_BACKEND, "%s is from another version of hexact (%s, not " HX_INTERFACE ")", path,
-            backend->interface);
-  return hx_ok(report) ? backend : NULL;
+  const hx_backend *backend = hx_module_load(report, HX_ERROR_BACKEND, name, "hx_module_backend");
+  if (backend) return backend;
+  if (find_known(name) < 0) refuse_unknown(report, name);
+  hx_fail(report, HX_ERROR_BACKEND, "libhexact_%s.so was not built, or is not " HX_MODULE_PLACES, name);
+  return NULL;
 }
 
 static void put_name_before_reason(hx_report *report, const char *name) {

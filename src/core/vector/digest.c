@@ -4,15 +4,6 @@
 #include <math.h>
 #include <xxhash.h>
 
-static int64_t number_of(const hx_keys *keys, int64_t element) {
-  return keys->sharing ? keys->sharing->global_elements[element] : element;
-}
-
-static int64_t entry_of(const hx_keys *keys, int64_t element, int64_t node, int64_t component) {
-  const int64_t local = element * keys->nodes + node;
-  return (keys->offsets ? keys->offsets[local] : local) + component * keys->component_stride;
-}
-
 static uint64_t hash(int64_t element, int64_t node, int64_t component, uint64_t word) {
   const uint64_t words[] = {(uint64_t)element, (uint64_t)node, (uint64_t)component, word};
   return XXH3_64bits(words, sizeof words);
@@ -37,8 +28,8 @@ static void digest_elements(const void *argument, hx_part part) {
   for (int64_t c = 0; c < keys->components; c++)
     for (int64_t e = part.first; e < part.end; e++)
       for (int64_t l = 0; l < keys->nodes; l++)
-        sum += hash(number_of(keys, e), l, c,
-                    canonical_bits(hx_host_get(job.values, job.precision, entry_of(keys, e, l, c))));
+        sum += hash(hx_keyed_element(keys, e), l, c,
+                    canonical_bits(hx_host_get(job.values, job.precision, hx_keyed_entry(keys, e, l, c))));
   __atomic_add_fetch(job.sum, sum, __ATOMIC_RELAXED);
 }
 
@@ -66,10 +57,10 @@ static void randomize_nodes(const void *argument, hx_part part) {
   const hx_keys keys = *job.keys;
   for (int64_t e = keys.elements - 1; e >= 0; e--)
     for (int64_t l = keys.nodes - 1; l >= 0; l--) {
-      const int64_t offset = entry_of(&keys, e, l, 0);
+      const int64_t offset = hx_keyed_entry(&keys, e, l, 0);
       for (int64_t c = 0; offset >= part.first && offset < part.end && c < keys.components; c++)
         hx_host_set(job.values, job.precision, offset + c * keys.component_stride,
-                    test_value(number_of(&keys, e), l, c, job.seed));
+                    test_value(hx_keyed_element(&keys, e), l, c, job.seed));
     }
 }
 

@@ -13,6 +13,16 @@ typedef struct {
   const hx_sharing *sharing; // may be NULL
 } hx_keys;
 
+// The global number of one of the rank's elements.
+static inline int64_t hx_keyed_element(const hx_keys *keys, int64_t element) {
+  return keys->sharing ? keys->sharing->global_elements[element] : element;
+}
+
+static inline int64_t hx_keyed_entry(const hx_keys *keys, int64_t element, int64_t node, int64_t component) {
+  const int64_t local = element * keys->nodes + node;
+  return (keys->offsets ? keys->offsets[local] : local) + component * keys->component_stride;
+}
+
 void hx_digest_entries(const hx_vector *vector, const hx_keys *keys, uint64_t *digest);
 void hx_randomize_entries(hx_vector *vector, const hx_keys *keys, uint64_t seed);
 
