@@ -143,6 +143,16 @@ module hexact
     real(c_double) :: removed_source = 0
   end type
 
+  type, bind(c) :: hx_checkpoint_item
+    type(c_ptr) :: name = c_null_ptr
+    type(c_ptr) :: at_nodes = c_null_ptr
+    type(c_ptr) :: at_points = c_null_ptr
+    type(c_ptr) :: per_element = c_null_ptr
+    type(c_ptr) :: scalar = c_null_ptr
+    type(c_ptr) :: solver = c_null_ptr
+    type(c_ptr) :: space = c_null_ptr
+  end type
+
   type, bind(c) :: hx_difference
     integer(c_int64_t) :: count = 0
     integer(c_int64_t) :: first = 0
@@ -278,6 +288,13 @@ module hexact
     type(c_ptr) :: names = c_null_ptr
     type(c_ptr) :: values = c_null_ptr
     type(c_ptr) :: spaces = c_null_ptr
+    type(c_ptr) :: time = c_null_ptr
+  end type
+
+  type, bind(c) :: hx_probe_options
+    integer(c_int64_t) :: count = 0
+    type(c_ptr) :: points = c_null_ptr
+    real(c_double) :: tolerance = 0
   end type
 
   type, bind(c) :: hx_restriction_options
@@ -679,6 +696,19 @@ module hexact
       type(c_ptr), intent(in) :: coordinates(*)
       type(c_ptr), intent(in) :: values(*)
       integer(c_int) :: hx_space_sample
+    end function
+    function hx_probes_elements(probes) bind(c)
+      import
+      type(c_ptr), value :: probes
+      type(c_ptr) :: hx_probes_elements
+    end function
+    function hx_probes_evaluate(probes, u, values, gradients) bind(c)
+      import
+      type(c_ptr), value :: probes
+      type(c_ptr), value :: u
+      type(c_ptr), intent(in) :: values(*)
+      type(c_ptr), intent(in) :: gradients(*)
+      integer(c_int) :: hx_probes_evaluate
     end function
     function hx_restriction_gather(restriction, shared, local) bind(c)
       import
@@ -1107,6 +1137,48 @@ contains
       end function
     end interface
     hx_cg_solve = in_c(options, c_sizeof(options), count, b, x, result, c_sizeof(result))
+  end function
+
+  function hx_checkpoint_write(space, path, count, items)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: path
+    integer(c_int), value :: count
+    type(hx_checkpoint_item), intent(in) :: items(*)
+    integer(c_int) :: hx_checkpoint_write
+    character(kind=c_char), allocatable, target :: path_c(:)
+    interface
+      function in_c(space, path, count, items, size) bind(c, name="hx_checkpoint_write_sized")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: path
+        integer(c_int), value :: count
+        type(hx_checkpoint_item), intent(in) :: items(*)
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_checkpoint_write = in_c(space, to_c(path, path_c), count, items, c_sizeof(items(1)))
+  end function
+
+  function hx_checkpoint_read(space, path, count, items)
+    type(c_ptr), value :: space
+    character(*), intent(in), optional :: path
+    integer(c_int), value :: count
+    type(hx_checkpoint_item), intent(in) :: items(*)
+    integer(c_int) :: hx_checkpoint_read
+    character(kind=c_char), allocatable, target :: path_c(:)
+    interface
+      function in_c(space, path, count, items, size) bind(c, name="hx_checkpoint_read_sized")
+        import
+        type(c_ptr), value :: space
+        type(c_ptr), value :: path
+        integer(c_int), value :: count
+        type(hx_checkpoint_item), intent(in) :: items(*)
+        integer(c_size_t), value :: size
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_checkpoint_read = in_c(space, to_c(path, path_c), count, items, c_sizeof(items(1)))
   end function
 
   function hx_vector_compare(got, expected, difference)
@@ -1667,6 +1739,24 @@ contains
       end function
     end interface
     hx_space_write_fields = in_c(space, to_c(path, path_c), fields, c_sizeof(fields))
+  end function
+
+  function hx_probes_create(space, options, probes)
+    type(c_ptr), value :: space
+    type(hx_probe_options), intent(in) :: options
+    type(c_ptr), intent(inout) :: probes
+    integer(c_int) :: hx_probes_create
+    interface
+      function in_c(space, options, size, probes) bind(c, name="hx_probes_create_sized")
+        import
+        type(c_ptr), value :: space
+        type(hx_probe_options), intent(in) :: options
+        integer(c_size_t), value :: size
+        type(c_ptr), intent(inout) :: probes
+        integer(c_int) :: in_c
+      end function
+    end interface
+    hx_probes_create = in_c(space, options, c_sizeof(options), probes)
   end function
 
   function hx_restriction_create(context, options, restriction)

@@ -103,9 +103,10 @@ def wrapper(api: Api, name: str, f: Function) -> list[str]:
     symbol = f"{name}_sized" if f.forwarded else name
     strings = [p.name for p in f.parameters if is_string(p)]
     optional = OPTIONAL.get(name, [])
+    pointees = {f"sizeof *{p.name}": f"{p.name}(1)" if p.extents else p.name for p in f.parameters}
     arguments = [
-        f"c_sizeof({word.split('*')[1]})"
-        if "*" in word
+        f"c_sizeof({pointees[word]})"
+        if word in pointees
         else f"to_c({word}, {word}_c)"
         if word in strings
         else f"{word}_c"

@@ -19,11 +19,11 @@ HX_BEGIN_DECLARATIONS
 
 // A name, and exactly one of the next five.
 typedef struct {
-  const char *name;       // distinct, in UTF-8, with no "/"
+  const char *name;       // distinct, in UTF-8, with no "/" and no leading "."
   hx_vector *at_nodes;    // [component][node]
   hx_vector *at_points;   // [component][element][point]
   hx_vector *per_element; // [component][element]
-  double *scalar;         // on the host; the same on every rank
+  double *scalar;         // on the host; that of rank 0 is written
   hx_solver *solver;      // its earlier solutions
   hx_space *space;        // of a vector, on the same elements; default: the call's
 } hx_checkpoint_item;

@@ -2,7 +2,8 @@
 // Results have the bits of a serial run, on any number of ranks and with any partition. See docs/mpi.md.
 //
 // Collective, so that a failure on one rank is returned on all, with its cause:
-//     the constructors of meshes, spaces, restrictions, operators, CSR matrices, forms and solvers;
+//     the constructors of meshes, spaces, restrictions, operators, CSR matrices, forms, solvers and probes;
+//     hx_checkpoint_write, hx_checkpoint_read, hx_probes_evaluate,
 //     hx_mesh_get_group, hx_space_mark, hx_space_add_group, hx_space_geometry, hx_space_write_vtu,
 //     hx_space_write_fields, hx_restriction_digest, hx_restriction_dot, hx_step_dot, hx_step_residual,
 //     hx_operator_prepare, hx_operator_diagonal, hx_csr_values, hx_form_start, hx_form_residual,

@@ -1,1 +1,1 @@
-target_sources(hexact PRIVATE output.c series.c text.c vtk.c)
+target_sources(hexact PRIVATE checkpoint.c items.c output.c rows.c series.c text.c vtk.c)

@@ -31,6 +31,17 @@ void hx_history_add(hx_history *h, const hx_system *system, hx_list x) {
   hx_system_interior(system, x, &solution->data);
 }
 
+void hx_history_restore(hx_history *h, const hx_operator *op, int count, void *const *solutions) {
+  h->count = h->stale = count;
+  for (int i = 0; i < count; i++) {
+    void *x = h->solutions[i]->data;
+    hx_vector_put(h->solutions[i], solutions[i]);
+    if (op->mask) // which need not be that of the operator that they came from
+      HX_RUN(op->arena.device, op->precision, map,
+             &(hx_map_job){HX_MAP_SELECT, op->rows, .mask = op->mask, .b = x, .out = x});
+  }
+}
+
 static void find_images(hx_history *h, hx_system *system, hx_list images) {
   for (int i = h->stale - 1; i >= 0; i--) {
     hx_system_apply(system, true, (hx_work){&h->solutions[i], &h->solutions[i]->data},

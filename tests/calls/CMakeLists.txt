@@ -1,6 +1,7 @@
 # Every public call under hardship. These need no test library, so they run wherever hexact does.
 add_library(calls OBJECT arguments.c table.c world.c)
 target_link_libraries(calls PUBLIC hexact_internal)
+target_compile_definitions(calls PRIVATE HX_HAVE_HDF5=$<TARGET_EXISTS:hexact_hdf5>)
 add_library(starve OBJECT starve.c)
 set(wrap LINKER:--wrap=calloc,--wrap=realloc,--wrap=free)
 target_link_options(starve INTERFACE ${wrap})
@@ -33,6 +34,9 @@ function(hexact_add_calls name backend)
 endfunction()
 
 file(GLOB headers ${PROJECT_SOURCE_DIR}/include/hexact/*.h)
+if(NOT TARGET hexact_hdf5)
+  list(FILTER headers EXCLUDE REGEX checkpoint)
+endif()
 hexact_add_calls(misuse cpu ${headers})
 foreach(backend cpu cuda hip)
   hexact_add_calls(starvation ${backend})

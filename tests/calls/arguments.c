@@ -120,6 +120,22 @@ hx_solver *solver(void) {
   return ONCE(here.solver, hx_solver_create(op, &options, &here.solver));
 }
 
+hx_probes *probes(void) {
+  hx_space *on = space();
+  const hx_probe_options options = {2, .points = (double[]){0.5, 0.5, 0.5, 0.75, 0.25, 1}};
+  return ONCE(here.probes, hx_probes_create(on, &options, &here.probes));
+}
+
+const char *checkpoint(void) {
+  hx_space *on = space();
+  const hx_checkpoint_item items[] = {{"u", .at_nodes = borrow(here.memory.inputs, NODES, 0)},
+                                      {"t", .scalar = here.memory.inputs}};
+  here.is_preparing = true;
+  expect(hx_checkpoint_write(on, here.checkpoint_path, 2, items) == HX_SUCCESS, "there is no checkpoint");
+  here.is_preparing = false;
+  return here.checkpoint_path;
+}
+
 hx_csr *csr(void) {
   hx_operator *op = helmholtz();
   return ONCE(here.csr, hx_csr_create(op, &here.csr));

@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
   hx_context *context, *foreign;
   caller_memory memory;
-  char mesh_path[64], output_path[64];
+  char mesh_path[64], output_path[64], checkpoint_path[64];
 
   int fault;         // how many bad arguments to pass over before one is used, or GOOD
   bool is_faulty;    // whether one was
@@ -54,6 +54,7 @@ typedef struct {
   hx_form *form;
   hx_operator *jacobian;
   hx_solver *solver;
+  hx_probes *probes;
 } world;
 
 extern _Thread_local world here;
@@ -123,6 +124,8 @@ hx_csr *csr(void);
 extern const char form_text[];
 hx_form *form(void); // of that text, with its field bound
 hx_operator *jacobian(void);
-hx_solver *solver(void); // GMRES, with short cycles
+hx_solver *solver(void);      // GMRES, with short cycles
+hx_probes *probes(void);      // two
+const char *checkpoint(void); // the path of one that holds the nodal "u" and the scalar "t"
 
 #endif

@@ -64,10 +64,10 @@ static void query_nothing(void) {
              !hx_space_restriction(NULL) && !hx_space_basis(NULL) && !hx_space_nodes(NULL) &&
              !hx_space_points(NULL) && !hx_operator_rows(NULL) && !hx_operator_columns(NULL) &&
              !hx_operator_elements(NULL) && hx_coo_entries(NULL, 0, 0) < 0 && !hx_csr_rows(NULL) &&
-             !hx_csr_entries(NULL) && !hx_form_items(NULL) && !hx_form_length(NULL, NULL) &&
-             !*hx_context_backend(NULL) && !*hx_context_description(NULL) && !*hx_context_strategy(NULL) &&
-             !hx_context_next_warning(NULL) && !hx_context_memory(NULL) && !hx_backend_name(-1) &&
-             !hx_backend_name(99) && hx_sum_value(NULL) != 0,
+             !hx_csr_entries(NULL) && !hx_form_items(NULL) && !hx_probes_elements(NULL) &&
+             !hx_form_length(NULL, NULL) && !*hx_context_backend(NULL) && !*hx_context_description(NULL) &&
+             !*hx_context_strategy(NULL) && !hx_context_next_warning(NULL) && !hx_context_memory(NULL) &&
+             !hx_backend_name(-1) && !hx_backend_name(99) && hx_sum_value(NULL) != 0,
          "a query finds something in nothing");
 }
 

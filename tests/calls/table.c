@@ -152,7 +152,15 @@ static outcome meshes_and_spaces(int *index) {
   CALL(hx_space_write_fields, only(space()), OR(const char *, here.output_path, NULL, "u.txt"),
        given(&(hx_named_fields){OR(int, 2, 0, INT_MAX),
                                 given((const char *[]){"u", OR(const char *, "v", NULL, "u", "\n")}),
-                                .values = LIST(input(NODES, ANY & ~FLOAT), input(2 * NODES, ANY & ~FLOAT))}));
+                                .values = LIST(input(NODES, ANY & ~FLOAT), input(2 * NODES, ANY & ~FLOAT)),
+                                .time = OR(const double *, table, &not_a_number)}));
+  CALL(hx_probes_create, only(space()),
+       given(&(hx_probe_options){OR(int64_t, 2, 0, -1, INT64_MAX),
+                                 OR(const double *, table, NULL, (double[6]){[4] = HUGE_VAL}),
+                                 OR(double, 0, -1, 1, not_a_number)}),
+       made());
+  CALL(hx_probes_evaluate, given(probes()), input(NODES, ANY), output(2, (ANY & ~MISSING) | ALIASED),
+       output(6, (ANY & ~MISSING) | ALIASED));
   return (outcome){0};
 }
 
@@ -335,6 +343,22 @@ static outcome forms(int *index) {
   return (outcome){0};
 }
 
+static outcome checkpoints(int *index) {
+  if (!HX_HAVE_HDF5) return (outcome){0};
+  CALL(hx_checkpoint_write, only(space()), OR(const char *, here.output_path, NULL, ""),
+       OR(int, 4, 0, INT_MAX),
+       given((hx_checkpoint_item[]){{OR(const char *, "u", NULL, "", "s", "a/b", ".u", "\xff"),
+                                     input(NODES, ANY & ~FLOAT),
+                                     .scalar = OR(double *, NULL, here.memory.inputs)},
+                                    {"e", .at_points = input(2 * POINTS, ANY & ~FLOAT)},
+                                    {"k", .per_element = input(ELEMENTS, ANY & ~FLOAT)},
+                                    {"s", .solver = given(solver())}}));
+  CALL(hx_checkpoint_read, only(space()), given(checkpoint()), OR(int, 2, -1),
+       given((hx_checkpoint_item[]){{"u", .at_nodes = output(NODES, ANY & ~FLOAT)},
+                                    {"t", .scalar = given(&here.memory.outputs[MEMORY_VALUES - 1])}}));
+  return (outcome){0};
+}
+
 // These have no context.
 static outcome sums(int *index) {
   static const hx_sum damaged[] = {{{-1}}, {{50}}, {{0, 4}}, {{0, 0, -1}}, {{[7] = INT64_MAX}}};
@@ -347,15 +371,9 @@ static outcome sums(int *index) {
 }
 
 outcome make_call(int index, int fault) {
-  static outcome (*const topics[])(int *) = {contexts_and_vectors,
-                                             restrictions,
-                                             bases,
-                                             meshes_and_spaces,
-                                             operators,
-                                             convection,
-                                             solves,
-                                             forms,
-                                             sums};
+  static outcome (*const topics[])(int *) = {
+      contexts_and_vectors, restrictions, bases, meshes_and_spaces, operators,
+      convection,           solves,       forms, checkpoints,       sums};
   here.fault = fault;
   here.is_faulty = here.is_silent = here.is_preparing = false;
   outcome result = {0};

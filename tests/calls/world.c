@@ -42,12 +42,14 @@ void open_world(const char *backend) {
   expect(file >= 0 && write(file, mesh_text, strlen(mesh_text)) > 0 && close(file) == 0,
          "cannot write a mesh");
   snprintf(here.output_path, sizeof here.output_path, "%.32s.vtu", here.mesh_path);
+  snprintf(here.checkpoint_path, sizeof here.checkpoint_path, "%.32s.h5", here.mesh_path);
   reset_memory();
 }
 
 void close_world(unsigned seed) {
   reset_memory();
   remove(here.mesh_path);
+  remove(here.checkpoint_path);
   while (here.object_count) {
     void **chosen = &here.objects[rand_r(&seed) % here.object_count];
     hx_release(*chosen);

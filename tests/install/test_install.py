@@ -87,6 +87,10 @@ class Consumers(unittest.TestCase):
     def test_the_fortran_example(self):
         self.assertIn("iterations", run(CONSUMERS / "nek"))
 
+    @unittest.skipUnless((BUILD / "lib/libhexact_hdf5.so").exists(), "HDF5 was not built")
+    def test_checkpoints_and_probes_from_fortran(self):
+        self.assertEqual(run(CONSUMERS / "files").split(), ["0.250000", "0.300000", "0.600000"])
+
     def test_a_form_has_the_same_bits_from_fortran_and_the_command(self):
         digest = run(CONSUMERS / "bratu").split()[-1].lower()
         form = ["--form", ROOT / "examples/forms/bratu.form", "--set", "lambda=6"]

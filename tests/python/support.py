@@ -9,10 +9,13 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
-from hexact import Context, Mesh, Operator, Space
+from hexact import Context, Mesh, Operator, Space, _library
 
+LIBRARY = Path(_library.lib._name)
+HAS_HDF5 = LIBRARY.with_name("libhexact_hdf5.so").exists()
 random = np.random.default_rng(1).random
 
 

@@ -9,8 +9,21 @@ from types import SimpleNamespace
 
 import hexact
 import numpy as np
-from hexact import Basis, Context, Form, Jacobian, Mesh, Operator, Restriction, Side, Solver, Space, Vector
-from support import helmholtz, isolated, make_space, random
+from hexact import (
+    Basis,
+    Context,
+    Form,
+    Jacobian,
+    Mesh,
+    Operator,
+    Probes,
+    Restriction,
+    Side,
+    Solver,
+    Space,
+    Vector,
+)
+from support import HAS_HDF5, helmholtz, isolated, make_space, random
 
 
 def good_calls(folder):
@@ -44,11 +57,14 @@ def good_calls(folder):
         "restart": 5,
     }
 
-    def call(function, **arguments):
-        return function, arguments
-
     def like(array):
         return np.zeros_like(array)
+
+    state = {"space": space, "path": Path(folder, "u.h5"), "items": {"u": like(u)}, "spaces": {"u": space}}
+    state |= {"at_points": {"e": like(local)}, "per_element": {"k": random(1)}}
+
+    def call(function, **arguments):
+        return function, arguments
 
     return [
         call(Context, backend="cpu"),
@@ -87,7 +103,15 @@ def good_calls(folder):
         ),
         call(space.mark, group=1),
         call(space.add_group, name="lid", elements=[0], sides=[3]),
-        call(space.write_fields, path=Path(folder, "u.vtu"), fields={"u": u}, spaces={"u": space}),
+        call(space.write_fields, path=Path(folder, "u.vtu"), fields={"u": u}, spaces={"u": space}, time=0.5),
+        call(Probes, space=space, points=np.zeros((1, 3)), tolerance=0.1),
+        call(Probes(space, np.eye(3)).values, u=u, out=random(3)),
+        call(Probes(space, np.eye(3)).gradients, u=u, out=random((3, 3))),
+        *(
+            call(function, **state)
+            for function in (hexact.write_checkpoint, hexact.read_checkpoint)
+            if HAS_HDF5
+        ),
         call(space.geometry, quantity="measure", out=like(local)),
         call(space.convect, velocity=[local] * 3, u=local, out=like(local)),
         call(space.write_vtu, path=Path(folder, "u.vtu"), u=u, name="u"),
@@ -177,7 +201,19 @@ class Arguments(unittest.TestCase):
 
     def test_the_table_has_every_public_call_and_parameter(self):
         listed = {function.__qualname__: (function, given) for function, given in self.calls}
-        for kind in Basis, Context, Form, Jacobian, Mesh, Operator, Restriction, Solver, Space, Vector:
+        for kind in (
+            Basis,
+            Context,
+            Form,
+            Jacobian,
+            Mesh,
+            Operator,
+            Probes,
+            Restriction,
+            Solver,
+            Space,
+            Vector,
+        ):
             for name in vars(kind):
                 if name[0] != "_" and inspect.isroutine(getattr(kind, name)) and name != "sum":
                     self.assertIn(f"{kind.__name__}.{name}", listed)

@@ -5,10 +5,12 @@ Arrays of NumPy, CuPy, PyTorch or any DLPack library are used in place. The C he
 
 from ._api import HX_VERSION as __version__
 from ._arrays import Vector
+from ._checkpoint import read_checkpoint, write_checkpoint
 from ._context import Context, Difference
 from ._form import Form, Item, Jacobian
 from ._library import Error
 from ._operator import Operator, Side
+from ._probes import Probes
 from ._solution import NotConverged, Root, Solution
 from ._solver import Solver
 from ._space import Basis, Group, Mesh, Restriction, Space
@@ -25,6 +27,7 @@ __all__ = [
     "Mesh",
     "NotConverged",
     "Operator",
+    "Probes",
     "Restriction",
     "Root",
     "Side",
@@ -33,4 +36,6 @@ __all__ = [
     "Space",
     "Vector",
     "__version__",
+    "read_checkpoint",
+    "write_checkpoint",
 ]

@@ -160,6 +160,18 @@ class hx_cg_result(ct.Structure):
     )
 
 
+class hx_checkpoint_item(ct.Structure):
+    _fields_ = (
+        ("name", ct.c_char_p),
+        ("at_nodes", ct.c_void_p),
+        ("at_points", ct.c_void_p),
+        ("per_element", ct.c_void_p),
+        ("scalar", ct.c_void_p),
+        ("solver", ct.c_void_p),
+        ("space", ct.c_void_p),
+    )
+
+
 class hx_difference(ct.Structure):
     _fields_ = (
         ("count", ct.c_int64),
@@ -326,6 +338,15 @@ class hx_named_fields(ct.Structure):
         ("names", ct.c_void_p),
         ("values", ct.c_void_p),
         ("spaces", ct.c_void_p),
+        ("time", ct.c_void_p),
+    )
+
+
+class hx_probe_options(ct.Structure):
+    _fields_ = (
+        ("count", ct.c_int64),
+        ("points", ct.c_void_p),
+        ("tolerance", ct.c_double),
     )
 
 
@@ -461,6 +482,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_basis_weights_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_basis_apply_options), ct.c_size_t, ct.c_void_p,),
     "hx_cg_solve_sized": (ct.c_int, ct.POINTER(hx_cg_options), ct.c_size_t, ct.c_int, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_cg_result), ct.c_size_t,),
     "hx_cg_prepare_multigrid": (ct.c_int, ct.c_void_p,),
+    "hx_checkpoint_write_sized": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_int, ct.POINTER(hx_checkpoint_item), ct.c_size_t,),
+    "hx_checkpoint_read_sized": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_int, ct.POINTER(hx_checkpoint_item), ct.c_size_t,),
     "hx_vector_compare_sized": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.POINTER(hx_difference), ct.c_size_t,),
     "hx_context_create": (ct.c_int, ct.c_char_p, ct.c_void_p,),
     "hx_backend_name": (ct.c_char_p, ct.c_int,),
@@ -526,6 +549,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hx_space_sample": (ct.c_int, ct.c_void_p, ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_space_write_vtu": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.c_char_p, ct.c_void_p,),
     "hx_space_write_fields_sized": (ct.c_int, ct.c_void_p, ct.c_char_p, ct.POINTER(hx_named_fields), ct.c_size_t,),
+    "hx_probes_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_probe_options), ct.c_size_t, ct.c_void_p,),
+    "hx_probes_elements": (ct.c_void_p, ct.c_void_p,),
+    "hx_probes_evaluate": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_create_sized": (ct.c_int, ct.c_void_p, ct.POINTER(hx_restriction_options), ct.c_size_t, ct.c_void_p,),
     "hx_restriction_gather": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
     "hx_restriction_scatter": (ct.c_int, ct.c_void_p, ct.c_void_p, ct.c_void_p,),
@@ -576,6 +602,8 @@ SIZED = {
     "hx_basis_gradient": [1],
     "hx_basis_weights": [1],
     "hx_cg_solve": [0, 4],
+    "hx_checkpoint_write": [3],
+    "hx_checkpoint_read": [3],
     "hx_vector_compare": [2],
     "hx_convect": [0],
     "hx_form_create": [2],
@@ -590,6 +618,7 @@ SIZED = {
     "hx_operator_convection": [1],
     "hx_operator_create": [1],
     "hx_space_write_fields": [2],
+    "hx_probes_create": [1],
     "hx_restriction_create": [1],
     "hx_restriction_get_share": [1],
     "hx_solver_create": [1],

@@ -29,7 +29,8 @@ def invoke(name: str, arguments: Sequence[Any]) -> int:
     if name in _api.SIZED:
         arguments = list(arguments)
         for place in reversed(_api.SIZED[name]):
-            arguments.insert(place + 1, ct.sizeof(arguments[place]))
+            given = arguments[place]
+            arguments.insert(place + 1, ct.sizeof(given._type_ if isinstance(given, ct.Array) else given))
         name += "_sized"
     status: int = getattr(lib, name)(*arguments)
     return status

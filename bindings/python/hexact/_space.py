@@ -1,6 +1,7 @@
 """Meshes, restrictions, bases and spaces."""
 
 import ctypes as ct
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -386,6 +387,14 @@ class Space(Handle):
         self.nodes = self.restriction.nodes
         self._points = self.restriction.elements, self.basis.element_points
 
+    def _check_layout(self, vector: Vector, name: str, place: str = "at_nodes") -> Shape:
+        """It is flat, or ends with the extents of the place. Returns those of its components."""
+        own = {"at_nodes": (self.nodes,), "at_points": self._points, "per_element": self._points[:1]}[place]
+        size, is_flat = math.prod(own), len(vector.shape) == 1 and vector.shape != own
+        components = (vector.size // max(size, 1),) if is_flat else vector.shape[: -len(own)]
+        check_shape(vector, name, (*components, *own))
+        return components
+
     def mark(self, group: str | int | None = None) -> NDArray[np.bool_]:
         """Which nodes are in a physical group, or on the boundary."""
         marks = np.zeros(self.nodes, bool)
@@ -427,8 +436,13 @@ class Space(Handle):
         path: str | os.PathLike[str],
         fields: Mapping[str, Array],
         spaces: Mapping[str, "Space"] | None = None,
+        *,
+        time: float | None = None,
     ) -> None:
-        """Several functions in one VTU file. `spaces` names those that are on another space of these elements."""
+        """Several functions in one .vtu file, or as the step of a .pvd series at this time.
+
+        `spaces` names those that are on another space of these elements.
+        """
         fields, spaces = mapping("fields", fields), mapping("spaces", {} if spaces is None else spaces)
         if unknown := spaces.keys() - fields.keys():
             raise ValueError(f"spaces names {unknown.pop()!r}, which is no field")
@@ -438,5 +452,6 @@ class Space(Handle):
             names=texts("each name", fields),
             values=pointers([borrow(self.context, values, name) for name, values in fields.items()]),
             spaces=pointers([expect("each space", spaces.get(name, self), Space) for name in fields]),
+            time=None if time is None else (ct.c_double * 1)(real("time", time)),
         )
         self.context._call("hx_space_write_fields", self, file_name(path), named)

@@ -20,6 +20,8 @@ target_link_libraries(first_fortran hexact_fortran)
 target_link_libraries(nek hexact_fortran)
 add_executable(bratu ../../../examples/bratu.f90)
 target_link_libraries(bratu hexact_fortran)
+add_executable(files files.f90)
+target_link_libraries(files hexact_fortran)
 
 if(hexact_mpi_FOUND)
   find_package(MPI REQUIRED COMPONENTS Fortran)

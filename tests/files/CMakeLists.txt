@@ -1,0 +1,5 @@
+if(TARGET hexact_hdf5)
+  hexact_add_test(checkpoint checkpoint.c $<TARGET_OBJECTS:core_support>)
+  target_compile_definitions(test_checkpoint PRIVATE STORED="${CMAKE_CURRENT_SOURCE_DIR}")
+  add_dependencies(test_checkpoint hexact_hdf5)
+endif()
