@@ -693,8 +693,8 @@ module hexact
       type(c_ptr), value :: space
       integer(c_int), value :: points
       type(c_ptr), value :: u
-      type(c_ptr), intent(in) :: coordinates(*)
-      type(c_ptr), intent(in) :: values(*)
+      type(c_ptr), value :: coordinates
+      type(c_ptr), value :: values
       integer(c_int) :: hx_space_sample
     end function
     function hx_probes_elements(probes) bind(c)
@@ -706,8 +706,8 @@ module hexact
       import
       type(c_ptr), value :: probes
       type(c_ptr), value :: u
-      type(c_ptr), intent(in) :: values(*)
-      type(c_ptr), intent(in) :: gradients(*)
+      type(c_ptr), value :: values
+      type(c_ptr), value :: gradients
       integer(c_int) :: hx_probes_evaluate
     end function
     function hx_restriction_gather(restriction, shared, local) bind(c)

@@ -77,6 +77,7 @@ def read(paths: list[Path]) -> Api:
     text = re.sub(r"//.*", "", text)
     api.constants.update(re.findall(r'(?m)^#define (HX_\w+) (\d+|".*")', text))
     text = re.sub(r"(?m)^#.*", "", text)
+    text = re.sub(r"(hx_vector \*\w+) /\* \[.*?\*/", r"\1", text)  # one vector, whose entries have the shape
     text = " ".join(re.sub(r"/\* \[.*?\*/", "[]", text).split())  # a shape marks a pointer as an array
     for body, name in re.findall(r"typedef enum \{(.*?)\} (\w+);", text):
         api.enums.add(name)
