@@ -1,6 +1,6 @@
 # tests/flow runs these.
 function(hexact_add_flow name library)
-  add_executable(${name} main.c flow.c options.c progress.c)
+  add_executable(${name} main.c flow.c files.c options.c progress.c)
   target_link_libraries(${name} PRIVATE ${library})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 endfunction()

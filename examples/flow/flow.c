@@ -41,7 +41,7 @@ static const formula second_stage = {.now = 4, .past = {9, -5}, .extrapolation =
 
 static bool declares(const flow *f, const char *name) { return hx_form_length(f->problem, name) >= 0; }
 
-static void set_time(flow *f, double time) {
+void flow_set_time(flow *f, double time) {
   f->time = time;
   if (declares(f, "t")) check(hx_form_set(f->problem, "t", 1, &time));
 }
@@ -102,7 +102,7 @@ static void advance(flow *f, const formula *by, double to_time) {
   remember(f);
   sum_the_past(f, by);
   set_rate(f, by->now / f->dt);
-  set_time(f, to_time);
+  flow_set_time(f, to_time);
   check(hx_form_fix(f->problem, f->state));
   solve(&f->pressure, f->p);
   solve(&f->velocity, f->u);
@@ -127,8 +127,7 @@ void flow_step(flow *f) {
 // Makes a view of one unknown, and returns its part of the mask.
 static const bool *find_unknown(const flow *f, const char *name, int components, hx_vector **view) {
   for (int n = 0; n < hx_form_items(f->problem); n++) {
-    hx_form_item item;
-    check(hx_form_get_item(f->problem, n, &item));
+    const hx_form_item item = item_of(f->problem, n);
     if (item.kind != HX_FORM_UNKNOWN || strcmp(item.name, name) != 0 ||
         item.extents[0] * item.extents[1] != components)
       continue;
@@ -136,6 +135,21 @@ static const bool *find_unknown(const flow *f, const char *name, int components,
     return hx_form_mask(f->problem) ? hx_form_mask(f->problem) + item.start : NULL;
   }
   errx(EXIT_FAILURE, "the case must declare `unknown u[dim]` and `unknown p`");
+}
+
+// Neither mistake would fail later, but each would give another flow than the one that was meant.
+static void check_case(const flow *f) {
+  for (int n = 0; n < hx_form_items(f->problem); n++)
+    if (item_of(f->problem, n).kind == HX_FORM_TEST)
+      errx(EXIT_FAILURE, "a case has no test and no residual: give a force as `nodes body_force`");
+
+  const int64_t nodes = hx_space_nodes(f->space);
+  const bool *fixed = hx_form_mask(f->problem);
+  bool *is_loose = calloc(nodes + 1, sizeof *is_loose);
+  check(hx_space_mark(f->space, NULL, is_loose));
+  for (int64_t i = 0; fixed && i < hx_vector_length(f->state); i++) is_loose[i % nodes] &= !fixed[i];
+  if (memchr(is_loose, true, nodes)) errx(EXIT_FAILURE, "part of the boundary has no `fix` of u or of p");
+  free(is_loose);
 }
 
 static equation new_equation(hx_space *space, const hx_helmholtz_options *op, const hx_solver_options *solver,
@@ -198,7 +212,8 @@ static void prepare_velocity(flow *f, double viscosity, const bool *fixed) {
 void flow_prepare(flow *f) {
   f->state = new_vector(hx_form_length(f->problem, NULL));
   const bool *fixed_u = find_unknown(f, "u", f->dimension, &f->u), *fixed_p = find_unknown(f, "p", 1, &f->p);
-  set_time(f, 0);
+  check_case(f);
+  flow_set_time(f, 0);
   check(hx_form_start(f->problem, f->state));
 
   const int64_t length = hx_vector_length(f->u);

@@ -45,6 +45,8 @@ typedef struct {
 // Makes all that the caller does not give, at time 0.
 void flow_prepare(flow *f);
 
+void flow_set_time(flow *f, double time);
+
 void flow_step(flow *f);
 
 void flow_release(flow *f);

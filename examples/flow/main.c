@@ -1,6 +1,7 @@
 // Runs a case of incompressible flow, as in
 //
-//     example_flow examples/meshes/cylinder.msh examples/flow/cylinder.form --dt 0.004 --until 10
+//     example_flow examples/meshes/cylinder.msh examples/flow/cylinder.form --dt 0.004 --until 12
+#include "files.h"
 #include "flow.h"
 #include "options.h"
 #include "progress.h"
@@ -58,11 +59,15 @@ static bool is_due(const flow *f, const options *o, int period) {
 
 static void run(const options *o) {
   flow f = open_flow(o);
-  progress table = progress_begin(&f);
+  if (o->restart) read_checkpoint(&f, o->restart);
+  if (o->output) write_fields(&f, o->output);
+  progress table = progress_begin(&f, &o->probes);
   for (const char *warning; (warning = hx_context_next_warning(context));) warnx("warning: %s", warning);
   while (!has_ended(&f, o)) {
     flow_step(&f);
     if (is_due(&f, o, o->report_every)) progress_report(&table, &f);
+    if (o->output && is_due(&f, o, o->save_every)) write_fields(&f, o->output);
+    if (o->checkpoint && is_due(&f, o, o->save_every)) write_checkpoint(&f, o->checkpoint);
   }
   progress_end(&table, &f);
   flow_release(&f);

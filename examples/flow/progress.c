@@ -22,37 +22,81 @@ static double seconds(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static hx_vector *borrow(double *values, int64_t length) {
+  hx_vector *vector = NULL;
+  check(hx_vector_borrow(context, HX_F64, length, HX_HOST, values, &vector));
+  return vector;
+}
+
 static void evaluate(hx_form *form, const char *name, const hx_vector *u, double *values) {
-  hx_vector *result = NULL;
-  check(hx_vector_borrow(context, HX_F64, hx_form_length(form, name), HX_HOST, values, &result));
+  hx_vector *result = borrow(values, hx_form_length(form, name));
   check(hx_form_evaluate(form, name, u, result));
   hx_release(result);
 }
 
-// Each entry of the case's integrals and extremes has a column.
-static void print_results(const flow *f, bool as_names) {
+// ---- The columns
+
+static void print_names(const progress *table, const flow *f) {
+  printf("# time cfl energy p_iterations u_iterations ms");
   for (int n = 0; n < hx_form_items(f->problem); n++) {
-    hx_form_item item;
-    double values[MOST_ENTRIES];
-    check(hx_form_get_item(f->problem, n, &item));
+    const hx_form_item item = item_of(f->problem, n);
     if (item.kind != HX_FORM_GLOBAL_RESULT) continue;
-    if (!as_names) evaluate(f->problem, item.name, f->state, values);
-    for (int c = 0; c < item.length; c++)
-      if (as_names) printf(item.rank ? " %s_%d" : " %s", item.name, c);
-      else printf(" %.8e", values[c]);
+    if (item.rank == 0) printf(" %s", item.name);
+    else
+      for (int c = 0; c < item.length; c++) printf(" %s_%d", item.name, c);
+  }
+  for (int d = 0; d < f->dimension; d++)
+    for (int n = 1; n <= table->probe_count; n++) printf(" u%c_at_%d", "xyz"[d], n);
+  for (int n = 1; n <= table->probe_count; n++) printf(" p_at_%d", n);
+  printf("\n");
+}
+
+static void print_results(const flow *f) {
+  for (int n = 0; n < hx_form_items(f->problem); n++) {
+    const hx_form_item item = item_of(f->problem, n);
+    if (item.kind != HX_FORM_GLOBAL_RESULT) continue;
+    double values[MOST_ENTRIES];
+    evaluate(f->problem, item.name, f->state, values);
+    for (int c = 0; c < item.length; c++) printf(" % .7e", values[c]);
   }
 }
 
-progress progress_begin(const flow *f) {
-  progress table = {.measures = new_form(f->space, measures), .steps = f->steps};
+static void print_at_probes(const progress *table, const hx_vector *function, int components) {
+  if (!table->probes) return;
+  double values[3 * MOST_REPEATS];
+  hx_vector *found = borrow(values, components * table->probe_count);
+  check(hx_probes_evaluate(table->probes, function, found, NULL));
+  for (int n = 0; n < hx_vector_length(found); n++) printf(" % .7e", values[n]);
+  hx_release(found);
+}
+
+// ---- The table
+
+// A point on a curved wall may lie a little outside its element.
+static hx_probes *place_probes(const flow *f, const repeated *probes) {
+  double points[3 * MOST_REPEATS];
+  for (int n = 0; n < probes->count; n++) {
+    if (probes->given[n].count != f->dimension)
+      errx(EXIT_FAILURE, "a probe needs %d coordinates", f->dimension);
+    for (int d = 0; d < f->dimension; d++) points[n * f->dimension + d] = probes->given[n].values[d];
+  }
+  const hx_probe_options where = {.count = probes->count, .points = points, .tolerance = 0.01};
+  hx_probes *placed = NULL;
+  if (probes->count) check(hx_probes_create(f->space, &where, &placed));
+  return placed;
+}
+
+progress progress_begin(const flow *f, const repeated *probes) {
+  progress table = {.measures = new_form(f->space, measures),
+                    .probes = place_probes(f, probes),
+                    .probe_count = probes->count,
+                    .steps = f->steps};
   hx_basis_tables basis;
   check(hx_basis_get_tables(hx_space_basis(f->space), &basis));
   check(hx_form_set(table.measures, "gap", 1, &(double){basis.node_positions[1] - basis.node_positions[0]}));
   check(hx_form_set(table.measures, "dt", 1, &f->dt));
   evaluate(table.measures, "volume", f->u, &table.volume);
-  printf("# time cfl energy p_iterations u_iterations ms");
-  print_results(f, true);
-  printf("\n");
+  print_names(&table, f);
   progress_report(&table, f);
   return table;
 }
@@ -67,7 +111,9 @@ void progress_report(progress *table, const flow *f) {
   table->steps = f->steps;
   printf("%-10.8g %-#7.4g %.12e %3" PRId64 " %3" PRId64 " %8.2f", f->time, cfl, energy / table->volume,
          f->pressure.iterations, f->velocity.iterations, ms);
-  print_results(f, false);
+  print_results(f);
+  print_at_probes(table, f->u, f->dimension);
+  print_at_probes(table, f->p, 1);
   printf("\n");
   fflush(stdout);
 }
@@ -77,4 +123,5 @@ void progress_end(progress *table, const flow *f) {
   check(hx_restriction_digest(hx_space_restriction(f->space), f->state, &digest));
   printf("# digest %016" PRIx64 " on %s\n", digest, hx_context_backend(context));
   hx_release(table->measures);
+  hx_release(table->probes);
 }

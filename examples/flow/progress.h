@@ -3,16 +3,19 @@
 #define HEXACT_EXAMPLE_PROGRESS_H
 
 #include "flow.h"
+#include "options.h"
 
 typedef struct {
   hx_form *measures;
   double volume;
+  hx_probes *probes;
+  int probe_count;
   double clock;  // at the last line
   int64_t steps; // likewise
 } progress;
 
 // Prints the names of the columns, and the first line.
-progress progress_begin(const flow *f);
+progress progress_begin(const flow *f, const repeated *probes);
 
 void progress_report(progress *table, const flow *f);
 

@@ -25,6 +25,12 @@ static inline hx_form *new_form(hx_space *space, const char *text) {
   return form;
 }
 
+static inline hx_form_item item_of(const hx_form *form, int index) {
+  hx_form_item item;
+  check(hx_form_get_item(form, index, &item));
+  return item;
+}
+
 // The list ends with NULL.
 static inline void release_all(void *const handles[]) {
   for (int n = 0; handles[n]; n++) hx_release(handles[n]);

@@ -6,12 +6,15 @@ import re
 import subprocess
 import tempfile
 import unittest
+from itertools import pairwise
 from pathlib import Path
+from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "examples/flow"
 FLOW = os.environ["FLOW"]
 SANITIZED = "HEXACT_SANITIZED" in os.environ  # cpu is then twenty times slower
+TUTORIAL = (ROOT / "docs/flow.md").read_text(encoding="utf-8")
 
 CYLINDER = ROOT / "examples/meshes/cylinder.msh", CASES / "cylinder.form"
 EDDIES = "box:2x2", CASES / "eddies.form"
@@ -64,7 +67,7 @@ class FlowTest(unittest.TestCase):
 class Accuracy(FlowTest):
     def assert_third_order(self, *arguments, steps, **options):
         errors = [self.flow(*arguments, dt=dt, tolerance=1e-12, **options).last["error"] for dt in steps]
-        for coarse, fine in zip(errors, errors[1:]):
+        for coarse, fine in pairwise(errors):
             self.assertAlmostEqual(math.log2(coarse / fine), 3, delta=0.1, msg=errors)
 
     def test_kovasznay_converges_spectrally(self):
@@ -72,7 +75,7 @@ class Accuracy(FlowTest):
         options = {"dt": 0.005, "until": until, "tolerance": 1e-12, "report_every": 0}
         errors = [self.flow(*KOVASZNAY, degree=degree, **options).last["error"] for degree in degrees]
         self.assertLess(errors[0], 1e-2)
-        for coarse, fine in zip(errors, errors[1:]):
+        for coarse, fine in pairwise(errors):
             self.assertLess(fine, coarse / 80, errors)
 
     def test_third_order_with_moving_boundary_values(self):
@@ -106,6 +109,68 @@ class Accuracy(FlowTest):
         """At the nodes alone, it would add a third to the energy of this unresolved flow."""
         table = self.flow(*VORTEX, degree=3, set="viscosity=0", dt=0.025, until=3, report_every=0)
         self.assert_close(table.last["energy"], 1 / 8, 0.01)
+
+
+class Tutorial(FlowTest):
+    def shell(self, command):
+        return subprocess.check_output(["sh", "-ec", command], cwd=self.folder, encoding="utf-8")
+
+    def test_it_shows_the_case_as_it_is(self):
+        self.assertIn(CYLINDER[1].read_text(encoding="utf-8"), TUTORIAL)
+
+    @unittest.skipIf(SANITIZED, "too slow")
+    def test_its_commands_give_what_it_says(self):
+        (self.folder / "build").mkdir()
+        (self.folder / "build/examples").symlink_to(Path(FLOW).parent)
+        (self.folder / "examples").symlink_to(ROOT / "examples")
+        steady, shedding, alone, on_ranks = re.findall(r"(?ms)^```sh\n(.*?)^```", TUTORIAL)
+
+        row = Table(self.shell(steady)).last
+        self.assert_close(row["drag"], 5.5795, 1e-3)
+        self.assert_close(row["lift"], 0.01062, 1e-2)
+        self.assert_close(row["p_at_1"] - row["p_at_2"], 0.11752, 1e-3)
+
+        self.shell(shedding)
+        late = [row for row in Table((self.folder / "shedding.txt").read_text()).rows if row["time"] > 17]
+        self.assert_close(max(row["drag"] for row in late), 3.227, 2e-3)
+        self.assertEqual(sum(a["lift"] < 0 <= b["lift"] for a, b in pairwise(late)), 3)
+
+        digest = Table(self.shell(alone)).digest
+        if "MPIEXEC" in os.environ:
+            self.assertEqual(Table(self.shell(on_ranks.replace("mpiexec", '"$MPIEXEC"'))).digest, digest)
+
+
+class Restart(FlowTest):
+    def test_a_run_passes_from_back_end_to_ranks_to_back_end(self):
+        """It is broken within the start-up, and again once the solver's history is full."""
+        options = {"degree": 4, "dt": 0.05, "tolerance": 1e-6}
+        unbroken = self.flow(*VORTEX, **options, until=0.8)
+        saved = {**options, "checkpoint": self.folder / "vortex.h5"}
+        ranks = 3 if "MPIEXEC" in os.environ else None
+        last = "omp" if "HEXACT_OMP_HOST" in os.environ else "ref"
+        self.flow(*VORTEX, **saved, until=0.05, backend="ref")
+        self.flow(*VORTEX, **saved, until=0.6, restart=saved["checkpoint"], ranks=ranks)
+        finished = self.flow(*VORTEX, **options, until=0.8, restart=saved["checkpoint"], backend=last)
+        self.assertEqual((finished.rows[0]["time"], finished.backend), (0.6, last))
+        self.assertEqual(finished.digest, unbroken.digest)
+
+    def test_a_restart_keeps_the_time_of_the_boundary_values(self):
+        path, options = self.folder / "eddies.h5", {"degree": 8, "dt": 0.005}
+        self.flow(*EDDIES, **options, until=0.05, checkpoint=path)
+        unbroken = self.flow(*EDDIES, **options, until=0.1)
+        self.assertEqual(self.flow(*EDDIES, **options, until=0.1, restart=path).digest, unbroken.digest)
+        with_another_step = self.flow(*EDDIES, degree=8, dt=0.002, until=0.1, restart=path)
+        self.assertLess(with_another_step.last["error"], 1.1 * unbroken.last["error"])
+
+    def test_a_series_goes_on_from_the_checkpoint(self):
+        series, path = self.folder / "wake.pvd", self.folder / "wake.h5"
+        options = {"degree": 3, "dt": 2**-8, "output": series, "save_every": 2}
+        self.flow(*CYLINDER, **options, until=3 * 2**-8, checkpoint=path)
+        for _ in range(2):
+            self.flow(*CYLINDER, **options, until=6 * 2**-8, restart=path)
+        steps = list(ElementTree.parse(series).iter("DataSet"))
+        self.assertEqual([float(step.get("timestep")) * 2**8 for step in steps], [0, 2, 3, 4, 6])
+        self.assertIn(b'Name="vorticity"', (self.folder / steps[-1].get("file")).read_bytes())
 
 
 class Bits(FlowTest):
@@ -143,7 +208,14 @@ class Use(FlowTest):
         self.assert_refused("is not NAME=VALUE", *EDDIES, set="viscosity")
         self.assert_refused("did you mean 'viscosity'", *EDDIES, set="viscosty=1")
         self.assert_refused("negative", *EDDIES, set="viscosity=-1")
-        self.assert_refused("no param 'viscosity'", "box:2x2", self.case("unknown u[2]\nunknown p"))
+        unknowns = "unknown u[2]\nunknown p\n"
+        self.assert_refused("no param 'viscosity'", "box:2x2", self.case(unknowns), periodic="xy")
+        self.assert_refused("no `fix`", "box:2x2", self.case(unknowns + 'fix u on "xmin", "ymin", "ymax": 0'))
+        self.assert_refused(
+            "`nodes body_force`", "box:2x2", self.case(unknowns + "test v[2]\nresidual: v[0]")
+        )
+        self.assert_refused("needs 2 coordinates", *EDDIES, probe="1,2,3")
+        self.assert_refused("cannot read '1;2'", *EDDIES, probe="1;2")
         self.assert_refused("`unknown u[dim]`", "box:2x2", self.case("unknown u\nunknown p"))
         self.assert_refused("not finite", *CYLINDER, degree=4, dt=0.2, until=100)
 
