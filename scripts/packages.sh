@@ -36,6 +36,8 @@ parts=(
   "test   | SciPy        | python_with scipy           | python3-scipy      | scipy       |"
   "test   | meshio       | python_with meshio          | python3-meshio     | meshio      |"
   "test   | h5py         | python_with h5py            | python3-h5py       | h5py        |"
+  "test   | Matplotlib   | python_with matplotlib      | python3-matplotlib | matplotlib-base |"
+  "test   | mpi4py       | python_with mpi4py          | python3-mpi4py     | mpi4py      |"
   "test   | VTK          | python_with vtkmodules      | python3-vtk9       | vtk         |"
   "test   | Fortran      | has gfortran                | gfortran           | fortran-compiler |"
   "test   | pkg-config   | has pkg-config              | pkgconf            | pkg-config  |"

@@ -8,6 +8,7 @@ import sys
 import tarfile
 import tempfile
 import unittest
+from importlib.util import find_spec
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -17,6 +18,7 @@ WORK = tempfile.TemporaryDirectory()
 PREFIX = Path(WORK.name, "moved")
 CONSUMERS = Path(WORK.name, "consumers")
 EMULATED = BUILD / "tests/emulated/libhexact_emulated_cuda.so"
+HAS_HDF5 = (BUILD / "lib/libhexact_hdf5.so").exists()
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
@@ -87,7 +89,7 @@ class Consumers(unittest.TestCase):
     def test_the_fortran_example(self):
         self.assertIn("iterations", run(CONSUMERS / "nek"))
 
-    @unittest.skipUnless((BUILD / "lib/libhexact_hdf5.so").exists(), "HDF5 was not built")
+    @unittest.skipUnless(HAS_HDF5, "HDF5 was not built")
     def test_checkpoints_and_probes_from_fortran(self):
         self.assertEqual(run(CONSUMERS / "files").split(), ["0.250000", "0.300000", "0.600000"])
 
@@ -171,6 +173,15 @@ class Contents(unittest.TestCase):
         for listing in listings:
             for name in "bin/hexact", "include/hexact.h", "libhexact.so.0", "libhexact.a", "hexact.f90":
                 self.assertIn(name, listing)
+        run("dpkg-deb", "--extract", deb, "root")
+        found = run(
+            sys.executable,
+            "-B",
+            "-c",
+            "import hexact; print(hexact.Context('ref').backend, hexact.__file__)",
+            PYTHONPATH="root/usr/lib/python3/dist-packages",
+        )
+        self.assertRegex(found, "ref .*root/usr/lib/python3/dist-packages/hexact/")
 
 
 class Manual(unittest.TestCase):
@@ -248,8 +259,14 @@ class Manual(unittest.TestCase):
             run("./program", LD_LIBRARY_PATH=str(library_folder()))
 
     def test_python(self):
+        optional = {
+            "mpi4py": "MPIEXEC" in os.environ and find_spec("mpi4py"),
+            "hexact.plot": find_spec("matplotlib"),
+            "checkpoint": HAS_HDF5,
+        }
         for _, code in self.blocks("python"):
-            run(sys.executable, "-B", "-c", code)
+            if all(is_there for word, is_there in optional.items() if word in code):
+                run(sys.executable, "-B", "-c", code)
 
 
 if __name__ == "__main__":

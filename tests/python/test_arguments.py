@@ -67,7 +67,10 @@ def good_calls(folder):
         return function, arguments
 
     return [
-        call(Context, backend="cpu"),
+        call(Context, backend="cpu", comm=None),
+        call(context.zeros, shape=[2, 3], dtype=float),
+        call(context.array, array=u),
+        call(context.multiply, a=u, b=u, out=like(u)),
         call(Vector, context=context, array=u),
         call(context.borrow, array=u),
         call(context.synchronize),
@@ -85,7 +88,20 @@ def good_calls(folder):
         call(mesh.groups),
         call(Restriction, context=context, offsets=[[0]], nodes=2, signs=[[True]], tridiagonal=[[[0, 1, 0]]]),
         call(pair.gather, shared=random(2), out=random((1, 2))),
-        call(pair.scatter, local=random((1, 2)), out=random(2)),
+        call(pair.scatter, local=random((1, 2)), out=random(2), add=True),
+        call(pair.gather_scatter, local=random((1, 2))),
+        call(pair.dot, a=random(2), b=random(2)),
+        call(pair.randomize, seed=1, out=random(2)),
+        call(
+            Restriction.from_global,
+            context=context,
+            nodes=[[7]],
+            elements=[3],
+            signs=[[True]],
+            tridiagonal=[[[0, 1, 0]]],
+        ),
+        call(line.weights, out=random(3)),
+        call(space.sample, u=u, points=2),
         call(pair.digest, shared=random(2)),
         call(Basis.lagrange, context=context, dimension=1, nodes=2, **rule),
         call(Basis.from_tables, context=context, dimension=1, **tables, **rows),
@@ -131,6 +147,8 @@ def good_calls(folder):
         call(lambda first, others: Operator.sum(first, *others), first=op, others=[op]),
         call(op.prepare),
         call(op.tocsr),
+        call(op.tocoo),
+        call(Operator.from_factors(random((1, 2)), Side(pair)).set_factors, factors=random((1, 2))),
         call(op.apply, u=u, out=like(u), add=True, transpose=True),
         call(op.dot, x=u),
         call(op.diagonal, out=like(u)),
@@ -157,6 +175,7 @@ def good_calls(folder):
         call(Jacobian, form=form, u=u),
         call(form.linearize(u).set_state, u=u),
         call(lambda stream: setattr(context, "stream", stream), stream=0),
+        call(lambda strategy: setattr(context, "strategy", strategy), strategy="slab"),
     ]
 
 
@@ -236,7 +255,7 @@ class Arguments(unittest.TestCase):
     def test_no_integer_wraps(self):
         for function, given in self.calls:
             for name, good in given.items():
-                if type(good) is int and name not in ("max_iterations", "stream", "nodes"):
+                if type(good) is int and name not in ("max_iterations", "stream", "nodes", "seed"):
                     for bad in good + 2**32, np.int64(good + 2**32), np.uint64(good + 2**63):
                         with self.subTest(call=function.__qualname__, name=name, value=bad):
                             self.assertRaises((ValueError, hexact.Error), function, **{**given, name: bad})

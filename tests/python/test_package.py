@@ -152,7 +152,7 @@ class Operators(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             space.write_vtu(Path(folder, "u.vtu"), space.geometry(), 'a "<b>')
             self.assertIn(
-                b'Name="a &#34;&#60;b&#62;" NumberOfComponents="2"', Path(folder, "u.vtu").read_bytes()
+                b'Name="a &#34;&#60;b&#62;" NumberOfComponents="3"', Path(folder, "u.vtu").read_bytes()
             )
 
 
@@ -173,3 +173,32 @@ class Warnings(unittest.TestCase):
             warnings.simplefilter("error")
             self.assertRaises(RuntimeWarning, Mesh.read, context, slit)
             self.assertEqual(Mesh.box(context, [3]).elements, 3)
+
+
+class SmallCalls(unittest.TestCase):
+    def test_a_restriction_s_sums(self):
+        lines = Restriction(Context("cpu"), [[0, 1], [1, 2]])
+        local = np.array([[1.0, 2], [3, 4]])
+        assert_array_equal(lines.scatter(local, np.ones(3), add=True), [2, 6, 5])
+        assert_array_equal(lines.gather_scatter(local), [[1, 5], [5, 4]])
+        self.assertEqual(lines.dot(np.arange(3.0), np.full(3, 2.0)), 6)
+        backwards = Restriction(lines.context, [[2, 1], [1, 0]])
+        assert_array_equal(lines.randomize(1, np.empty((2, 3)))[0], backwards.randomize(1)[::-1])
+
+    def test_weights_and_samples(self):
+        assert_allclose(Basis.lagrange(Context("cpu"), 1, 2).weights(), [5 / 9, 8 / 9, 5 / 9])
+        space = make_space()
+        (x, y), values = space.sample(space.geometry().prod(axis=0), 5)
+        assert_allclose(values, x * y, atol=1e-15)
+
+    def test_element_matrices_add_up_and_follow_new_factors(self):
+        op = helmholtz(components=2)
+        assert_allclose(op.tocoo().toarray(), op.tocsr().toarray(), atol=1e-14)
+        op = Operator.from_factors(np.ones((2, 2)), Side(Restriction(op.context, [[0, 1], [1, 2]])))
+        op.set_factors(np.array([[1.0, 2], [3, 4]]))
+        assert_array_equal(op.tocoo().toarray(), np.diag([1, 5, 4]))
+
+    def test_the_strategy_says_what_ran(self):
+        op = helmholtz()
+        op.apply(np.ones(70))
+        self.assertEqual(op.context.strategy, "fused")

@@ -262,6 +262,7 @@ class Pickles(unittest.TestCase):
         form = hexact.Form(make_space(), "unknown u\n energy: (u - 1)^2")
         samples = [
             form.items[0],
+            make_space().restriction.share,
             hexact.Mesh.box(Context("cpu"), (1,)).groups()[0],
             form.solve(),
             stopped.exception,

@@ -10,10 +10,12 @@ from ._context import Context, Difference
 from ._form import Form, Item, Jacobian
 from ._library import Error
 from ._operator import Operator, Side
+from ._plot import plot
 from ._probes import Probes
+from ._resident import Resident
 from ._solution import NotConverged, Root, Solution
 from ._solver import Solver
-from ._space import Basis, Group, Mesh, Restriction, Space
+from ._space import Basis, Group, Mesh, Restriction, Share, Space
 
 __all__ = [
     "Basis",
@@ -28,14 +30,17 @@ __all__ = [
     "NotConverged",
     "Operator",
     "Probes",
+    "Resident",
     "Restriction",
     "Root",
+    "Share",
     "Side",
     "Solution",
     "Solver",
     "Space",
     "Vector",
     "__version__",
+    "plot",
     "read_checkpoint",
     "write_checkpoint",
 ]

@@ -59,6 +59,21 @@ class Vector(Handle):
         memory = _api.HX_DEVICE if self._gpu_kind else _api.HX_HOST
         context._call("hx_vector_borrow", context, precision, size, memory, data, ct.byref(reference))
 
+    def _in(self, context: "Context", name: str) -> "Vector":
+        """Itself, ready for a call. It is borrowed anew if another finaliser has reached it as garbage, or if its
+        producer must be awaited again."""
+        is_foreign = self._gpu_kind != 0 and self._library is None
+        is_stale = gc.is_finalized(self._as_parameter_) or (is_foreign and not context._device.by_hand)
+        return Vector(context, self.array, name) if is_stale else self
+
+    def _like(self, shape: Shape, dtype: Any) -> "Vector | None":
+        """A new array of the same library, if that is known."""
+        if isinstance(self.array, np.ndarray):
+            return Vector(self.context, np.empty(shape, dtype))
+        if self._library is None:
+            return None
+        return Vector(self.context, self._library.empty_beside(self.array, shape))
+
     def _export(self, context: "Context", array: Array, name: str) -> _dlpack.Tensor:
         kind, number = _dlpack.device_of(array, name)
         self._library, device = library_of(array), context._device
@@ -86,19 +101,15 @@ def gpu_arrays(arguments: Iterable[Any]) -> dict[Library | None, Array]:
 
 
 def check_shape(vector: Vector, name: str, shape: Shape) -> None:
-    """It has the shape, with any leading extents of 1 left out; or is flat."""
+    """It has the shape, with any leading extents of 1 left out; or is flat; or is empty on a rank with no elements."""
+    if vector.size == 0 and 0 in shape:
+        return
     if vector.size != math.prod(shape) or vector.shape not in (
         shape[max(len(shape) - len(vector.shape), 0) :],
         (vector.size,),
     ):
         flat = "" if len(shape) == 1 else f" or {(math.prod(shape),)}"
         raise ValueError(f"{name} has the shape {vector.shape}, not {shape}{flat}")
-
-
-def is_stale(vector: Vector) -> bool:
-    """Whether it is garbage that another finaliser has reached, or its producer must be awaited again."""
-    is_foreign = vector._gpu_kind != 0 and vector._library is None
-    return gc.is_finalized(vector._as_parameter_) or (is_foreign and not vector.context._device.by_hand)
 
 
 def borrow(
@@ -109,7 +120,7 @@ def borrow(
     elif array.context is not context:
         raise ValueError(f"{name} belongs to another context")
     else:
-        vector = Vector(context, array.array, name) if is_stale(array) else array
+        vector = array._in(context, name)
     if dtype is not None and vector.dtype != dtype:
         raise TypeError(f"{name} is {vector.dtype}, not {np.dtype(dtype)}")
     if shape is not None:
@@ -127,11 +138,10 @@ def output(
 ) -> Vector:
     """Borrows `out`; or else a new array from the library of `like`, or from NumPy."""
     if out is None:
-        if like is None or isinstance(like.array, np.ndarray):
-            return Vector(context, np.empty(shape, dtype))
-        if like._library is None:
+        made = Vector(context, np.empty(shape, dtype)) if like is None else like._like(shape, dtype)
+        if made is None:
             raise TypeError(f"{name} is needed for arrays that are not NumPy's, CuPy's or PyTorch's")
-        out = like._library.empty_beside(like.array, shape)
+        return made
     vector = borrow(context, out, name, shape, dtype)
     if not vector.writable:
         raise ValueError(f"{name} is read-only, or its library hands out only a copy")

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from . import _api
+from . import _api, _mpi
 from ._arguments import filled, pointers, real, text
 from ._arrays import Array, Vector, borrow, gpu_arrays, output
 from ._guard import Guard
 from ._handle import Handle, fixed
 from ._library import error_of, invoke, lib, next_warning, warn
+from ._resident import Resident
 from ._streams import Device, stream_of
 
 
@@ -33,19 +35,25 @@ def owner_of(array: Array, default: "Context") -> "Context":
 
 
 class Context(Handle):
-    """A back end by name, or else HEXACT_BACKEND's, or the fastest. Threads that share it take turns."""
+    """A back end by name, or else HEXACT_BACKEND's, or the fastest. Threads that share it take turns.
+
+    With a communicator of mpi4py, it spans those ranks.
+    """
 
     _guard: Guard = fixed()
+    comm: Any = fixed()
 
-    def __init__(self, backend: str | None = None) -> None:
+    def __init__(self, backend: str | None = None, *, comm: Any = None) -> None:
         request = os.environ.get("HEXACT_BACKEND", "") if backend is None else backend
-        self._guard = Guard()
-        self._device = Device()
-        self._create(self, "hx_context_create", text("backend", request))
+        self._guard, self._device, self.comm = Guard(), Device(), comm
+        if comm is None:
+            self._create(self, "hx_context_create", text("backend", request))
+        else:
+            self._create(self, _mpi.CONSTRUCTOR, text("backend", request), _mpi.handle_of(comm))
         self.backend: str = lib.hx_context_backend(self).decode()
         self.description: str = lib.hx_context_description(self).decode(errors="replace")
         if lib.hx_context_memory(self) == _api.HX_DEVICE:
-            self._device.identify(self.backend, request)
+            self._device.identify(self.backend, request, takes_turns=comm is not None and comm.size > 1)
 
     def _call(self, name: str, *arguments: Any) -> None:
         status, message = self._attempt(name, arguments)
@@ -107,6 +115,27 @@ class Context(Handle):
             self._device.stream, self._device.by_hand = chosen, True
             self._call("hx_context_set_stream", self, chosen.address)
 
+    @property
+    def strategy(self) -> str:
+        """What the last call ran as. Setting it pins the native kernels' strategy, which changes no bit."""
+        with self._guard.lock:
+            return str(lib.hx_context_strategy(self).decode())
+
+    @strategy.setter
+    def strategy(self, strategy: str) -> None:
+        self._call("hx_context_set_strategy", self, text("strategy", strategy))
+
+    def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float64) -> Resident:
+        """A new array in the context's own memory."""
+        return Resident._zeros(self, shape, dtype)
+
+    def array(self, array: Array) -> Resident:
+        """A copy in the context's own memory."""
+        given = borrow(self, array, "array")
+        made = self.zeros(given.shape, given.dtype)
+        made[...] = given
+        return made
+
     def synchronize(self) -> None:
         self._call("hx_context_synchronize", self)
 
@@ -140,6 +169,14 @@ class Context(Handle):
         factors = (ct.c_double * len(terms))(*[real("each coefficient", c) for c in coefficients])
         result = output(context, out, first.shape, first.dtype, first)
         context._call("hx_vector_combine", len(terms), factors, pointers(terms), result)
+        return result.array
+
+    def multiply(self, a: Array, b: Array, out: Array | None = None) -> Array:
+        """Entry by entry. out may be a or b."""
+        context = owner_of(a, self)
+        first = borrow(context, a, "a")
+        result = output(context, out, first.shape, first.dtype, first)
+        context._call("hx_vector_multiply", first, borrow(context, b, "b", first.shape, first.dtype), result)
         return result.array
 
     def compare(self, got: Array, expected: Array) -> Difference:

@@ -93,6 +93,13 @@ class Form(Handle):
         self.items = tuple(items)
         unknowns, tests = ([item for item in items if item.kind == kind] for kind in ("unknown", "test"))
         self._shapes = joint_shape(unknowns), joint_shape(tests or unknowns)
+        self._global_shape = [
+            sum(
+                math.prod(item.shape[:-1]) * spaces.get(item.name, space).restriction.share.all_nodes
+                for item in side
+            )
+            for side in (tests or unknowns, unknowns)
+        ]
         self.size = math.prod(self._shapes[0])
 
     @property
@@ -215,6 +222,7 @@ class Jacobian(Operator):
         self.form = expect("form", form, Form)
         self._create(form.context, "hx_form_linearize", form, form._state(u))
         self._describe(form.context, form.dtype, form._shapes)
+        self._across(*form._global_shape)
 
     def set_state(self, u: Array) -> None:
         """Moves it to a new u, and to the form's present params and fields."""

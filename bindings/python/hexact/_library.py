@@ -19,6 +19,8 @@ for _name, (_result, *_parameters) in _api.SIGNATURES.items():
 # It returns at once, so it keeps the interpreter's lock, which a busy thread would be slow to give back.
 next_warning = ct.PYFUNCTYPE(*_api.SIGNATURES["hx_context_next_warning"])(("hx_context_next_warning", lib))
 
+mpi_calls: dict[str, Any] = {}  # those of libhexact_mpi, once it is loaded
+
 
 class Error(RuntimeError):
     """A failure in the library. Bad arguments raise ValueError instead, and a lack of memory MemoryError."""
@@ -32,7 +34,7 @@ def invoke(name: str, arguments: Sequence[Any]) -> int:
             given = arguments[place]
             arguments.insert(place + 1, ct.sizeof(given._type_ if isinstance(given, ct.Array) else given))
         name += "_sized"
-    status: int = getattr(lib, name)(*arguments)
+    status: int = (mpi_calls.get(name) or getattr(lib, name))(*arguments)
     return status
 
 

@@ -27,6 +27,7 @@ from ._context import Context
 from ._handle import Handle, fixed
 from ._library import lib
 from ._monitor import Monitor, as_callback, monitored
+from ._resident import is_array
 from ._solution import Preconditioner, Solution, conclude, solution_of
 from ._space import Basis, Restriction, Space
 
@@ -66,7 +67,7 @@ def side_of(side: Side, table: Tables) -> Any:
 def coefficient(
     space: Space, value: float | Array, name: str, dtype: DTypeLike
 ) -> tuple[float, Vector | None]:
-    if isinstance(value, Vector) or getattr(value, "ndim", hasattr(value, "__dlpack__")):
+    if is_array(value):
         return 0, borrow(space.context, value, name, space._points, dtype)
     return real(name, float(value) if isinstance(value, str) else value), None
 
@@ -105,6 +106,11 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         self.context, self._shapes = context, shapes  # of the input and the output
         LinearOperator.__init__(self, dtype, (lib.hx_operator_rows(self), lib.hx_operator_columns(self)))
 
+    def _across(self, rows: int, columns: int) -> "Operator":
+        """Notes its size over all ranks."""
+        self._global_shape = rows, columns
+        return self
+
     @classmethod
     def helmholtz(
         cls,
@@ -132,7 +138,10 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             components=components,
             precision=precision_of(dtype),
         )
-        return cls(space.context, dtype, (shape, shape), "hx_operator_helmholtz", space, options)
+        size = shape[0] * space.restriction.share.all_nodes
+        return cls(space.context, dtype, (shape, shape), "hx_operator_helmholtz", space, options)._across(
+            size, size
+        )
 
     @classmethod
     def convection(
@@ -147,7 +156,9 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             components=components,
             **{"velocity_at_points" if at_points else "velocity": given},
         )
-        return cls(space.context, given.dtype, (shape, shape), "hx_operator_convection", space, options)
+        size = shape[0] * space.restriction.share.all_nodes
+        made = cls(space.context, given.dtype, (shape, shape), "hx_operator_convection", space, options)
+        return made._across(size, size)
 
     @classmethod
     def from_factors(
@@ -175,7 +186,10 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             symmetric=symmetric,
             mask=table(mask, "mask", bool, second),
         )
-        return cls(context, given.dtype, (first, second), "hx_operator_create", context, options)
+        made = cls(context, given.dtype, (first, second), "hx_operator_create", context, options)
+        return made._across(
+            second[0] * out.restriction.share.all_nodes, first[0] * side.restriction.share.all_nodes
+        )
 
     @classmethod
     def sum(cls, first: "Operator", *others: "Operator") -> "Operator":
@@ -189,7 +203,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             first.context,
             len(terms),
             pointers(terms),
-        )
+        )._across(*max(term._global_shape for term in terms))
 
     def _set_coefficient(self, name: str, value: float | Array) -> None:
         if self._space is None:
@@ -212,6 +226,10 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             raise ValueError("the operator was not made by Operator.convection; in a sum, change the term")
         given, at_points = borrow_velocity(self._space, velocity, self.dtype)
         self.context._call("hx_operator_set_velocity", self, *((None, given) if at_points else (given, None)))
+
+    def set_factors(self, factors: Array) -> None:
+        """In place, laid out as those that from_factors was given."""
+        self.context._call("hx_operator_set_factors", self, borrow(self.context, factors, "factors"))
 
     def choose_preconditioner(self) -> Preconditioner:
         """Multigrid where it should repay its set-up in one solve, and otherwise Jacobi."""
@@ -244,16 +262,30 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         return result.array
 
     def tocsr(self) -> Any:
-        """A scipy.sparse.csr_array. Masked rows and columns are the identity's."""
+        """A scipy.sparse.csr_array. Masked rows and columns are the identity's.
+
+        On several ranks it holds the rows that this one owns, with global columns.
+        """
         csr = Handle()
         csr._create(self.context, "hx_csr_create", self)
-        values = np.empty(lib.hx_csr_entries(csr), self.dtype)
-        starts, columns = np.empty(self.shape[0] + 1, np.int64), np.empty(len(values), np.int64)
+        rows, values = lib.hx_csr_rows(csr), np.empty(lib.hx_csr_entries(csr), self.dtype)
+        starts, columns = np.empty(rows + 1, np.int64), np.empty(len(values), np.int64)
         self.context._call("hx_csr_values", csr, self.context.borrow(values))
         self.context._call(
             "hx_csr_indices", csr, _api.HX_INT64, _api.HX_HOST, starts.ctypes.data, columns.ctypes.data
         )
-        return scipy.sparse.csr_array((values, columns, starts), self.shape)
+        return scipy.sparse.csr_array((values, columns, starts), (rows, self._global_shape[1]))
+
+    def tocoo(self) -> Any:
+        """A scipy.sparse.coo_array of this rank's element matrices, in their order and with no mask."""
+        every = 0, lib.hx_operator_elements(self)
+        values = np.empty(max(lib.hx_coo_entries(self, *every), 0), self.dtype)
+        rows, columns = np.empty((2, len(values)), np.int64)
+        self.context._call("hx_coo_values", self, *every, self.context.borrow(values))
+        self.context._call(
+            "hx_coo_indices", self, *every, _api.HX_INT64, _api.HX_HOST, rows.ctypes.data, columns.ctypes.data
+        )
+        return scipy.sparse.coo_array((values, (rows, columns)), self._global_shape)
 
     def _system(self, b: Array, x: Array | None) -> tuple[Vector, Vector]:
         """Borrows the two vectors of a solve. The default x is zero."""

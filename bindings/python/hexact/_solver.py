@@ -13,6 +13,7 @@ from ._handle import Handle, fixed
 from ._library import error_of
 from ._monitor import Listener, Monitor, Relay, as_callback, as_list_callback, monitored, serve
 from ._operator import Operator
+from ._resident import Resident
 from ._solution import Method, Preconditioner, Solution, conclude, solution_of
 
 
@@ -30,10 +31,12 @@ class Solver(Handle):
     """CG or GMRES for one operator. It keeps its work vectors, and follows the operator as that changes.
 
     The preconditioner is built from `preconditioner_op`, if that is given. Or it is a function from r to M^-1 r,
-    on flat NumPy arrays. The first guess draws on the last `history` solutions.
+    on flat arrays: Residents if the solve is given one, and otherwise NumPy's.
+    The first guess draws on the last `history` solutions.
     """
 
     operator: Operator = fixed()
+    _is_resident = False  # whether the call in progress was given a Resident
 
     def __init__(
         self,
@@ -78,14 +81,15 @@ class Solver(Handle):
 
     def _call_function(self, inputs: int, outputs: int) -> None:
         """Between two lists of one vector. If the function fails, z is r, so that x stays sound."""
-        context, r = self.operator.context, np.empty(self.operator.shape[0], self.operator.dtype)
+        context, size, dtype = self.operator.context, self.operator.shape[0], self.operator.dtype
+        r = context.zeros(size, dtype) if self._is_resident else np.empty(size, dtype)
         given, wanted = ct.c_void_p.from_address(inputs), ct.c_void_p.from_address(outputs)
         context._call("hx_vector_copy", given, wanted)
-        context._call("hx_vector_read", given, r.ctypes.data)
+        context._call("hx_vector_copy", given, borrow(context, r, "r"))
         z = self._function(r) if self._function else r
         shape = self.operator._shapes[0]
         context._call(
-            "hx_vector_copy", borrow(context, z, "the preconditioner's result", shape, r.dtype), wanted
+            "hx_vector_copy", borrow(context, z, "the preconditioner's result", shape, dtype), wanted
         )
 
     def _attempt(self, name: str, arguments: Sequence[Any], monitor: Monitor | None) -> tuple[int, str]:
@@ -94,6 +98,7 @@ class Solver(Handle):
 
         def run(listener: Listener | None) -> tuple[int, str]:
             outer = [each.__call__ for each in self._relays]  # a callback may call this again, to be refused
+            was_resident, self._is_resident = self._is_resident, isinstance(arguments[1], Resident)
             server = serve(context._guard, self._call_function, raised)
             try:
                 next(server)
@@ -101,6 +106,7 @@ class Solver(Handle):
                 return context._attempt(name, arguments)
             finally:
                 self._relays[0].__call__, self._relays[1].__call__ = outer
+                self._is_resident = was_resident
                 next(server, None)
 
         return monitored(context._guard, monitor, run, raised if self._function else None)

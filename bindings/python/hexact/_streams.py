@@ -92,14 +92,22 @@ class Device:
         self.by_hand = False  # whether the caller chose it, and has borrowed nothing of CuPy or PyTorch since
         self.thread = threading.get_ident()  # the last to use PER_THREAD
 
-    def identify(self, backend: str, request: str) -> None:
-        """For a back end on a GPU, which was asked for as NAME or NAME:N. omp serves either vendor."""
+    def identify(self, backend: str, request: str, takes_turns: bool) -> None:
+        """For a back end on a GPU, which was asked for as NAME or NAME:N. omp serves either vendor.
+
+        Ranks that name no GPU take those of their host in turn, and then its number is not known here.
+        """
         ordinal = re.search(r":(\d+)$", request)
         self.kinds = (
             [CUDA] if backend.endswith("cuda") else [ROCM] if backend.endswith("hip") else [CUDA, ROCM]
         )
         self.number = int(ordinal[1]) if ordinal else 0
         self.name = f"{backend}:{self.number}"
+        if takes_turns and not ordinal:
+            self.number, self.name = (
+                -1,
+                f"on any of the host's GPUs: on several ranks, name it as {backend}:N",
+            )
 
     def check(self, name: str, kind: int, number: int) -> None:
         is_managed = kind == CUDA_MANAGED  # such memory belongs to no one device
