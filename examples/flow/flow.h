@@ -36,10 +36,11 @@ typedef struct {
   hx_vector *past_a[LEVELS]; // the explicit acceleration, body_force - u.grad u
 
   equation pressure, velocity;
-  hx_operator *convection;         // M u.grad u
-  hx_vector *minus_inverse_mass;   // -1 / M, like u
-  double rate;                     // du/dt - a = rate u - known
-  hx_vector *known, *extrapolated; // the latter is u at the new time, from the earlier ones
+  hx_operator *convection;       // M u.grad u
+  hx_vector *minus_inverse_mass; // -1 / M, like u
+  double rate;                   // at the new time, du/dt - a = rate u - known
+  hx_vector *known;              // from the earlier levels
+  hx_vector *extrapolated;       // u at the new time, likewise
 } flow;
 
 // Makes all that the caller does not give, at time 0.
