@@ -79,33 +79,60 @@ HX_INLINE int local_slots(const hx_apply_job *job, int P) {
   return job->field.surface_nodes ? hx_surface_nodes(3, P) : P * P * P;
 }
 
-// Sends the value tile to out where a node is private, and to local elsewhere.
-HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component) {
+// The result along a line of z: the value tile, or `with_divergence` what hx_diverge would leave there.
+HX_INLINE void read_result(hx_tiles s, int pattern, bool with_divergence, hx_line z, real line[]) {
+  const int stride = hx_tile_stride(s, 2);
+  if (!with_divergence || hx_writes_value(pattern)) hx_read_line(hx_tile(s, 0) + z.start, stride, s.P, line);
+  if (!with_divergence) return;
+  HX_UNROLL
+  for (int k = 0; k < s.P; k++) {
+    const real sum = hx_divergence_at(s, z.start + k * stride);
+    line[k] = hx_writes_value(pattern) ? line[k] + sum : sum;
+  }
+}
+
+// Sends the result to out where a node is private, and to local elsewhere.
+HX_INLINE void store(hx_tiles s, const hx_apply_job *job, int component, bool with_divergence) {
   const hx_team team = s.team;
   const int P = s.P;
   const int64_t base = component * job->field.component_stride;
-  const bool *mask = job->field.mask, add = job->field.add, private_interiors = job->field.surface_nodes;
-  const real *in = job->field.in;
-  real *out = job->field.out;
+  const bool *mask = job->field.mask, add = job->field.add;
+  const real *in = (const real *)job->field.in + base;
+  real *out = (real *)job->field.out + base;
   HX_EACH(t, s.elements * P * P) {
     const hx_line z = hx_line_at(s, 2, P, P, t);
     const int64_t element = s.first + z.element;
-    const int32_t *offsets = job->field.offsets + element * (P * P * P);
     real *local =
         (real *)job->field.local + (component * job->field.elements + element) * local_slots(job, P);
-    HX_ROLLED
-    for (int k = 0; k < P; k++) {
-      const int l = (k * P + z.b) * P + z.a;
-      const int slot = private_interiors ? hx_surface_slot(3, P, (const int[3]){z.a, z.b, k}) : l;
-      const real value = hx_tile(s, 0)[z.start + k * hx_tile_stride(s, 2)];
-      if (slot >= 0) {
-        local[slot] = value;
-      } else {
-        const int64_t node = base + offsets[l];
-        const real row = mask && mask[node] ? in[node] : value;
-        out[node] = add ? out[node] + row : row;
-      }
+    real line[HX_MAX_NODES] = {0};
+    read_result(s, job->physics.pattern, with_divergence, z, line);
+    if (!job->field.surface_nodes) {
+      hx_write_line(line, P, local + (z.b * P + z.a), P * P);
+      continue;
     }
+    // Between its ends a line is all inside, or all on the surface with evenly spaced slots.
+    local[hx_surface_slot(3, P, (const int[3]){z.a, z.b, 0})] = line[0];
+    local[hx_surface_slot(3, P, (const int[3]){z.a, z.b, P - 1})] = line[P - 1];
+    const int second = hx_surface_slot(3, P, (const int[3]){z.a, z.b, 1});
+    if (second >= 0) {
+      hx_write_line(line + 1, P - 2, local + second,
+                    hx_surface_slot(3, P, (const int[3]){z.a, z.b, 2}) - second);
+      continue;
+    }
+    const int32_t *offsets = job->field.offsets + element * (P * P * P) + (z.b * P + z.a);
+    int32_t nodes[HX_MAX_NODES];
+    HX_UNROLL
+    for (int k = 1; k < P - 1; k++) nodes[k] = offsets[k * P * P];
+    if (mask) {
+      HX_UNROLL
+      for (int k = 1; k < P - 1; k++) line[k] = mask[base + nodes[k]] ? in[nodes[k]] : line[k];
+    }
+    if (add) {
+      HX_UNROLL
+      for (int k = 1; k < P - 1; k++) line[k] = out[nodes[k]] + line[k];
+    }
+    HX_UNROLL
+    for (int k = 1; k < P - 1; k++) out[nodes[k]] = line[k];
   }
   HX_BARRIER
 }
@@ -122,9 +149,11 @@ HX_INLINE void apply(hx_team team, int P, int Q, const hx_apply_job *job, real *
       hx_interpolate(s, false);
       if (hx_reads_gradient(pattern)) hx_differentiate(s, false);
       couple(s, job);
-      if (hx_writes_gradient(pattern)) hx_diverge(s, hx_writes_value(pattern));
+      const bool ends_at_points = P == Q && hx_writes_gradient(pattern);
+      if (ends_at_points) hx_differentiate(s, true);
+      else if (hx_writes_gradient(pattern)) hx_diverge(s, hx_writes_value(pattern));
       hx_interpolate(s, true);
-      store(s, job, c);
+      store(s, job, c, ends_at_points);
     }
   }
 }

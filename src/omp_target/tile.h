@@ -137,7 +137,11 @@ HX_INLINE void hx_differentiate(hx_tiles s, bool transpose) {
   HX_BARRIER
 }
 
-// value (+)= the transposed gradient of the other three modes, which combine as (x + y) + z.
+HX_INLINE real hx_divergence_at(hx_tiles s, int at) {
+  return (hx_tile(s, 1)[at] + hx_tile(s, 2)[at]) + hx_tile(s, 3)[at];
+}
+
+// value (+)= the transposed gradient of the other three modes.
 HX_INLINE void hx_diverge(hx_tiles s, bool add) {
   const hx_team team = s.team;
   hx_differentiate(s, true);
@@ -145,7 +149,7 @@ HX_INLINE void hx_diverge(hx_tiles s, bool add) {
     HX_ROLLED
     for (int k = 0; k < s.Q; k++) {
       const int at = hx_line_at(s, 2, s.Q, s.Q, t).start + k * hx_tile_stride(s, 2);
-      const real sum = (hx_tile(s, 1)[at] + hx_tile(s, 2)[at]) + hx_tile(s, 3)[at];
+      const real sum = hx_divergence_at(s, at);
       hx_tile(s, 0)[at] = add ? hx_tile(s, 0)[at] + sum : sum;
     }
   }
