@@ -25,6 +25,7 @@ typedef struct {
   hx_lookahead *ahead;
   real *out; // the next row of the first element
   int lanes;
+  int64_t first, end; // the batch's first element, and the end of the thread's
 } worker;
 
 static void write_rows_along_x(const assembly *a, worker *w) {
@@ -54,8 +55,25 @@ static void write_rows_along_y(const assembly *a, worker *w, const hx_value *pla
   }
 }
 
+// The processor does not fetch ahead of the writes to so many rows. This asks for those of the index i along
+// z, or past the last for the next batch's factors and first rows.
+static void look_ahead(const assembly *a, const worker *w, int i) {
+  const hx_matrices_job *job = a->job;
+  const bool is_next = i == job->rows;
+  const int64_t first = w->first + is_next * HX_LANES, lanes = hx_at_most(w->end - first, HX_LANES);
+  const int64_t length = (int64_t)job->rows * job->rows * a->nodes;
+  hx_look_anew(w->ahead);
+  for (int pair = 0; is_next && pair < a->count; pair++)
+    hx_look_at(w->ahead, job->factors, sizeof(real), a->plane[pair] * job->factor_stride + first * a->points,
+               lanes * a->points);
+  for (int64_t e = first; e < first + lanes; e++)
+    hx_look_at(w->ahead, job->out, sizeof(real), e * job->out_stride + i % job->rows * length, length);
+  hx_look_start(w->ahead);
+}
+
 static void write_rows_along_z(const assembly *a, worker *w) {
   for (int i = 0; i < a->job->rows; i++) {
+    look_ahead(a, w, i + 1);
     for (int pair = 0; pair < a->count; pair++)
       hx_times(&w->matrices[i * HX_PAIRS + a->table[pair][2]], 1, hx_power(a->job->points, 2), false,
                w->factors + pair * a->room, w->after_z + pair * a->room);
@@ -68,26 +86,29 @@ static int tiles_of(const assembly *a) { return 2 * a->count + HX_PAIRS + 1; }
 static void assemble_part(const void *argument, hx_part part) {
   const assembly *a = argument;
   const hx_matrices_job *job = a->job;
-  hx_lookahead idle = {0}; // the processor's own prefetching follows the rows
+  hx_lookahead ahead = {0};
   hx_value *tiles = part.scratch;
   worker w = {.factors = tiles,
               .after_z = tiles + a->count * a->room,
               .after_y = tiles + 2 * a->count * a->room,
               .row = tiles + (tiles_of(a) - 1) * a->room,
               .matrices = (hx_matrix *)(tiles + tiles_of(a) * a->room),
-              .ahead = &idle};
+              .ahead = &ahead,
+              .end = part.end};
   const int width = job->rows * job->columns;
   for (int n = 0; n < job->rows * HX_PAIRS; n++) {
     const real *table =
         (const real *)job->pairs + n % HX_PAIRS * job->points * width + n / HX_PAIRS * job->columns;
-    HX_SIMD(hx_matrix_pack)(&w.matrices[n], &idle, table, job->columns, job->points, 1, width);
+    HX_SIMD(hx_matrix_pack)(&w.matrices[n], &ahead, table, job->columns, job->points, 1, width);
   }
   HX_EACH_VECTOR (e, lanes, part.first, part.end) {
     w.out = (real *)job->out + e * job->out_stride;
     w.lanes = lanes;
+    w.first = e;
     for (int pair = 0; pair < a->count; pair++) {
       const real *plane = (const real *)job->factors + a->plane[pair] * job->factor_stride + e * a->points;
-      HX_SIMD(hx_tile_read)(w.factors + pair * a->room, plane, (hx_rows){a->points, a->points, lanes}, &idle);
+      HX_SIMD(hx_tile_read)(w.factors + pair * a->room, plane, (hx_rows){a->points, a->points, lanes},
+                            &ahead);
     }
     if (job->dimension == 3) write_rows_along_z(a, &w);
     else write_rows_along_y(a, &w, w.factors);
@@ -96,8 +117,7 @@ static void assemble_part(const void *argument, hx_part part) {
 
 bool HX_SIMD(hx_fused_matrices)(hx_device *device, const hx_matrices_job *job) {
   const int d = job->dimension;
-  if (d == 0 || hx_matrices_are_oriented(job)) return false;
-  if (d == 1) return false;
+  if (d < 2 || hx_matrices_are_oriented(job)) return false;
   assembly a = {job, .layers = d == 3 ? job->columns : 1, .points = hx_power(job->points, d),
                 .nodes = hx_power(job->columns, d)};
   a.room = hx_tile_room(a.points > a.nodes ? a.points : a.nodes);
