@@ -28,6 +28,7 @@ static void launch(hx_native *native, hx_precision precision, const hx_apply_job
                                          .diffusion = job->physics.diffusion,
                                          .mass = job->physics.mass,
                                          .offsets = job->field.offsets,
+                                         .echoes = job->field.echoes,
                                          .mask = job->field.mask,
                                          .positions = t->positions.device,
                                          .weights = t->weights.device,
@@ -35,6 +36,7 @@ static void launch(hx_native *native, hx_precision precision, const hx_apply_job
                                          .in = job->field.in,
                                          .local = job->field.local,
                                          .out = out};
+  if (job->direction) arguments.apply.direction = *job->direction;
   hx_attach_tables(&arguments, sizeof arguments.apply, t, precision);
   hx_launch_kernel(native, kernel, job->field.components * hx_divide_up(all_batches, batches), &arguments);
   hx_scatter_job sum = hx_local_sum_of(&job->field);
@@ -114,6 +116,9 @@ static hx_task task_of(const hx_native *native, hx_precision precision, const hx
   hx_define(&task.shape, "HX_MASKED", job->field.mask != NULL);
   hx_define(&task.shape, "HX_PRIVATE_INTERIORS", job->field.surface_nodes != 0);
   hx_define(&task.shape, "HX_ADD", job->field.add && job->field.surface_nodes);
+  hx_define(&task.shape, "HX_ECHOES", job->field.echoes && job->factors); // they spare memory, but add a wait
+  hx_define(&task.shape, "HX_DIRECTION", job->direction != NULL);
+  hx_define(&task.shape, "HX_SCALED", job->direction && job->direction->scale);
 
   offer_slabs(native, &task, job);
   offer_points(native, &task, job);
@@ -126,14 +131,20 @@ static hx_task task_of(const hx_native *native, hx_precision precision, const hx
 typedef struct {
   hx_plan plan;
   hx_precision precision;
-  hx_choice choices[2][2][2]; // [transposed pattern][add][masked]
+  hx_choice choices[2][2][2];   // [transposed pattern][add][masked]
+  hx_choice on_direction[2][2]; // [scaled][masked]
 } apply_plan;
+
+static hx_choice *choice_for(apply_plan *plan, const hx_apply_job *job) {
+  const bool masked = job->field.mask != NULL;
+  if (job->direction) return &plan->on_direction[job->direction->scale != NULL][masked];
+  return &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->field.add][masked];
+}
 
 static void apply(hx_device *device, const hx_apply_job *job) {
   hx_native *native = (hx_native *)device;
   apply_plan *plan = (apply_plan *)job->plan;
-  hx_choice *c = &plan->choices[job->physics.pattern == HX_CONVECTION_TRANSPOSED][job->field.add]
-                               [job->field.mask != NULL];
+  hx_choice *c = choice_for(plan, job);
   if (!hx_is_current(native, c)) {
     const hx_task task = task_of(native, plan->precision, job);
     const hx_candidate candidate = hx_choose(native, &task);
@@ -147,9 +158,12 @@ hx_plan *hx_native_plan_apply(hx_native *native, hx_precision precision, const h
   const hx_tensor *t = &job->tensor;
   if (t->dimension > 1 && (!t->collocated || t->points < t->nodes)) return NULL;
   if (job->field.elements > INT32_MAX / 2) return NULL; // the kernel counts a little past the end, in an int
-  if (task_of(native, precision, job).candidate_count == 0) return NULL;
-  hx_plan *plan =
-      hx_plan_make(&native->device, sizeof(apply_plan), (hx_plan){.run = apply, .leaves_local = true});
+  const hx_task task = task_of(native, precision, job);
+  if (task.candidate_count == 0) return NULL;
+  // Only `slab` makes a direction, and smaller elements would make each entry too many times.
+  const bool makes_direction = t->nodes > 3 && task.candidates[task.candidate_count - 1].strategy == HX_SLAB;
+  const hx_plan start = {.run = apply, .leaves_local = true, .makes_direction = makes_direction};
+  hx_plan *plan = hx_plan_make(&native->device, sizeof(apply_plan), start);
   if (plan) ((apply_plan *)plan)->precision = precision;
   return plan;
 }

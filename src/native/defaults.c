@@ -48,7 +48,13 @@ static const row measured[] = {
   {"tensor matrices", HX_F64, "",
     {[2] = "slab:5", "slab:5", "slab:5", "slab:2"}},
   {"dense matrices", HX_F64, "matrix", {0}},
-  {"dense formula", HX_F64, "matrix", {0}}, // not yet timed
+  {"scalar formula", HX_F64, "", {[6] = "slab:3", "slab:3", "slab:2", "slab:3"}},
+  {"stored scalar formula", HX_F64, "", {[8] = "slab:2", "slab:2"}},
+  {"vector formula", HX_F64, "point", {[2] = "", "", "", "", ""}},
+  {"stored vector formula", HX_F64, "point", {[2] = "", "", "", "", ""}},
+  {"streaming formula", HX_F64, "point", {0}},
+  {"dense formula", HX_F64, "matrix:2", {[4] = "matrix", [10] = "matrix"}},
+  {"dense diagonal", HX_F64, "point:2", {0}},
   {0}};
 // clang-format on
 

@@ -118,6 +118,7 @@ static void launch(hx_native *native, const hx_formula_job *job, const hx_candid
                                       elements,
                                       f->add,
                                       f->offsets,
+                                      f->echoes,
                                       f->mask,
                                       f->in,
                                       f->local,

@@ -234,11 +234,19 @@ static void offer_all(const hx_formula *formula, const frame *f, hx_task *task) 
   if (may_unroll) offer_manner(formula, f, task, unrolled);
 }
 
-// For defaults.c.
+static int loads_of(const hx_code *code) {
+  int loads = 0;
+  for (int n = 0; n < code->length; n++) loads += code->host[n].operation == HX_OP_LOAD;
+  return loads;
+}
+
+// For defaults.c. A program that does little but load, such as a full D, needs threads more than registers.
 static const char *kind_of(const hx_formula_job *job, const frame *f) {
   static const char *const kinds[2][2] = {{"stored scalar formula", "stored vector formula"},
                                           {"scalar formula", "vector formula"}};
   if (f->dimension < 3 || f->is_face || job->output_count == 0) return "";
+  if (f->components > 1 && 3 * loads_of(&job->program.code) > job->program.code.length)
+    return "streaming formula";
   return kinds[job->jacobian.coefficients != NULL][f->components > 1];
 }
 
@@ -251,11 +259,11 @@ static char *declare_fields(char *text, const char *name, const hx_formula *form
   for (int n = first; n < first + count; n++) {
     const hx_nodal_planes *p = hx_field_of(formula->job, n);
     const hx_tensor t = tensor_of(f, p);
-    text += sprintf(text, "%s field<%d, %d, %d, %u, %d, %d, %d, %d, %d, %d>", n > first ? "," : "", n,
+    text += sprintf(text, "%s field<%d, %d, %d, %u, %d, %d, %d, %d, %d, %d, %d>", n > first ? "," : "", n,
                     p->field.components, t.nodes, p->basis.modes, !t.interpolation.device, t.collocated,
                     hx_is_mirrored(&t, formula->precision),
                     reals_of_copies(formula) ? start_of_copies(formula->job, n) : 0, !p->field.offsets,
-                    p->field.surface_nodes != 0);
+                    p->field.surface_nodes != 0, p->field.echoes && !formula->job->jacobian.coefficients);
   }
   return stpcpy(text, "\n");
 }

@@ -19,12 +19,21 @@ typedef struct {
   void *out;
 } hx_gather_job;
 
+// An item's indices are those of the item `back` before it, each plus one of two shifts. That holds for
+// zeros. core/element/echoes.h has the reason.
+typedef struct {
+  int32_t back, shift[2];
+} hx_echo;
+
+enum { HX_ECHO_ROWS = 32 };
+
 // A restriction by rows: row r sums local[slots[starts[r]]] .. local[slots[starts[r + 1] - 1]], in order.
 typedef struct {
   int64_t rows;
   const int32_t *nodes;  // [rows]: where each row goes; NULL if row r goes to node r
   const int32_t *starts; // [rows + 1]
   const int32_t *slots;
+  const hx_echo *echoes; // may be NULL; of each HX_ECHO_ROWS rows, with shifts of the nodes and of the slots
 } hx_node_map;
 
 // out[node + c component_stride] (+)= the row's ordered sum of local[c][.]; a masked row takes
@@ -259,6 +268,12 @@ typedef struct {
   const void *p_old[HX_MAX_COLUMNS], *z[HX_MAX_COLUMNS], *scale[HX_MAX_COLUMNS];
   void *p_new[HX_MAX_COLUMNS];
 } hx_direction_job;
+
+// The same for a kernel that makes its input so, on one vector.
+typedef struct {
+  hx_scalar beta;
+  const void *p_old, *z, *scale;
+} hx_new_direction;
 
 // r -= alpha ap, rr = sum (r r) w and, if there are scales, rz = sum (r (scale r)) w.
 typedef struct {

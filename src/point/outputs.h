@@ -19,15 +19,19 @@ HX_INLINE void hx_gather_at(const hx_gather_job *job, int64_t i) {
 enum { HX_AHEAD = 4 };
 
 typedef struct {
-  int32_t start, count, node;
+  int32_t start, count, node, shift; // of the slots from `start` on
   int32_t slot[HX_AHEAD];
   real term[HX_AHEAD];
 } hx_row;
 
 HX_INLINE hx_row hx_row_open(const hx_node_map *map, int64_t number) {
-  hx_row row = {map->starts[number],
-                map->starts[number + 1],
-                map->nodes ? map->nodes[number] : (int32_t)number,
+  hx_echo echo = {0, {0, 0}};
+  if (map->echoes) echo = map->echoes[(uint64_t)number / HX_ECHO_ROWS];
+  const int32_t model = (int32_t)number - echo.back * HX_ECHO_ROWS;
+  hx_row row = {map->starts[model],
+                map->starts[model + 1],
+                map->nodes ? map->nodes[model] + echo.shift[0] : (int32_t)number,
+                echo.shift[1],
                 {0},
                 {0}};
   row.count -= row.start;
@@ -38,14 +42,14 @@ HX_INLINE hx_row hx_row_open(const hx_node_map *map, int64_t number) {
 
 // -0 changes no sum.
 HX_INLINE void hx_row_fetch(const hx_scatter_job *job, int component, hx_row *row) {
-  const real *local = (const real *)job->local + component * job->local_stride;
+  const real *local = (const real *)job->local + component * job->local_stride + row->shift;
   HX_UNROLL
   for (int n = 0; n < HX_AHEAD; n++) row->term[n] = n < row->count ? local[row->slot[n]] : (real)-0.0;
 }
 
 HX_INLINE void hx_row_finish(const hx_scatter_job *job, int component, const hx_row *row) {
   const int64_t node = row->node + component * job->component_stride;
-  const real *local = (const real *)job->local + component * job->local_stride;
+  const real *local = (const real *)job->local + component * job->local_stride + row->shift;
   const int32_t *slots = job->map.slots + row->start;
   real sum = job->add ? hx_load(job->out, node) : (real)-0.0;
   if (job->mask && job->mask[node]) {

@@ -19,9 +19,7 @@ static void iterate(hx_solve *s, int64_t k) {
 
   const double *rz = hx_krylov_precondition(v, k, s->progress.norm);
   const hx_scalar beta = k ? hx_krylov_quotient(v, rz, hx_krylov_rz(v, k - 1)) : (hx_scalar){0};
-  const hx_work p = hx_krylov_new_direction(v, k, beta);
-  if (hx_progress_reviews(&s->progress, k + 1)) hx_krylov_overlap(v, k);
-  const double *pap = hx_krylov_apply(v, k, p);
+  const double *pap = hx_krylov_advance(v, k, beta, hx_progress_reviews(&s->progress, k + 1));
   hx_krylov_update(v, k, hx_krylov_quotient(v, rz, pap));
 }
 

@@ -81,19 +81,23 @@ const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm) {
   return hx_krylov_rz(s, k);
 }
 
-hx_work hx_krylov_new_direction(hx_krylov *s, int64_t k, hx_scalar beta) {
+static bool advances_in_one_pass(const hx_krylov *s, hx_scalar beta, hx_work before, hx_work p) {
+  const hx_system *system = s->system;
+  const hx_new_direction direction = {beta, *before.arrays, *s->z.arrays,
+                                      system->jacobi ? *system->jacobi : NULL};
+  return system->options.op && system->shape.count == 1 &&
+         hx_operator_run_on_direction(system->options.op, true, &direction, *p.arrays, *s->ap.arrays);
+}
+
+const double *hx_krylov_advance(hx_krylov *s, int64_t k, hx_scalar beta, bool with_overlap) {
   const hx_work p = hx_krylov_direction(s, k), before = hx_krylov_direction(s, k ? k - 1 : 0);
-  hx_run_direction(&s->system->shape, beta, before.arrays, s->z.arrays, s->system->jacobi, p.arrays);
-  return p;
-}
-
-void hx_krylov_overlap(hx_krylov *s, int64_t k) {
-  dot(s, hx_krylov_direction(s, k), s->ap, &s->sums[slot(s, k)].overlap);
-}
-
-const double *hx_krylov_apply(hx_krylov *s, int64_t k, hx_work p) {
-  hx_system_apply(s->system, true, p, s->ap);
-  return dot(s, p, s->ap, &s->sums[slot(s, k)].pap);
+  hx_krylov_sums *sums = &s->sums[slot(s, k)];
+  if (with_overlap || !advances_in_one_pass(s, beta, before, p)) {
+    hx_run_direction(&s->system->shape, beta, before.arrays, s->z.arrays, s->system->jacobi, p.arrays);
+    if (with_overlap) dot(s, p, s->ap, &sums->overlap);
+    hx_system_apply(s->system, true, p, s->ap);
+  }
+  return dot(s, p, s->ap, &sums->pap);
 }
 
 void hx_krylov_update(hx_krylov *s, int64_t k, hx_scalar alpha) {

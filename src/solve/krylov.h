@@ -37,9 +37,10 @@ void hx_krylov_begin(hx_krylov *s); // collective, before the first iteration: p
 // ---- The steps. Those that return a dot return its place.
 
 const double *hx_krylov_precondition(hx_krylov *s, int64_t k, double norm); // z = M^-1 r and r.z, given |r|
-hx_work hx_krylov_new_direction(hx_krylov *s, int64_t k, hx_scalar beta);   // p = z + beta p
-void hx_krylov_overlap(hx_krylov *s, int64_t k);                            // between these two
-const double *hx_krylov_apply(hx_krylov *s, int64_t k, hx_work p);          // A p and p.Ap
+
+// p = z + beta p, then A p, and p.Ap.
+const double *hx_krylov_advance(hx_krylov *s, int64_t k, hx_scalar beta, bool with_overlap);
+
 void hx_krylov_update(hx_krylov *s, int64_t k, hx_scalar alpha); // r -= alpha A p; x += alpha p, if accepted
 
 const double *hx_krylov_rz(const hx_krylov *s, int64_t k);

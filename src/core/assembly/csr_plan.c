@@ -122,7 +122,7 @@ static void finish_sum(planner *p) {
   sums[csr->sum_count++].map =
       (hx_node_map){rows, hx_device_clone(device, p->nodes, rows, sizeof *p->nodes),
                     hx_device_clone(device, p->starts, rows + 1, sizeof *p->starts),
-                    hx_device_clone(device, p->slots, p->starts[rows], sizeof *p->slots)};
+                    .slots = hx_device_clone(device, p->slots, p->starts[rows], sizeof *p->slots)};
 }
 
 // Counts the entries of some matrix rows in next, by their place, or lists their slots from there on.

@@ -188,7 +188,7 @@ static void find_sums(planner *p, const bool *masked_rows, int64_t first_row) {
   hx_device *device = call->context->device;
   csr->exchange.map =
       (hx_node_map){csr->entries, NULL, hx_device_clone(device, starts, csr->entries + 1, sizeof *starts),
-                    hx_device_clone(device, slots, used, sizeof *slots)};
+                    .slots = hx_device_clone(device, slots, used, sizeof *slots)};
 }
 
 static const hx_sharing *layout_of(const hx_field *field) {

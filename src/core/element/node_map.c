@@ -1,4 +1,5 @@
 #include "core/element/node_map.h"
+#include "core/element/echoes.h"
 #include "core/element/key_sort.h"
 #include "point/shape.h"
 
@@ -15,34 +16,51 @@ static hx_keyed keys_of(const hx_restriction *r, hx_batch elements) {
                     .slots = r->element_nodes};
 }
 
-// Gives the map the rows that are not empty, of starts[span + 1], which it uses up.
-static void keep_rows(hx_device *device, int32_t *starts, hx_node_map *map) {
+// A map on its way to the device, with a row for every node.
+typedef struct {
+  int32_t *starts, *slots; // [span + 1], and by rows. A host back end needs no copy of the slots
+  hx_rows_found rows;
+} sorted;
+
+static bool is_host(const hx_device *device) { return device->backend->memory == HX_HOST; }
+
+static sorted sort_slots(hx_context *context, hx_keyed keyed) {
+  hx_device *device = context->device;
+  const int64_t entries = keyed.elements * keyed.slots;
+  sorted s = {.starts = hx_allocate(device->report, keyed.span + 1, sizeof *s.starts),
+              .slots = is_host(device) ? hx_device_allocate(device, entries, sizeof *s.slots)
+                                       : hx_allocate(device->report, entries, sizeof *s.slots)};
+  if (s.starts && s.slots) s.rows = hx_sort_by_key(context, keyed, s.starts, s.slots);
+  return s;
+}
+
+static void clear_sorted(hx_device *device, sorted *s) {
+  if (is_host(device)) hx_device_release(device, s->slots);
+  else hx_free(s->slots);
+  hx_free(s->starts);
+}
+
+// The map of the rows that are not empty. It spoils the starts.
+static hx_node_map keep_rows(hx_context *context, sorted *s) {
+  hx_device *device = context->device;
+  const int64_t rows = s->rows.count;
+  int32_t *starts = s->starts;
   int64_t row = 0;
-  while (row < map->rows && starts[row + 1] > starts[row]) row++;
-  int32_t *nodes = row < map->rows ? hx_allocate(device->report, map->rows, sizeof *nodes) : NULL;
+  while (row < rows && starts[row + 1] > starts[row]) row++;
+  int32_t *nodes = row < rows ? hx_allocate(device->report, rows, sizeof *nodes) : NULL;
   row = 0;
-  for (int32_t node = 0; nodes && row < map->rows; node++) {
+  for (int32_t node = 0; nodes && row < rows; node++) {
     if (starts[node + 1] == starts[row]) continue;
     nodes[row++] = node;
     starts[row] = starts[node + 1];
   }
-  if (nodes) map->nodes = hx_device_clone(device, nodes, map->rows, sizeof *nodes);
-  map->starts = hx_device_clone(device, starts, map->rows + 1, sizeof *starts);
+  hx_node_map map = {rows, .slots = s->slots};
+  if (is_host(device)) s->slots = NULL;
+  else map.slots = hx_device_clone(device, s->slots, starts[rows], sizeof *s->slots);
+  if (nodes) map.nodes = hx_device_clone(device, nodes, rows, sizeof *nodes);
+  map.starts = hx_device_clone(device, starts, rows + 1, sizeof *starts);
+  map.echoes = hx_find_row_echoes(context, &(hx_node_map){rows, nodes, starts, .slots = s->slots});
   hx_free(nodes);
-}
-
-// A map with no starts yet, but those of every node in starts[span + 1]. A host back end needs no copy.
-static hx_node_map sort_slots(hx_context *context, hx_keyed keyed, int32_t *starts, bool *repeats) {
-  hx_device *device = context->device;
-  const int64_t entries = keyed.elements * keyed.slots;
-  const bool is_host = device->backend->memory == HX_HOST;
-  int32_t *slots = is_host ? hx_device_allocate(device, entries, sizeof *slots)
-                           : hx_allocate(device->report, entries, sizeof *slots);
-  const hx_rows_found rows = slots ? hx_sort_by_key(context, keyed, starts, slots) : (hx_rows_found){0};
-  if (repeats) *repeats = rows.repeats;
-  if (is_host) return (hx_node_map){rows.count, .slots = slots};
-  const hx_node_map map = {rows.count, .slots = hx_device_clone(device, slots, entries, sizeof *slots)};
-  hx_free(slots);
   return map;
 }
 
@@ -91,23 +109,21 @@ static void map_gaps(hx_restriction *r, const int32_t *starts) {
 
 void hx_map_all_nodes(hx_restriction *restriction) {
   hx_context *context = restriction->object.context;
-  int32_t *starts = hx_allocate(&context->report, restriction->span + 1, sizeof *starts);
-  if (!starts) return;
-  restriction->all =
-      sort_slots(context, keys_of(restriction, hx_all_elements(restriction)), starts, &restriction->repeats);
-  if (hx_ok(&context->report)) map_gaps(restriction, starts);
-  if (hx_ok(&context->report)) keep_rows(context->device, starts, &restriction->all);
-  hx_free(starts);
+  sorted s = sort_slots(context, keys_of(restriction, hx_all_elements(restriction)));
+  restriction->all.rows = s.rows.count;
+  restriction->repeats = s.rows.repeats;
+  if (hx_ok(&context->report)) map_gaps(restriction, s.starts);
+  if (hx_ok(&context->report)) restriction->all = keep_rows(context, &s);
+  clear_sorted(context->device, &s);
 }
 
 // It has no arrays after a failure, or if `rows` is not negative and it would have another number of them.
 static hx_node_map map_of(hx_context *context, hx_keyed keyed, int64_t rows) {
-  int32_t *starts = hx_allocate(&context->report, keyed.span + 1, sizeof *starts);
-  hx_node_map map = starts ? sort_slots(context, keyed, starts, NULL) : (hx_node_map){0};
-  if (starts && hx_ok(&context->report) && (rows < 0 || map.rows == rows))
-    keep_rows(context->device, starts, &map);
-  if (!map.starts) hx_node_map_release(context->device, &map);
-  hx_free(starts);
+  sorted s = sort_slots(context, keyed);
+  hx_node_map map = {0};
+  if (hx_ok(&context->report) && (rows < 0 || s.rows.count == rows)) map = keep_rows(context, &s);
+  if (!hx_ok(&context->report)) hx_node_map_release(context->device, &map);
+  clear_sorted(context->device, &s);
   return map;
 }
 
@@ -149,6 +165,12 @@ hx_node_map hx_map_surfaces_of(hx_restriction *restriction, hx_batch elements, i
   return map;
 }
 
+void hx_map_echoes(hx_restriction *restriction, int dimension, int nodes) {
+  if (restriction->echo_width) return;
+  restriction->echoes = hx_find_element_echoes(restriction, dimension, nodes);
+  if (hx_ok(&restriction->object.context->report)) restriction->echo_width = nodes;
+}
+
 // ---- Batches. Their rows come in the order of first use, so that the work follows the size of the batch.
 
 static hx_restriction view_of(const hx_restriction *restriction, hx_batch elements) {
@@ -182,7 +204,7 @@ static hx_node_map map_batch(struct hx_node_state *state, const hx_restriction *
   }
   const hx_node_map map = {rows, hx_device_clone(device, nodes, rows, sizeof *nodes),
                            hx_device_clone(device, starts, rows + 1, sizeof *starts),
-                           hx_device_clone(device, slots, starts[rows], sizeof *slots)};
+                           .slots = hx_device_clone(device, slots, starts[rows], sizeof *slots)};
   hx_free(nodes);
   return map;
 }

@@ -17,6 +17,9 @@ hx_node_map hx_map_nodes_of(const hx_restriction *restriction, hx_batch elements
 // of those is shared. Otherwise it has no arrays.
 hx_node_map hx_map_surfaces_of(hx_restriction *restriction, hx_batch elements, int dimension, int nodes);
 
+// Sets the restriction's echoes, for the first such shape of its elements that asks.
+void hx_map_echoes(hx_restriction *restriction, int dimension, int nodes);
+
 // What the batches before have left. It starts as zeros, and `nodes` is for hx_free.
 typedef struct {
   struct hx_node_state *nodes;

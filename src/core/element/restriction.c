@@ -13,6 +13,7 @@ static void destroy(void *object) {
   hx_node_map_release(device, &restriction->surface);
   if (restriction->device_offsets != restriction->offsets)
     hx_device_release(device, restriction->device_offsets);
+  hx_device_release(device, restriction->echoes);
   hx_device_release(device, restriction->orientation.signs);
   hx_device_release(device, restriction->orientation.tridiagonal);
   hx_sharing_release(restriction->sharing, device);

@@ -16,6 +16,8 @@ struct hx_restriction {
   hx_node_map gaps;           // entries of the vector that no rank's element holds: rows with no slots
   hx_node_map surface;        // that all its operators share, once one has asked
   int surface_width;          // the nodes a direction that it was sought for, or 0
+  const hx_echo *echoes;      // [element], on the device; may be NULL
+  int echo_width;             // as surface_width, for those
   bool repeats;               // whether some element holds a node twice
   hx_orientation orientation; // on the device
   hx_sharing *sharing;        // NULL without global numbers

@@ -11,6 +11,7 @@ typedef struct {
   bool is_later;    // of a sum: a masked row has taken its input already
   const void *in;
   void *out;
+  const hx_new_direction *direction; // only if hx_schedule_makes_direction
 } hx_operands;
 
 static inline int hx_source_side(bool transpose) { return transpose ? HX_OUT : HX_IN; }

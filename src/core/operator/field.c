@@ -23,12 +23,15 @@ hx_modes hx_modes_of(hx_field *field, hx_precision precision, bool transpose) {
 
 hx_stage_field hx_stage_field_of(const hx_field *field, hx_batch batch) {
   const int32_t *offsets = field->restriction->device_offsets;
+  const bool has_echoes = field->restriction->echoes && hx_field_is_tensor(field) &&
+                          field->restriction->echo_width == field->basis->nodes;
   return (hx_stage_field){.components = field->components,
                           .nodes = hx_field_nodes(field),
                           .elements = batch.count,
                           .component_stride = field->restriction->component_stride,
                           .length = hx_field_length(field),
-                          .offsets = offsets ? offsets + batch.first * hx_field_nodes(field) : NULL};
+                          .offsets = offsets ? offsets + batch.first * hx_field_nodes(field) : NULL,
+                          .echoes = has_echoes ? field->restriction->echoes + batch.first : NULL};
 }
 
 // A collocated gradient is taken among the points, so it shares the value's interpolation each way:

@@ -106,6 +106,14 @@ void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void 
   for (int n = 1; n < op->count; n++) add_term(s, op, n, operands);
 }
 
+bool hx_operator_run_on_direction(hx_operator *op, bool masked, const hx_new_direction *direction, void *p,
+                                  void *out) {
+  if (op->count > 1 || p == direction->p_old || !hx_schedule_makes_direction(op->schedules[0])) return false;
+  run_term(hx_scratch_of(&op->arena, op->precision), op, 0,
+           (hx_operands){.mask = masked ? op->mask : NULL, .in = p, .out = out, .direction = direction});
+  return true;
+}
+
 hx_status hx_operator_prepare(hx_operator *op) {
   hx_call call;
   if (hx_begin_together(&call, op, __func__)) {

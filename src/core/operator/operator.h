@@ -65,4 +65,9 @@ const bool *hx_operator_host_mask(const hx_operator *op);
 // On arrays in the back end's memory. Without `masked`, the Dirichlet mask is ignored.
 void hx_operator_run(hx_operator *op, hx_action action, bool masked, const void *in, void *out);
 
+// p = the new direction, and out = A p, in one pass; out may be the direction's z. If the operator cannot,
+// this does nothing and returns false.
+bool hx_operator_run_on_direction(hx_operator *op, bool masked, const hx_new_direction *direction, void *p,
+                                  void *out);
+
 #endif

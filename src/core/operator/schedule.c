@@ -46,7 +46,8 @@ static hx_apply_job built_in_job(const hx_term *term, const hx_stage *stage, hx_
                       .factor_stride = factors.plane_stride,
                       .factors = factors.data,
                       .multilinear = hx_at(term->multilinear, term->precision,
-                                           first * hx_multilinear_size(tensor->dimension))};
+                                           first * hx_multilinear_size(tensor->dimension)),
+                      .direction = v.direction};
   if (v.transpose) job.physics.pattern = hx_transposed_pattern(job.physics.pattern);
   return job;
 }
@@ -115,8 +116,10 @@ static hx_plan *ask_for_plan(hx_scratch s, const hx_schedule *schedule, hx_term 
 // A plan that leaves local values may write private interiors straight to the output.
 static void list_local_values(destination *to, const hx_field *field, hx_batch elements, bool leaves_local) {
   hx_restriction *r = field->restriction;
-  if (leaves_local && hx_field_is_tensor(field) && !hx_restriction_is_oriented(r))
+  if (leaves_local && hx_field_is_tensor(field) && !hx_restriction_is_oriented(r)) {
     to->surface = hx_map_surfaces_of(r, elements, field->basis->dimension, field->basis->nodes);
+    hx_map_echoes(r, field->basis->dimension, field->basis->nodes);
+  }
   if (to->surface.starts && list_exports(to, r, elements, field->basis)) return;
   hx_restriction_release_map(r, &to->surface);
   list_exports(to, r, elements, NULL);
@@ -207,6 +210,14 @@ void hx_schedule_release(hx_schedule *schedule) {
 }
 
 // ---- Running it
+
+// The gather must reach every entry of the vector.
+bool hx_schedule_makes_direction(const hx_schedule *schedule) {
+  if (schedule->count != 1 || !schedule->stages->plan || !schedule->stages->plan->makes_direction)
+    return false;
+  const hx_restriction *restriction = schedule->target->field->restriction;
+  return !restriction->sharing && !restriction->gaps.rows;
+}
 
 static hx_exports exports_of(const destination *to, const hx_joints *joints, hx_precision precision) {
   hx_exports exports = to->exports;

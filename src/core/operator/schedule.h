@@ -23,6 +23,9 @@ typedef struct {
 void hx_schedule_make(hx_scratch s, hx_schedule *schedule, hx_term *term, bool transpose, const bool *mask);
 void hx_schedule_release(hx_schedule *schedule);
 
+// Whether it is one kernel, which can make CG's new direction as it gathers it.
+bool hx_schedule_makes_direction(const hx_schedule *schedule);
+
 // It also runs after a failure, so that no other rank waits for ever.
 void hx_schedule_run(hx_scratch s, const hx_schedule *schedule, hx_term *term, hx_operands v);
 

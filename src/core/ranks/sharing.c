@@ -141,7 +141,7 @@ static bool order_sums(builder *b, hx_mail arrived) {
   }
   hx_device *device = call->context->device;
   s->exchange.map = (hx_node_map){rows, NULL, hx_device_clone(device, starts, rows + 1, sizeof *starts),
-                                  hx_device_clone(device, slots, count, sizeof *slots)};
+                                  .slots = hx_device_clone(device, slots, count, sizeof *slots)};
   for (int32_t row = 0; row <= rows; row++) starts[row] = row;
   s->device_counting = hx_device_clone(device, starts, rows + 1, sizeof *starts);
   return hx_ok(call->report);

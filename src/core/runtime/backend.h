@@ -47,8 +47,9 @@ struct hx_plan {
   void (*run)(hx_device *device, const hx_apply_job *job);           // from plan_apply
   void (*run_formula)(hx_device *device, const hx_formula_job *job); // from plan_formula
   void (*release)(hx_plan *plan); // what lies outside the block; may be NULL
-  bool leaves_local; // whether it needs each output's local, and sums the shared nodes from there
-  hx_plan *inner;    // a plan that this one wraps and owns; may be NULL
+  bool leaves_local;    // whether it needs each output's local, and sums the shared nodes from there
+  bool makes_direction; // whether `run` takes a job's direction
+  hx_plan *inner;       // a plan that this one wraps and owns; may be NULL
 };
 
 static inline hx_plan *hx_plan_make(hx_device *device, size_t size, hx_plan start) {

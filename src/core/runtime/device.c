@@ -44,5 +44,6 @@ void hx_node_map_release(hx_device *device, hx_node_map *map) {
   hx_device_release(device, map->nodes);
   hx_device_release(device, map->starts);
   hx_device_release(device, map->slots);
+  hx_device_release(device, map->echoes);
   *map = (hx_node_map){0};
 }

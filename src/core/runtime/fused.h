@@ -55,6 +55,7 @@ typedef struct {
   int components, nodes;                      // of an element
   int64_t elements, component_stride, length; // of in, out and mask
   const int32_t *offsets;                     // [element][node]
+  const hx_echo *echoes;                      // [element], shifting its surface and its inside; may be NULL
   const bool *mask;                           // may be NULL
   const void *in;
 
@@ -92,6 +93,7 @@ typedef struct {
   int64_t factor_stride;   // between planes
   const void *factors;     // [plane][element][point]; or NULL, and then the coefficients are constants and
   const void *multilinear; // the geometry is [element][hx_multilinear_size]
+  const hx_new_direction *direction; // NULL, or else field.in is to be made from it: see hx_plan
 } hx_apply_job;
 
 // Convection of `count` fields. The geometry is multilinear, or else coordinates, or else in flow.

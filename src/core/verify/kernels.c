@@ -46,6 +46,7 @@ static void mirror_map(hx_device *d, hx_node_map *map) {
   map->nodes = items(d, NULL, HX_ITEM_INT32, map->nodes, map->rows);
   map->starts = items(d, NULL, HX_ITEM_INT32, map->starts, map->rows + 1);
   map->slots = items(d, NULL, HX_ITEM_INT32, map->slots, slots_of(map));
+  map->echoes = NULL;
 }
 
 static void mirror_flow(hx_device *d, hx_flow_arrays *flow, int64_t length) {

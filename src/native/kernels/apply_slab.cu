@@ -141,6 +141,32 @@ HX_INLINE void stage_maps(const map_share<MAP_ROUNDS> &share, apply_layout &shar
   if (ALONE) hx_barrier();
 }
 
+// With HX_DIRECTION the input is CG's new direction, which this makes on the way. All the elements at a node
+// store the same value there.
+HX_INLINE node_column<P> gather_input(const hx_apply_arguments &job, place at, int first,
+                                      const column_offsets<P> &offsets) {
+  if (!HX_DIRECTION) return gather(job, at, offsets, HX_MASKED);
+  const hx_new_direction &from = job.direction;
+  const int64_t shift = at.component * job.component_stride;
+  node_column<P> column = {offsets};
+  real before[P], z[P], scale[P];
+  HX_UNROLL
+  for (int k = 0; k < P; k++) {
+    before[k] = ((const real *)from.p_old + shift)[offsets.of[k]];
+    z[k] = ((const real *)from.z + shift)[offsets.of[k]];
+    if (HX_SCALED) scale[k] = ((const real *)from.scale + shift)[offsets.of[k]];
+    if (HX_MASKED) column.masked[k] = ((const unsigned char *)job.mask + shift)[offsets.of[k]];
+  }
+  const bool is_own = has_nodes<P>(at) && at.element < job.elements - first; // or its z may be overwritten
+  const real beta = hx_scalar_value(from.beta);
+  HX_UNROLL
+  for (int k = 0; k < P; k++) {
+    column.value[k] = real_fma(beta, before[k], HX_SCALED ? scale[k] * z[k] : z[k]);
+    if (is_own) ((real *)job.in + shift)[offsets.of[k]] = column.value[k];
+  }
+  return column;
+}
+
 HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
   const hx_apply_arguments &job = arguments.job;
   apply_layout &shared = hx_shared_as<apply_layout>();
@@ -148,13 +174,13 @@ HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
   const int batches = HX_DEPTH > 1 ? job.batches : 1;
   int first = (int)((unsigned)hx_block() / job.components) * batches * HX_ELEMENTS;
 
-  column_offsets<P> ahead = load_offsets<P>(job, at, first);
+  column_offsets<P> ahead = load_offsets<P, HX_ECHOES>(job, at, first);
   map_share<MAP_ROUNDS> maps = load_maps<MAP_ROUNDS>(job.geometry, job.elements, first);
   const int point = hx_thread() < Q ? hx_thread() : 0;
   const real position = HX_STORED ? 0 : hx_load(job.positions, point);
   const real weight = HX_STORED ? 0 : hx_load(job.weights, point);
-  node_column<P> next = gather(job, at, ahead, HX_MASKED);
-  if (HX_DEPTH > 1) ahead = load_offsets<P>(job, at, first + HX_ELEMENTS);
+  node_column<P> next = gather_input(job, at, first, ahead);
+  if (HX_DEPTH > 1) ahead = load_offsets<P, HX_ECHOES>(job, at, first + HX_ELEMENTS);
   if (!HX_STORED && hx_thread() < Q) {
     shared.positions[point] = position;
     shared.weights[point] = weight;
@@ -169,8 +195,8 @@ HX_INLINE void apply_slab(const apply_slab_arguments &arguments) {
     const bool more = n + 1 < batches && HX_ELEMENTS < job.elements - first;
     if (more) {
       maps = load_maps<MAP_ROUNDS>(job.geometry, job.elements, first + HX_ELEMENTS);
-      next = gather(job, at, ahead, HX_MASKED);
-      ahead = load_offsets<P>(job, at, first + 2 * HX_ELEMENTS);
+      next = gather_input(job, at, first + HX_ELEMENTS, ahead);
+      ahead = load_offsets<P, HX_ECHOES>(job, at, first + 2 * HX_ELEMENTS);
     }
     act(job, {at, first, interpolation_of(arguments), derivative_of(arguments)}, shared, nodes);
     deliver<HX_PRIVATE_INTERIORS>(job, at, first, offsets, masked, HX_ADD, nodes);

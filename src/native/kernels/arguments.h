@@ -35,11 +35,13 @@ typedef struct {
   int elements, components, batches; // of HX_ELEMENTS elements, that a block takes in turn
   double diffusion, mass;
   const int32_t *offsets;
+  const hx_echo *echoes;
   const bool *mask;
   const void *positions, *weights;
   const void *geometry; // factors if HX_STORED, else multilinear coefficients
   const void *in;
   void *local, *out;
+  hx_new_direction direction; // if HX_DIRECTION
 } hx_apply_arguments;
 
 typedef enum { HX_FROM_ARRAYS, HX_FROM_MULTILINEAR, HX_FROM_COORDINATES } hx_flow_source;
@@ -85,6 +87,7 @@ typedef struct {
   int elements;
   bool add;
   const int32_t *offsets;
+  const hx_echo *echoes;
   const bool *mask;
   const void *in;
   void *local, *out;

@@ -34,11 +34,22 @@ template <int P> struct column_offsets {
   int32_t of[P];
 };
 
-template <int P, typename Job> HX_INLINE column_offsets<P> load_offsets(const Job &job, place at, int first) {
-  const int32_t *offsets = job.offsets + (element_in(job, at, first) * power<P, D> + first_node<P>(at));
+// Whether a column's nodes between its ends are inside the element.
+template <int P> HX_INLINE bool goes_inside(place at) {
+  return (D < 2 || (at.i > 0 && at.i < P - 1)) && (D < 3 || (at.j > 0 && at.j < P - 1));
+}
+
+template <int P, bool HAS_ECHOES, typename Job>
+HX_INLINE column_offsets<P> load_offsets(const Job &job, place at, int first) {
+  const int element = element_in(job, at, first);
+  hx_echo echo = {};
+  if (HAS_ECHOES) echo = job.echoes[element];
+  const int32_t *offsets = job.offsets + ((element - echo.back) * power<P, D> + first_node<P>(at));
+  const int32_t at_ends = echo.shift[0], between = goes_inside<P>(at) ? echo.shift[1] : at_ends;
   column_offsets<P> column;
   HX_UNROLL
-  for (int k = 0; k < P; k++) column.of[k] = offsets[k * power<P, Z>];
+  for (int k = 0; k < P; k++)
+    column.of[k] = offsets[k * power<P, Z>] + (k == 0 || k == P - 1 ? at_ends : between);
   return column;
 }
 

@@ -21,14 +21,14 @@ template <int N> struct number {
 
 // The host writes one for each input and output.
 template <int NUMBER_, int COMPONENTS_, int NODES, unsigned MODES_, bool IDENTITY_, bool COLLOCATED_,
-          bool MIRRORED, int COPIES_, bool ELEMENT_LOCAL_, bool PRIVATE_INTERIORS_>
+          bool MIRRORED, int COPIES_, bool ELEMENT_LOCAL_, bool PRIVATE_INTERIORS_, bool HAS_ECHOES_>
 struct field {
   static constexpr int NUMBER = NUMBER_, COMPONENTS = COMPONENTS_, P = NODES;
   static constexpr int COPIES = COPIES_; // where its tables start among those passed by value
   static constexpr int TURNS = (COMPONENTS + SIDES - 1) / SIDES;
   static constexpr unsigned MODES = MODES_;
   static constexpr bool IDENTITY = IDENTITY_, ELEMENT_LOCAL = ELEMENT_LOCAL_;
-  static constexpr bool PRIVATE_INTERIORS = PRIVATE_INTERIORS_;
+  static constexpr bool PRIVATE_INTERIORS = PRIVATE_INTERIORS_, HAS_ECHOES = HAS_ECHOES_;
   static constexpr bool HAS_VALUE = MODES & 1, HAS_GRADIENT = MODES > 1;
   static constexpr bool COLLOCATED = COLLOCATED_ && !HX_FACE; // or else each mode has its own sweep
 

@@ -108,7 +108,8 @@ template <typename Field> HX_INLINE void read_field(batch &b, int first_turn) {
       load_line<P>(strided<power<P, Z>>{start}, nodes);
     });
   } else {
-    const column_offsets<P> offsets = load_offsets<P>(job, own_place(0, b.column), b.first);
+    const column_offsets<P> offsets =
+        load_offsets<P, Field::HAS_ECHOES>(job, own_place(0, b.column), b.first);
     const auto read = [&](bool has_mask) {
       each_turn<Field>(b, first_turn, [&](place at, real *nodes, bool) {
         apply_mask(gather(job, at, offsets, has_mask), nodes);
@@ -123,7 +124,8 @@ template <typename Field> HX_INLINE void write_field(batch &b, int first_turn) {
   constexpr int P = Field::P;
   const hx_field_arguments &job = b.arguments.fields[Field::NUMBER];
   column_offsets<P> offsets = {};
-  if (Field::PRIVATE_INTERIORS) offsets = load_offsets<P>(job, own_place(0, b.column), b.first);
+  if (Field::PRIVATE_INTERIORS)
+    offsets = load_offsets<P, Field::HAS_ECHOES>(job, own_place(0, b.column), b.first);
   each_turn<Field>(b, first_turn, [&](place at, const real *nodes, bool is_own) {
     unsigned masked = 0;
     if (Field::PRIVATE_INTERIORS && job.mask) {

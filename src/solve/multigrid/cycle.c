@@ -50,6 +50,20 @@ static void apply(const recurrence *rec) {
   hx_level_apply(rec->level, direction(rec, rec->taken - 1), rec->level->spare);
 }
 
+// Both of those, in one pass where the operator can.
+static void advance(recurrence *rec, double beta, void *z) {
+  hx_level *level = rec->level;
+  const hx_new_direction from = {
+      {.constant = beta}, direction(rec, rec->taken ? rec->taken - 1 : 0), z, level->scale};
+  if (beta != 0 && level->is_scaled &&
+      hx_operator_run_on_direction(level->op, false, &from, direction(rec, rec->taken), level->spare)) {
+    rec->taken++;
+    return;
+  }
+  new_direction(rec, beta, z);
+  apply(rec);
+}
+
 // r -= step spare.
 static void update_residual(recurrence *rec, double step) {
   scaled_sum(rec->level, -rec->sigma / step, rec->level->residual, rec->level->spare, rec->level->residual);
@@ -58,16 +72,14 @@ static void update_residual(recurrence *rec, double step) {
 
 // ---- The cycle
 
-// Moves along the last direction. The final update of a cycle needs no residual.
+// Moves along the last direction, which has been applied. But the final update of a cycle needs no residual.
 static void update(recurrence *rec, double step, bool is_final) {
   hx_level *level = rec->level;
   const int pending = (rec->taken - 1) % HX_LEVEL_RING + 1;
   rec->steps[pending - 1] = (hx_scalar){.constant = step};
   if (is_final || pending == HX_LEVEL_RING)
     hx_run_solution(&level->shape, pending, rec->steps, level->directions, &level->solution);
-  if (is_final) return;
-  apply(rec);
-  update_residual(rec, step);
+  if (!is_final) update_residual(rec, step);
 }
 
 // Chebyshev's iteration for the eigenvalues in centre +- radius moves by d_0, d_1, ..., where
@@ -82,8 +94,9 @@ static void chebyshev(recurrence *rec, bool ends_cycle) {
     const double last_rho = rho, last_step = step;
     if (i > 0) rho = 1 / (2 * centre / radius - rho);
     step = (i > 0 ? 2 * rho / radius : 1 / centre) * rec->sigma;
-    new_direction(rec, rho * last_rho * last_step / step, relax(level));
-    update(rec, step, ends_cycle && i + 1 == level->order);
+    const bool is_final = ends_cycle && i + 1 == level->order;
+    (is_final ? new_direction : advance)(rec, rho * last_rho * last_step / step, relax(level));
+    update(rec, step, is_final);
   }
 }
 
@@ -96,6 +109,7 @@ static void correct(recurrence *rec) {
   void *d = direction(rec, rec->taken++);
   hx_level_prolong(level, d);
   scaled_sum(level, level->top, d, relax(level), d);
+  apply(rec);
   update(rec, rec->sigma / level->top, false);
 }
 
@@ -149,8 +163,7 @@ void hx_level_lanczos(hx_level *level) {
     const double beta = k ? rz / last_rz : 0;
     if (k == 0) first_rz = rz;
     if (!(rz > exhausted * first_rz)) break;
-    new_direction(&rec, beta * last_sigma / rec.sigma, z);
-    apply(&rec);
+    advance(&rec, beta * last_sigma / rec.sigma, z);
     const double alpha = qz / hx_level_dot(level, HX_F32, direction(&rec, k), level->spare);
     if (!(alpha > 0) || isinf(alpha)) break;
     lanczos.size = k + 1;
