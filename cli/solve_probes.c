@@ -1,25 +1,20 @@
 // hexact solve --probe.
 #include "solve.h"
 
-#include <float.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-// As in a form, the coordinates that a mesh lacks are 0.
-static void parse_point(const char *text, int dimension, double *point) {
-  static const char *const shapes[] = {"X", "X,Y", "X,Y,Z"};
-  char *copy = allocate(1, strlen(text) + 1);
-  const text_list words = split(memcpy(copy, text, strlen(text) + 1), ',');
-  bool fits = words.count >= dimension && words.count <= 3;
-  for (int i = 0; fits && i < words.count; i++) {
-    const double x =
-        parse_real("each coordinate of --probe", words.items[i] + strspn(words.items[i], " "), -DBL_MAX);
-    if (i < dimension) point[i] = x;
-    else fits = x == 0;
+// As in a form, the coordinates that a mesh lacks are 0. Returns whether the text is such a point.
+static bool parse_point(const char *text, int dimension, double *point) {
+  for (int axis = 0; axis < 3; axis++) {
+    char *end = NULL;
+    const double x = strtod(text, &end);
+    if (end == text || !isfinite(x) || (axis >= dimension && x != 0)) return false;
+    if (axis < dimension) point[axis] = x;
+    if (*end != ',') return !*end && axis + 1 >= dimension;
+    text = end + 1;
   }
-  if (!fits) refuse("--probe must be %s on a %dD mesh, not '%s'", shapes[dimension - 1], dimension, text);
-  free((void *)words.items);
-  free(copy);
+  return false;
 }
 
 hx_probes *find_probes(const domain *d) {
@@ -27,7 +22,10 @@ hx_probes *find_probes(const domain *d) {
   if (texts.count == 0) return NULL;
   const int dimension = d->info.dimension;
   double *points = allocate(texts.count * dimension, sizeof *points);
-  for (int p = 0; p < texts.count; p++) parse_point(texts.items[p], dimension, points + p * dimension);
+  for (int p = 0; p < texts.count; p++)
+    if (!parse_point(texts.items[p], dimension, points + p * dimension))
+      refuse("--probe must be %.*s on a %dD mesh, in finite numbers, not '%s'", 2 * dimension - 1, "X,Y,Z",
+             dimension, texts.items[p]);
   hx_probes *probes = NULL;
   require(d->context,
           hx_probes_create(d->space, &(hx_probe_options){texts.count, .points = points}, &probes));

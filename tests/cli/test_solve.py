@@ -71,7 +71,7 @@ class Results(SolveTest):
         self.assertNotIn("l2_error", result)
 
         for_people = dict(line.split() for line in run("solve", "box:4x3x2").stdout.splitlines())
-        self.assertEqual(for_people.keys(), result.keys() - {"warnings"})
+        self.assertEqual(for_people.keys(), result.keys() - {"probes", "warnings"})
         self.assertEqual(float(for_people["integral"]), result["integral"])
 
     def test_diffusion_and_source(self):

@@ -233,12 +233,20 @@ TEST(damage_anywhere_is_refused) {
   }
 }
 
+// A child ends through exit, so that HDF5 shuts down. LLVM's OpenMP has lost memory in the fork by then.
+static bool is_child;
+// NOLINTBEGIN(bugprone-reserved-identifier): LeakSanitizer asks this
+HX_API int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void) { return is_child; }
+// NOLINTEND(bugprone-reserved-identifier)
+
 // Writes in a child whose files may have only so many bytes, and returns how it ended. Past them, a write
 // fails as on a full disk, or else a signal kills the child.
 static int write_within(const simulation *s, rlim_t bytes, bool kills) {
   fflush(NULL);
   const pid_t child = fork();
   if (child == 0) {
+    is_child = true;
     signal(SIGXFSZ, kills ? SIG_DFL : SIG_IGN);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes});

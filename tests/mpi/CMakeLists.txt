@@ -95,6 +95,10 @@ hexact_add_launch(starved_groups ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_m
 hexact_add_launch(starved_newton ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> newton)
 hexact_add_launch(starved_aggregates ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> aggregates)
 hexact_add_launch(starved_mesh ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> mesh ${PROJECT_SOURCE_DIR}/tests/cli/cases/sector.re2)
+if(TARGET hexact_hdf5)
+  hexact_add_launch(starved_files ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:test_mpi_starvation> files)
+  set_tests_properties(mpi_starved_files PROPERTIES PROCESSORS 2)
+endif()
 set_tests_properties(mpi_starvation mpi_starved_mesh mpi_starved_groups mpi_starved_newton mpi_starved_aggregates
   PROPERTIES PROCESSORS 2) # or each of its many messages waits for a core
 set_tests_properties(mpi_7 mpi_starvation mpi_starved_aggregates PROPERTIES LABELS long)

@@ -1,8 +1,8 @@
-// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton|aggregates|mesh FILE]
+// Usage: mpiexec -n 2 test_mpi_starvation [groups|newton|aggregates|files|mesh FILE]
 // Each rank in turn fails each allocation of a solve and an assembly, of a form on groups, of Newton's
-// method, of multigrid's aggregates, or of reading, refining and moving a 2D mesh. Every rank then returns
-// the cause from the same call, none waits for ever, nothing leaks, and the context still gives the right
-// bits. Multigrid is slow to repeat, so it is among those bits after one failure in 16.
+// method, of multigrid's aggregates, of files and probes, or of reading, refining and moving a 2D mesh. Every
+// rank then returns the cause from the same call, none waits for ever, nothing leaks, and the context still
+// gives the right bits. Multigrid is slow to repeat, so it is among those bits after one failure in 16.
 #include "calls/starve.h"
 
 #include <hexact.h>
@@ -168,6 +168,41 @@ static outcome work_on_aggregates(hx_context *context, hx_preconditioner last) {
   return done;
 }
 
+static outcome work_on_files(hx_context *context, hx_preconditioner unused) {
+  (void)unused;
+  static bool is_prepared_apart;
+  heap.paused = &is_prepared_apart;
+  is_prepared_apart = true;
+  outcome done = {0};
+  hx_mesh *mesh = NULL;
+  hx_space *space = NULL;
+  hx_operator *op = NULL;
+  hx_solver *solver = NULL;
+  hx_probes *probes = NULL;
+  hx_vector *x = NULL, *u = NULL, *value = NULL;
+  double time = 1;
+  STEP(hx_mesh_box(context, &(hx_box_options){.cells = {2}}, &mesh));
+  STEP(hx_space_create(mesh, &(hx_space_options){.degree = 1}, &space));
+  STEP(hx_operator_helmholtz(space, &(hx_helmholtz_options){.mass = 1}, &op));
+  STEP(hx_solver_create(op, &(hx_solver_options){.history = 1}, &solver));
+  STEP(hx_vector_create(context, HX_F64, hx_space_nodes(space), &x));
+  STEP(hx_vector_create(context, HX_F64, hx_space_nodes(space), &u));
+  STEP(hx_vector_borrow(context, HX_F64, 1, HX_HOST, &done.digest, &value));
+  STEP(hx_space_geometry(space, HX_NODE_COORDINATES, x));
+  STEP(hx_solver_solve(solver, x, u, NULL));
+  is_prepared_apart = false;
+  hx_checkpoint_item items[] = {{"u", .at_nodes = u}, {"t", .scalar = &time}, {"s", .solver = solver}};
+  STEP(hx_checkpoint_write(space, "starved.h5", 3, items));
+  items->at_nodes = x;
+  STEP(hx_checkpoint_read(space, "starved.h5", 3, items));
+  STEP(hx_space_write_fields(space, "starved.pvd", &(hx_named_fields){1, &items->name, &x, .time = &time}));
+  STEP(hx_probes_create(space, &(hx_probe_options){1, .points = &(double){0.7}}, &probes));
+  STEP(hx_probes_evaluate(probes, x, value, NULL));
+  void *objects[] = {mesh, space, op, solver, probes, x, u, value};
+  for (size_t n = 0; n < sizeof objects / sizeof *objects; n++) hx_release(objects[n]);
+  return done;
+}
+
 static const char *mesh_path;
 
 static outcome work_on_a_mesh(hx_context *context, hx_preconditioner unused) {
@@ -223,6 +258,7 @@ int main(int argc, char **argv) {
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   job *work = argc < 2 ? work_on_a_solve : strcmp(argv[1], "groups") == 0 ? work_on_groups : work_on_newton;
   if (argc == 2 && strcmp(argv[1], "aggregates") == 0) work = work_on_aggregates;
+  if (argc == 2 && strcmp(argv[1], "files") == 0) work = work_on_files;
   if (argc > 2) {
     work = work_on_a_mesh;
     mesh_path = argv[2];

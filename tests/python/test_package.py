@@ -198,6 +198,13 @@ class SmallCalls(unittest.TestCase):
         op.set_factors(np.array([[1.0, 2], [3, 4]]))
         assert_array_equal(op.tocoo().toarray(), np.diag([1, 5, 4]))
 
+    def test_a_solver_may_keep_the_constant_of_a_singular_problem(self):
+        space = make_space()
+        laplace, x = Operator.helmholtz(space, diffusion=1), space.geometry()[0]
+        for keeps, mean in (False, 0), (True, 7.5):
+            solver = hexact.Solver(laplace, keep_constants=keeps)
+            assert_allclose(solver.solve(laplace @ x, x + 7).x, x - 0.5 + mean, atol=1e-9)
+
     def test_the_strategy_says_what_ran(self):
         op = helmholtz()
         op.apply(np.ones(70))

@@ -50,6 +50,7 @@ class Solver(Handle):
         max_iterations: int = 100000,
         restart: int = 0,
         history: int = 0,
+        keep_constants: bool = False,
     ) -> None:
         if isinstance(preconditioner, Solver):
             raise wrong_type(
@@ -67,6 +68,7 @@ class Solver(Handle):
             max_iterations=max_iterations,
             restart=restart,
             history=history,
+            keep_constants=keep_constants,
             monitor=self._callbacks[0],
         )
         if callable(preconditioner):
