@@ -65,6 +65,7 @@ function(hexact_part name found needs)
   elseif(name IN_LIST HEXACT_REQUIRE)
     message(FATAL_ERROR "HEXACT_REQUIRE names ${name}, which needs ${needs}")
   else()
+    string(REPLACE ";" "\\;" needs "${needs}") # or it would end the entry
     set_property(GLOBAL APPEND PROPERTY hexact_parts "${name}: OFF, needs ${needs}")
   endif()
 endfunction()
