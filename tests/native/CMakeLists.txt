@@ -58,13 +58,13 @@ target_include_directories(native_support PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_include_directories(native_support SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(native_support PUBLIC emulator_machine)
 
-foreach(name cache choice faults formulas own_factors prepare probe trial)
+foreach(name cache choice faults formulas own_factors prepare probe shortcuts trial)
   hexact_add_test(native_${name} ${name}.c)
   target_link_libraries(test_native_${name} PRIVATE native_support)
   set_tests_properties(native_${name} PROPERTIES ENVIRONMENT ${modules})
 endforeach()
 
-set_tests_properties(native_choice native_faults native_formulas PROPERTIES LABELS long)
+set_tests_properties(native_choice native_faults native_formulas native_shortcuts PROPERTIES LABELS long)
 set_target_properties(test_native_cache PROPERTIES ENABLE_EXPORTS ON)
 
 # ---- Every kernel on each emulated device. The logs give the programs to the compile tests below.

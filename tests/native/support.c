@@ -45,12 +45,15 @@ static void perform(trial *t, work w, hx_space *space) {
     hx_vector *u = random_vector(t, length), *du = random_vector(t, length), *velocity[3];
     for (int r = 0; r < 3; r++) velocity[r] = random_vector(t, points);
     note(t, hx_space_convect(space, velocity, 1, &u, &du));
-  } else if (w.kind == HELMHOLTZ) {
+  } else if (w.kind == HELMHOLTZ || w.kind == SOLVE) {
     hx_operator *op = NULL;
     const hx_helmholtz_options options = {.diffusion = 1, .mass = 2, .precision = w.precision};
     note(t, hx_operator_helmholtz(space, &options, &op));
-    const hx_vector *in = random_vector(t, hx_space_nodes(space));
-    note(t, hx_operator_act(op, w.action, in, random_vector(t, hx_space_nodes(space))));
+    hx_vector *in = random_vector(t, hx_space_nodes(space)), *out = random_vector(t, hx_space_nodes(space));
+    const hx_cg_options cg = {op, .preconditioner = w.preconditioner, .max_iterations = 6};
+    const hx_status status =
+        w.kind == SOLVE ? hx_cg_solve(&cg, 1, &in, &out, NULL) : hx_operator_act(op, w.action, in, out);
+    note(t, status == HX_NOT_CONVERGED ? HX_SUCCESS : status);
     hx_release(op);
   } else if (w.kind == FORM) {
     hx_form *form = NULL;

@@ -12,10 +12,10 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-typedef enum { CONVECT, INTERPOLATE, GRADIENT, HELMHOLTZ, FORM } work_kind;
+typedef enum { CONVECT, INTERPOLATE, GRADIENT, HELMHOLTZ, FORM, SOLVE } work_kind;
 
 // On a box of `elements` hexahedra. Convection takes the nodes as its points. A form gives its result f, or
-// else its residual, for two values of its param k.
+// else its residual, for two values of its param k. A solve is six iterations of CG on Helmholtz.
 typedef struct {
   work_kind kind;
   int nodes, points, elements;
@@ -24,6 +24,7 @@ typedef struct {
   int fields;  // of convection; default 1
   bool curved; // to the order of the nodes
   const char *form;
+  hx_preconditioner preconditioner;
 } work;
 
 typedef struct {
