@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(hexact VERSION 0.1.0 LANGUAGES C
+project(hexact VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "High-order finite element kernels that return the same bits on every back end")
 
 include(cmake/settings.cmake)

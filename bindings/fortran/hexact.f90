@@ -5,7 +5,7 @@ module hexact
   implicit none
   private :: to_c, from_c
 
-  character(*), parameter :: HX_MODULE_VERSION = "0.1.0"
+  character(*), parameter :: HX_MODULE_VERSION = "0.2.0"
   integer(c_int), parameter :: HX_MODULE_ARITHMETIC_VERSION = 2
   integer(c_int), parameter :: HX_MAX_NODES = 16
   integer(c_int), parameter :: HX_MAX_POINTS = 24

@@ -20,7 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define HX_VERSION "0.1.0"
+#define HX_VERSION "0.2.0"
 #define HX_ARITHMETIC_VERSION 2 // result bits change only with this number
 
 #define HX_MAX_NODES 16  // P, nodes per direction

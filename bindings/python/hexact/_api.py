@@ -4,7 +4,7 @@
 import ctypes as ct
 from typing import Any
 
-HX_VERSION = "0.1.0"
+HX_VERSION = "0.2.0"
 HX_ARITHMETIC_VERSION = 2
 HX_MAX_NODES = 16
 HX_MAX_POINTS = 24
