@@ -1,5 +1,6 @@
 // hexact: high-order finite and spectral element kernels that return the same bits on every back end.
-// hexact/common.h states the conventions that all calls share.
+// docs/concepts.md explains its objects, and hexact/common.h the conventions that all calls share. Each
+// header opens with a worked use, which leaves out declarations of handles, checks of status and releases.
 #ifndef HEXACT_H
 #define HEXACT_H
 

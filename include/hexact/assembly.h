@@ -1,4 +1,12 @@
-// An operator as a sparse matrix: its element matrices (COO), or their sum by rows (CSR).
+// An operator as a sparse matrix. A is the sum over the elements of E_out' (B_out' D B_in) E_in, and you may
+// have the element matrices in the middle (COO), or their sum by rows (CSR).
+//
+//     hx_csr_create(op, &csr);
+//     int64_t *starts = calloc(hx_csr_rows(csr) + 1, sizeof *starts);
+//     int64_t *columns = calloc(hx_csr_entries(csr), sizeof *columns);
+//     hx_csr_indices(csr, HX_INT64, HX_HOST, starts, columns);
+//     hx_vector_create(context, HX_F64, hx_csr_entries(csr), &values);
+//     hx_csr_values(csr, values); // and again whenever op has changed
 //
 // Values are vectors of the operator's precision. Indices are based at 0, and are entries of the operator's
 // output (rows) and input (columns).

@@ -8,6 +8,12 @@
 //
 // A mode is one scalar table from the nodes to the points. A tensor basis has the modes of hx_tensor_mode. A
 // dense basis is any list of modes, which covers simplices, H(div) and H(curl).
+//
+// This takes the gradient of u in 100 cubic hexahedra, at 5^3 Gauss points in each:
+//
+//     hx_basis_lagrange(context, &(hx_lagrange_options){.dimension = 3, .nodes = 4, .points = 5}, &basis);
+//     hx_vector_create(context, HX_F64, 3 * 100 * 125, &values); // [direction][element][point]
+//     hx_basis_gradient(basis, &(hx_basis_apply_options){.elements = 100}, u, values); // u is [100][64]
 #ifndef HEXACT_BASIS_H
 #define HEXACT_BASIS_H
 

@@ -1,4 +1,9 @@
-// Preconditioned conjugate gradients on several coupled components, with one alpha and one beta.
+// Solves A x = b by preconditioned conjugate gradients, where A is symmetric and positive definite. b and x
+// may be several coupled components, with one alpha and one beta. For repeated solves, see solver.h.
+//
+//     const hx_cg_options options = {.op = op, .preconditioner = HX_PRECONDITIONER_JACOBI, .rtol = 1e-8};
+//     hx_cg_result result;
+//     hx_cg_solve(&options, 1, &b, &x, &result);
 //
 // It starts from the given x and stops when the recurrence's weighted 2-norm |r| <= max(atol, rtol |b|).
 // A zero b gives x = 0 at once. Vectors and scalars stay in the context's memory.

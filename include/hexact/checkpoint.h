@@ -6,7 +6,7 @@
 //                                         {.name = "time", .scalar = &time},
 //                                         {.name = "pressure solver", .solver = solver}};
 //     if (is_restart) hx_checkpoint_read(space, "flow.h5", 3, state);
-//     ...
+//     // Take some steps, and then:
 //     hx_checkpoint_write(space, "flow.h5", 3, state);
 //
 // In a build without HDF5, both calls fail with HX_ERROR_FILE.

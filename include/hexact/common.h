@@ -13,6 +13,10 @@
 //           library with its size, through an inline wrapper of a `_sized` function, so it can grow.
 // Shapes.   [a][b] is a row-major array: b is fastest. Within an element, x is fastest.
 // Bits.     Results do not depend on the back end or on the caller's floating-point mode.
+//
+//     if (hx_space_create(mesh, &(hx_space_options){.degree = 7}, &space) != HX_SUCCESS)
+//       fprintf(stderr, "%s\n", hx_context_message(context));
+//     hx_release(mesh); // the space keeps what it needs
 #ifndef HEXACT_COMMON_H
 #define HEXACT_COMMON_H
 

@@ -1,4 +1,8 @@
 // Compares two vectors bit for bit, as a test of a kernel of your own against ref does.
+//
+//     hx_difference difference;
+//     hx_vector_compare(u, v, &difference);
+//     if (difference.count) printf("%g, not %g\n", difference.first_got, difference.first_expected);
 #ifndef HEXACT_COMPARE_H
 #define HEXACT_COMPARE_H
 

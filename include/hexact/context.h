@@ -1,4 +1,9 @@
-// A context is one back end on one device. Contexts share no mutable state.
+// A context is one back end on one device. Every other object is made in one, and leaves its errors and
+// warnings there. Contexts share no mutable state.
+//
+//     if (hx_context_create("cuda", &context) == HX_SUCCESS) puts(hx_context_description(context));
+//     else puts(hx_context_message(context)); // why it cannot run here
+//     hx_release(context);
 #ifndef HEXACT_CONTEXT_H
 #define HEXACT_CONTEXT_H
 

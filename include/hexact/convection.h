@@ -5,6 +5,9 @@
 //
 // The nine factors are cofactors, jacinv is 1 / det, and neither holds a quadrature weight. The two forms
 // agree bit for bit when the first is given the space's own derivative and hx_space_geometry's factors.
+//
+//     hx_space_create(mesh, &(hx_space_options){.degree = 7, .quadrature = HX_LOBATTO}, &space);
+//     hx_space_convect(space, (hx_vector *[]){vx, vy, vz}, 1, &u, &du); // each is [element][8][8][8]
 #ifndef HEXACT_CONVECTION_H
 #define HEXACT_CONVECTION_H
 

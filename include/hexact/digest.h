@@ -3,6 +3,11 @@
 // An entry's key is (element, local node, component). A digest is the sum mod 2^64, over all keys, of the
 // XXH3 hash of the key and the value's bits, with all NaNs made one. Test data are multiples of 2^-53 in
 // [-1/2, 1/2), rounded to the vector's precision; a shared node takes the value of its lowest key.
+//
+//     uint64_t digest;
+//     hx_restriction_randomize(hx_space_restriction(space), 1, u);
+//     hx_operator_apply(op, u, v);
+//     hx_restriction_digest(hx_space_restriction(space), v, &digest); // equal on every machine and partition
 #ifndef HEXACT_DIGEST_H
 #define HEXACT_DIGEST_H
 

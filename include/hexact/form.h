@@ -1,13 +1,15 @@
 // A form is a short text that says what happens at one point: a weak residual, Dirichlet values, and results
-// such as integrals. It has the same bits on every back end, and an exact Jacobian. docs/forms.md has the
-// language.
+// such as integrals. Entry i of the residual R(u) is the integral of the text's `residual` with basis
+// function i as the test. R and its exact Jacobian dR/du have the same bits on every back end.
+// docs/forms.md has the language. This solves -div(k grad u) = exp(u), and integrates u:
 //
 //     hx_form_create(space, "unknown u\n test v\n param k = 1\n"
 //                           "residual: k * dot(grad(u), grad(v)) - exp(u) * v\n"
 //                           "fix u on boundary: 0\n integral total: u", NULL, &form);
 //     hx_vector_create(context, HX_F64, hx_form_length(form, NULL), &u);
 //     hx_form_solve(form, NULL, u, NULL);
-//     hx_form_evaluate(form, "total", u, total);
+//     hx_vector_create(context, HX_F64, 1, &values);
+//     hx_form_evaluate(form, "total", u, values);
 //
 // A vector u holds the unknowns end to end, in the order of their declarations, each as [component][node]. A
 // residual holds the tests likewise. A matrix has its components by rows. A form with no unknown takes NULL

@@ -1,5 +1,11 @@
-// A mesh of lines, quadrilaterals or hexahedra, of any geometric order. This layer is optional: a code
-// with its own mesh calls hx_space_from_arrays.
+// A mesh of lines, quadrilaterals or hexahedra. Each element is the image of [-1,1]^d under a polynomial map,
+// whose degree is the mesh's order. This layer is optional: a code with its own numbering of nodes calls
+// hx_space_from_arrays. This bends a square into a quarter of a ring:
+//
+//     hx_mesh *square;
+//     hx_mesh_box(context, &(hx_box_options){.cells = {2, 8}}, &square);
+//     hx_mesh_map(square, "(1 + x) * [cos(pi / 2 * y), sin(pi / 2 * y)]", 5, &mesh);
+//     hx_space_create(mesh, &(hx_space_options){.degree = 5}, &space);
 //
 // On a context with a communicator, each rank holds some of the elements, in an order of the library's
 // choosing. hx_restriction_get_share gives their numbers.

@@ -1,6 +1,9 @@
 // A context that spans the ranks of an MPI communicator. Include this beside hexact.h, and link hexact_mpi.
 // Results have the bits of a serial run, on any number of ranks and with any partition. See docs/mpi.md.
 //
+//     hx_context_create_mpi(NULL, MPI_COMM_WORLD, &context);
+//     hx_mesh_read(context, "pipe.msh", &mesh); // each rank gets a part of it
+//
 // Collective, so that a failure on one rank is returned on all, with its cause:
 //     the constructors of meshes, spaces, restrictions, operators, CSR matrices, forms, solvers and probes;
 //     hx_checkpoint_write, hx_checkpoint_read, hx_probes_evaluate,

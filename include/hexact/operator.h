@@ -2,6 +2,13 @@
 // Vectors are [component][node], or as the restriction lays them out. An operator on a space has that space
 // on both sides, and acts on each component alike.
 //
+// This applies -div grad, with the values on the boundary held fixed:
+//
+//     bool *mask = calloc(hx_space_nodes(space), sizeof *mask);
+//     hx_space_mark(space, NULL, mask);
+//     hx_operator_helmholtz(space, &(hx_helmholtz_options){.diffusion = 1, .mask = mask}, &op);
+//     hx_operator_apply(op, u, v);
+//
 // A Dirichlet mask marks entries of a square operator's vectors. Masked inputs are read as +0, and masked
 // rows are those of the identity. Across ranks, every copy of a node must have the same mark.
 #ifndef HEXACT_OPERATOR_H

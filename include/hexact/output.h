@@ -1,5 +1,5 @@
-// A function on a space, for looking at. u is a vector of shared nodes with any number of components, and the
-// space's basis needs node_positions. docs/files.md has the formats.
+// Samples a function on a space, or writes it for ParaView. u is a vector of shared nodes with any number of
+// components, and the space's basis needs node_positions. docs/files.md has the formats.
 //
 //     const hx_named_fields fields = {.count = 2, .names = (const char *[]){"velocity", "pressure"},
 //                                     .values = (hx_vector *[]){u, p}, .time = &time};

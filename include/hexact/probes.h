@@ -1,10 +1,11 @@
-// Probes read a function, and its gradient, at any points of a mesh. The points are found once.
+// Probes read a function, and its gradient, at any points of a mesh. For each point x they find, once, the
+// element and the r in [-1,1]^d that it maps to x. A value is then that element's polynomial at r.
 //
 //     const double points[2][2] = {{0.15, 0.2}, {0.25, 0.2}};
-//     double p[2];
+//     double found[2];
 //     hx_probes_create(space, &(hx_probe_options){.count = 2, .points = *points}, &probes);
-//     hx_vector_borrow(context, HX_F64, 2, HX_HOST, p, &values);
-//     hx_probes_evaluate(probes, pressure, values, NULL);
+//     hx_vector_borrow(context, HX_F64, 2, HX_HOST, found, &values);
+//     hx_probes_evaluate(probes, u, values, NULL);
 //
 // A point belongs to the lowest global element that holds it to within 2^-30 in each reference coordinate.
 // Every rank gives the same points and gets all the results, whose bits depend on no partition.

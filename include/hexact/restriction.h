@@ -2,6 +2,14 @@
 //
 //     local[c][e][l] = shared[offsets[e][l] - base + c component_stride]
 //
+// Here two lines share their middle node:
+//
+//     const int32_t offsets[] = {0, 1, 1, 2};
+//     const hx_restriction_options options = {.elements = 2, .element_nodes = 2, .offsets = offsets};
+//     hx_restriction_create(context, &options, &restriction);
+//     hx_restriction_gather(restriction, u, v);  // u = (a, b, c) gives v = (a, b, b, c)
+//     hx_restriction_scatter(restriction, v, u); // and that gives u = (a, b + b, c)
+//
 // An oriented restriction, as H(div) and H(curl) need, then multiplies each element's values by a tridiagonal
 // T, and then negates those that have a sign. All components are oriented alike.
 //

@@ -1,4 +1,5 @@
-// Solvers for a square operator, and Newton's method for a form. docs/solver.md has the details.
+// Solves A x = b for a square operator by CG or GMRES, and R(u) = 0 for a form by Newton's method, whose
+// steps solve (dR/du) d = R. docs/solver.md has the details.
 //
 //     hx_solver_create(op, &(hx_solver_options){.method = HX_GMRES, .rtol = 1e-10}, &solver);
 //     hx_solver_solve(solver, b, x, &result);

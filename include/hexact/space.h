@@ -2,6 +2,14 @@
 //
 // At a point, J[r][i] = dx_i/dr is the Jacobian, det its determinant and w the quadrature weight. The
 // cofactors are C[r][i] = det dr/dx_i.
+//
+// This gives two lines, of the lengths 1 and 2, to the restriction in restriction.h's example:
+//
+//     const double ends[] = {0, 1, 1, 3};
+//     hx_basis_lagrange(context, &(hx_lagrange_options){.dimension = 1, .nodes = 2}, &basis);
+//     hx_space_from_arrays(restriction, basis, &(hx_geometry_options){.coordinates = ends}, &space);
+//     hx_vector_create(context, HX_F64, hx_space_points(space), &values);
+//     hx_space_geometry(space, HX_MEASURE, values); // w det, whose sum is the whole length, 3
 #ifndef HEXACT_SPACE_H
 #define HEXACT_SPACE_H
 

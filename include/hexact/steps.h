@@ -1,4 +1,14 @@
-// The steps of conjugate gradients on several coupled components, for a caller that runs its own loop.
+// The steps of conjugate gradients on several coupled components, for a caller that runs its own loop. With
+// no preconditioner, and from beta = 0, p = 0, r = b - A x and rr = r . r, an iteration is:
+//
+//     hx_step_direction(1, (hx_scalars){.values = &beta}, &p, &r, &p); // p = r + beta p
+//     hx_operator_apply(op, p, ap);
+//     double pap;
+//     hx_step_dot(1, &p, &ap, NULL, (hx_total){.value = &pap});
+//     const double alpha = rr / pap, old_rr = rr;
+//     hx_step_solution(1, 1, (hx_scalars){.values = &alpha}, &p, &x);
+//     hx_step_residual(1, (hx_scalars){.values = &alpha}, &ap, &r, NULL, (hx_total){.value = &rr});
+//     beta = rr / old_rr;
 //
 // Each argument is a list of `count` vectors of one length and precision: a vector for each component, or
 // one vector that holds them end to end, with the same bits either way. Weights, for storage that repeats

@@ -3,6 +3,12 @@
 // This is binned summation with three 40-bit folds (Demmel, Ahrens and Nguyen, "Efficient Reproducible
 // Floating Point Summation and BLAS"). Before the final rounding, n terms are in error by at most
 // n max(2^-80 max|x|, 2^-1056). Any NaN, or infinities of both signs, give NaN.
+//
+//     hx_sum mine = {0}, yours = {0};
+//     hx_sum_add(&mine, 2, (double[]){1e16, 1});
+//     hx_sum_add(&yours, 1, (double[]){-1e16});
+//     hx_sum_merge(&mine, &yours);
+//     printf("%g\n", hx_sum_value(&mine)); // 1, where adding in this order gives 0
 #ifndef HEXACT_SUM_H
 #define HEXACT_SUM_H
 

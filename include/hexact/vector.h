@@ -1,5 +1,11 @@
 // A vector is an array of doubles or floats that the context owns or borrows.
 //
+//     double mine[3] = {1, 2, 3};
+//     hx_vector_borrow(context, HX_F64, 3, HX_HOST, mine, &u);
+//     hx_vector_create(context, HX_F64, 3, &v);
+//     hx_vector_fill(v, 10);
+//     hx_vector_combine(2, (double[]){2, 1}, (hx_vector *[]){u, v}, u); // u = 2 u + v: mine is 12, 14, 16
+//
 // Borrowed host memory works on every back end: a GPU back end stages it, and the call returns finished.
 // Calls on device memory are queued on the context's stream. An output may overlap an input only where a
 // call says so.
