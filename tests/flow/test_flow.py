@@ -4,17 +4,20 @@ import math
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import unittest
 from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
-ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from manual import ROOT, Page, Reader
+
 CASES = ROOT / "examples/flow"
 FLOW = os.environ["FLOW"]
 SANITIZED = "HEXACT_SANITIZED" in os.environ  # cpu is then twenty times slower
-TUTORIAL = (ROOT / "docs/flow.md").read_text(encoding="utf-8")
+TUTORIAL = Page("docs/flow.md")
 
 CYLINDER = ROOT / "examples/meshes/cylinder.msh", CASES / "cylinder.form"
 EDDIES = "box:2x2", CASES / "eddies.form"
@@ -112,32 +115,29 @@ class Accuracy(FlowTest):
 
 
 class Tutorial(FlowTest):
-    def shell(self, command):
-        return subprocess.check_output(["sh", "-ec", command], cwd=self.folder, encoding="utf-8")
-
     def test_it_shows_the_case_as_it_is(self):
-        self.assertIn(CYLINDER[1].read_text(encoding="utf-8"), TUTORIAL)
+        self.assertIn(CYLINDER[1].read_text(encoding="utf-8"), TUTORIAL.code("text"))
 
     @unittest.skipIf(SANITIZED, "too slow")
     def test_its_commands_give_what_it_says(self):
         (self.folder / "build").mkdir()
         (self.folder / "build/examples").symlink_to(Path(FLOW).parent)
-        (self.folder / "examples").symlink_to(ROOT / "examples")
-        steady, shedding, alone, on_ranks = re.findall(r"(?ms)^```sh\n(.*?)^```", TUTORIAL)
+        shell = Reader(self.folder).shell
+        steady, shedding, alone, on_ranks = TUTORIAL.code("sh")
 
-        row = Table(self.shell(steady)).last
+        row = Table(shell(steady)).last
         self.assert_close(row["drag"], 5.5795, 1e-3)
         self.assert_close(row["lift"], 0.01062, 1e-2)
         self.assert_close(row["p_at_1"] - row["p_at_2"], 0.11752, 1e-3)
 
-        self.shell(shedding)
+        shell(shedding)
         late = [row for row in Table((self.folder / "shedding.txt").read_text()).rows if row["time"] > 17]
         self.assert_close(max(row["drag"] for row in late), 3.227, 2e-3)
         self.assertEqual(sum(a["lift"] < 0 <= b["lift"] for a, b in pairwise(late)), 3)
 
-        digest = Table(self.shell(alone)).digest
+        digest = Table(shell(alone)).digest
         if "MPIEXEC" in os.environ:
-            self.assertEqual(Table(self.shell(on_ranks.replace("mpiexec", '"$MPIEXEC"'))).digest, digest)
+            self.assertEqual(Table(shell(on_ranks.replace("mpiexec", '"$MPIEXEC"'))).digest, digest)
 
 
 class Restart(FlowTest):

@@ -10,9 +10,12 @@ import tempfile
 import unittest
 from importlib.util import find_spec
 from pathlib import Path
+from unittest import mock
+
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from manual import ROOT, Page, Reader
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 BUILD = Path(sys.argv.pop(1))
 WORK = tempfile.TemporaryDirectory()
 PREFIX = Path(WORK.name, "moved")
@@ -191,49 +194,61 @@ class Manual(unittest.TestCase):
         hx_operator *op, *laplace; hx_vector *u, *v, *b, *x, *values; int64_t elements, batch;
         hx_form *form; const char *text; hx_space *velocity, *pressure; hx_vector *force, *r, *d;
         hx_operator *jacobian; hx_solver *solver; hx_solver_result result; hx_newton_result newton;
-        void consume(hx_vector *);"""
+        hx_csr *csr; hx_probes *probes; hx_vector *p, *ap, *vx, *vy, *vz, *du; double time, beta, rr;
+        bool is_restart; void consume(hx_vector *);"""
+    PAGES = tuple(map(Page, ["README.md", *ROOT.glob("docs/*.md")]))
+    ELSEWHERE = ("api.md", "heat.md", "rubber.md")  # declarations, and the tutorials
 
     def blocks(self, language):
-        pages = [ROOT / "README.md", *(page for page in ROOT.glob("docs/*.md") if page.name != "api.md")]
-        found = [
-            (page.name, code)
-            for page in pages
-            for code in re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
-        ]
+        pages = [page for page in self.PAGES if page.path.name not in self.ELSEWHERE]
+        found = [(page.path.name, code) for page in pages for code in page.code(language)]
         self.assertGreater(len(found), 0)
         return found
+
+    def compile_fragment(self, code):
+        if "MPI_" in code and "MPIEXEC" not in os.environ:
+            return
+        compiler, header = ("mpicc", "hexact/mpi.h") if "MPI_" in code else ("cc", "hexact.h")
+        includes = "".join(f"#include <{name}>\n" for name in (header, "hexact.h", "stdio.h", "stdlib.h"))
+        source = f"{includes}{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
+        flags = "-std=c11", "-Werror", *pkg_config("--cflags"), "-fsyntax-only"
+        run(compiler, *flags, "-x", "c", "-", text=source)
 
     def test_c(self):
         for page, code in self.blocks("c"):
             with self.subTest(page=page):
                 if "int main" in code:
-                    run(
-                        "cc",
-                        "-std=c11",
-                        *STRICT,
-                        "-x",
-                        "c",
-                        "-",
-                        *pkg_config("--cflags", "--libs"),
-                        "-o",
-                        "program",
-                        text=code,
-                    )
+                    flags = "-std=c11", *STRICT, *pkg_config("--cflags", "--libs")
+                    run("cc", "-x", "c", "-", *flags, "-o", "program", text=code)
                     run("./program", LD_LIBRARY_PATH=str(library_folder()))
-                elif "MPI_" not in code or "MPIEXEC" in os.environ:
-                    compiler, header = ("mpicc", "hexact/mpi.h") if "MPI_" in code else ("cc", "hexact.h")
-                    source = f"#include <{header}>\n#include <hexact.h>\n#include <stdio.h>\n#include <stdlib.h>\n{self.SCOPE}\nvoid fragment(void) {{\n{code}}}"
-                    run(
-                        compiler,
-                        "-std=c11",
-                        "-Werror",
-                        *pkg_config("--cflags"),
-                        "-fsyntax-only",
-                        "-x",
-                        "c",
-                        "-",
-                        text=source,
-                    )
+                else:
+                    self.compile_fragment(code)
+
+    def test_each_header_opens_with_a_use_that_compiles(self):
+        for header in ROOT.glob("include/hexact/*.h"):
+            with self.subTest(header=header.name):
+                opening = re.sub(r"(?m)^// ?", "", header.read_text().split("#ifndef")[0])
+                indented = re.findall(r"(?m)(?<=\n\n)(?:    .*\n)+", opening)
+                (use,) = (block for block in indented if re.search(r"hx_\w+\(", block))
+                self.compile_fragment(use)
+
+    def test_the_first_forms_that_a_reader_meets_solve(self):
+        for page in Page("README.md"), Page("docs/concepts.md"):
+            (form,) = (code for code in page.code("text") if code.startswith("unknown"))
+            Path(WORK.name, "first.form").write_text(form)
+            report = run(PREFIX / "bin/hexact", "solve", "box:2x2x2", "--form", "first.form")
+            self.assertRegex(report, r"converged +true")
+
+    def test_links_lead_somewhere(self):
+        for page in self.PAGES:
+            prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.text)
+            for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+                with self.subTest(page=page.path.name, link=f"{file}#{anchor}"):
+                    target = page.path.parent / (file or page.path.name)
+                    self.assertTrue(target.exists())
+                    if anchor:
+                        titles = re.findall(r"(?m)^#+ (.*)", Page(target).text.lower())
+                        self.assertIn(anchor, [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles])
 
     @unittest.skipUnless("MPIEXEC" in os.environ, "MPI was not built")
     def test_the_first_program_prints_the_same_on_any_number_of_ranks(self):
@@ -267,6 +282,29 @@ class Manual(unittest.TestCase):
         for _, code in self.blocks("python"):
             if all(is_there for word, is_there in optional.items() if word in code):
                 run(sys.executable, "-B", "-c", code)
+
+
+class Tutorials(unittest.TestCase):
+    """tests/flow follows the third."""
+
+    def follow(self, name, form):
+        page = Page(name)
+        self.assertIn((ROOT / "examples/forms" / form).read_text(encoding="utf-8"), page.code("text"))
+        path = f"{PREFIX / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}"
+        with mock.patch.dict(os.environ, PATH=path):
+            outputs = list(Reader(Path(tempfile.mkdtemp(dir=WORK.name))).follow(page))
+        self.assertGreater(len(outputs), 0)
+        for quoted, printed in outputs:
+            rest = iter(printed.splitlines())  # which holds the quoted lines in order, among others
+            self.assertEqual([line for line in quoted.splitlines() if line not in rest], [], printed)
+
+    def test_heat(self):
+        if not find_spec("matplotlib") or "libpng" not in run("ldd", PREFIX / "bin/hexact"):
+            self.skipTest("its pictures need Matplotlib and libpng")
+        self.follow("docs/heat.md", "heat.form")
+
+    def test_rubber(self):
+        self.follow("docs/rubber.md", "neo_hookean.form")
 
 
 if __name__ == "__main__":
