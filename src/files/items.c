@@ -191,7 +191,8 @@ bool hx_array_differs(const hx_array *found, const hx_array *wanted, char *cause
            found->position_count != wanted->position_count)
     snprintf(cause, size, "has degree %d, not %d", found->position_count - 1, wanted->position_count - 1);
   else if (found->components != wanted->components)
-    snprintf(cause, size, "has %" PRId64 " components, not %" PRId64, found->components, wanted->components);
+    snprintf(cause, size, "has %" PRId64 " component%s, not %" PRId64, found->components,
+             found->components == 1 ? "" : "s", wanted->components);
   else if (found->width != wanted->width)
     snprintf(cause, size, "has %" PRId64 " points in an element, not %" PRId64, found->width, wanted->width);
   else if (positions_differ(found, wanted))

@@ -67,7 +67,8 @@ static bool drop_steps(hx_series *series, double time) {
     in = stays ? end : end + strspn(end, " \t\r\n");
   }
   memmove(out, in, strlen(in) + 1);
-  return strstr(series->text, LIST_END);
+  const char *list_end = strstr(series->text, LIST_END);
+  return list_end && strstr(list_end, "</VTKFile>");
 }
 
 hx_series hx_series_open(hx_report *report, const char *path, double time) {

@@ -120,10 +120,24 @@ static hid_t link_list(store *s) {
   return list;
 }
 
+// The name may be misspelt, so the message lists the items that the file has, as far as it has room.
+static void fail_to_find(store *s, const char *wanted) {
+  enum { MOST_LISTED = 16 };
+  char list[sizeof s->report->message] = "", name[256];
+  for (hsize_t n = 0; n <= MOST_LISTED; n++) {
+    if (H5Lget_name_by_idx(s->file, ".", H5_INDEX_NAME, H5_ITER_INC, n, name, sizeof name, H5P_DEFAULT) < 0)
+      break;
+    const size_t used = strlen(list), room = sizeof list - used;
+    if (n == MOST_LISTED) snprintf(list + used, room, " and more");
+    else if (*name != '.') snprintf(list + used, room, "%s\"%.64s\"", used ? ", " : ", but has ", name);
+  }
+  fail(s, "it has no item \"%s\"%s", wanted, list);
+}
+
 // Opens the object of that name, which must be what `kind` says: a group has the rank -1.
 static hid_t open_object(store *s, const char *name, int rank, const char *kind, hsize_t *extents) {
   const htri_t exists = H5Lexists(s->file, name, H5P_DEFAULT);
-  if (check(s, exists) && !exists) fail(s, "it has no item \"%s\"", name);
+  if (check(s, exists) && !exists) fail_to_find(s, name);
   const hid_t object = temporary(s, H5Oopen(s->file, name, H5P_DEFAULT));
   const hid_t shape = H5Iget_type(object) == H5I_DATASET ? temporary(s, H5Dget_space(object)) : -1;
   if ((shape < 0 ? -1 : H5Sget_simple_extent_ndims(shape)) != rank)

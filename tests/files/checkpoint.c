@@ -168,7 +168,8 @@ TEST(what_does_not_fit_is_refused_with_the_cause) {
   unfit(read_nodal(s.space, "velocity", HX_F32, 2), "is in double, not float");
   unfit(read_nodal(s.space, "velocity", HX_F64, 1), "has 2 components, not 1");
   unfit(read_nodal(s.space, "strain ε", HX_F64, 3), "is not at the nodes");
-  unfit(read_nodal(s.space, "speed", HX_F64, 1), "it has no item \"speed\"");
+  unfit(read_nodal(s.space, "speed", HX_F64, 1), "it has no item \"speed\", but has \"k\", \"pressure\", "
+                                                 "\"solver\", \"strain ε\", \"time\", \"velocity\"");
   unfit(read_nodal(s.space, "time", HX_F64, 1), "its \"time\" is no field");
   unfit(read_nodal(s.space, "solver", HX_F64, 1), "its \"solver\" is no field");
   unfit(hx_checkpoint_read(s.space, path, 1, &(hx_checkpoint_item){"k", .scalar = s.time}), "is no scalar");

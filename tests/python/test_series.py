@@ -62,7 +62,8 @@ class Series(unittest.TestCase):
         second.mkdir()
         self.assertRaisesRegex(hexact.Error, "not a plain file", self.write, 2)
         self.assertEqual(self.path.read_text(), good)
-        for text in "notes", good[:-30], good.replace('"2"', '"2,5"'), good.replace("/>", "></DataSet>"):
+        edited = good.replace('"2"', '"2,5"'), good.replace("/>", "></DataSet>")
+        for text in "notes", good[:-30], good[:-5], *edited:
             self.path.write_text(text)
             self.assertRaisesRegex(hexact.Error, "no whole list of time steps", self.write, 4)
             self.assertEqual(self.path.read_text(), text)
