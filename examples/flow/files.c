@@ -1,6 +1,11 @@
 #include "files.h"
 #include "support.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 void write_fields(const flow *f, const char *path) {
   enum { MOST = 64, OWN = 2 };
   const char *names[MOST] = {"u", "p"};
@@ -16,6 +21,25 @@ void write_fields(const flow *f, const char *path) {
   }
   check(hx_space_write_fields(f->space, path, &fields));
   while (fields.count > OWN) hx_release(values[--fields.count]);
+}
+
+// Only rank 0 opens a checkpoint, and the others may not see its folder. mkstemp takes no name that is in
+// use.
+void try_checkpoint(const flow *f, const char *path) {
+  char trial[PATH_MAX];
+  snprintf(trial, sizeof trial, "%s.XXXXXX", path);
+  if (rank == 0) {
+    struct stat old;
+    if (!*path || (stat(path, &old) == 0 && !S_ISREG(old.st_mode)))
+      errx(EXIT_FAILURE, "cannot write '%s': it is not a plain file", path);
+    const int descriptor = mkstemp(trial);
+    if (descriptor < 0) err(EXIT_FAILURE, "cannot write %s", path);
+    close(descriptor);
+  }
+  const hx_checkpoint_item item = {"time", .scalar = &(double){0}};
+  const hx_status status = hx_checkpoint_write(f->space, trial, 1, &item);
+  if (rank == 0) remove(trial);
+  check(status);
 }
 
 typedef struct {

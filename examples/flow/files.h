@@ -7,6 +7,9 @@
 // Adds u, p and the case's `nodes` results to a series.
 void write_fields(const flow *f, const char *path);
 
+// Ends the run now if its first checkpoint would fail later. Any old one stays as it is.
+void try_checkpoint(const flow *f, const char *path);
+
 void write_checkpoint(const flow *f, const char *path);
 void read_checkpoint(flow *f, const char *path);
 

@@ -94,7 +94,10 @@ static void sum_the_past(flow *f, const formula *by) {
 static void solve(equation *e, hx_vector *x) {
   hx_solver_result result;
   check(hx_form_residual(e->source, NULL, e->b));
-  check(hx_solver_solve(e->solver, e->b, x, &result));
+  const hx_status status = hx_solver_solve(e->solver, e->b, x, &result);
+  if (status == HX_NOT_FINITE)
+    errx(EXIT_FAILURE, "the flow is not finite: shorten --dt if cfl was above 1, or else check the case");
+  check(status);
   e->iterations += result.iterations;
 }
 
@@ -137,12 +140,22 @@ static const bool *find_unknown(const flow *f, const char *name, int components,
   errx(EXIT_FAILURE, "the case must declare `unknown u[dim]` and `unknown p`");
 }
 
-// Neither mistake would fail later, but each would give another flow than the one that was meant.
-static void check_case(const flow *f) {
-  for (int n = 0; n < hx_form_items(f->problem); n++)
-    if (item_of(f->problem, n).kind == HX_FORM_TEST)
+// Most of these mistakes would not fail later, but give another flow than the one that was meant.
+static void check_items(const flow *f) {
+  int unknowns = 0;
+  for (int n = 0; n < hx_form_items(f->problem); n++) {
+    const hx_form_item item = item_of(f->problem, n);
+    if (item.kind == HX_FORM_UNKNOWN && ++unknowns > 2)
+      errx(EXIT_FAILURE, "a case has no unknown but u and p");
+    if (item.kind == HX_FORM_TEST)
       errx(EXIT_FAILURE, "a case has no test and no residual: give a force as `nodes body_force`");
+    if (strcmp(item.name, "body_force") == 0 &&
+        (item.kind != HX_FORM_NODAL_RESULT || item.extents[0] * item.extents[1] != f->dimension))
+      errx(EXIT_FAILURE, "a force is a vector of %d, given as `nodes body_force: ...`", f->dimension);
+  }
+}
 
+static void check_boundary(const flow *f) {
   const int64_t nodes = hx_space_nodes(f->space);
   const bool *fixed = hx_form_mask(f->problem);
   bool *is_loose = calloc(nodes + 1, sizeof *is_loose);
@@ -212,7 +225,8 @@ static void prepare_velocity(flow *f, double viscosity, const bool *fixed) {
 void flow_prepare(flow *f) {
   f->state = new_vector(hx_form_length(f->problem, NULL));
   const bool *fixed_u = find_unknown(f, "u", f->dimension, &f->u), *fixed_p = find_unknown(f, "p", 1, &f->p);
-  check_case(f);
+  check_items(f);
+  check_boundary(f);
   flow_set_time(f, 0);
   check(hx_form_start(f->problem, f->state));
 

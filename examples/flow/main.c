@@ -8,12 +8,14 @@
 #include "support.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #ifdef FLOW_MPI
 #include <hexact/mpi.h>
 #endif
 
 hx_context *context;
+int rank;
 
 static hx_mesh *open_mesh(const options *o) {
   hx_mesh *given = NULL, *refined = NULL, *mapped = NULL;
@@ -33,6 +35,8 @@ static hx_form *open_case(hx_space *space, const options *o) {
   if (getdelim(&text, &(size_t){0}, '\0', file) < 0) errx(EXIT_FAILURE, "%s holds no text", o->problem);
   fclose(file);
   hx_form *form = new_form(space, text);
+  if (rank == 0 && strstr(text, "body_force") && hx_form_length(form, "body_force") < 0)
+    warnx("warning: the case names body_force, but only `nodes body_force: ...` gives a force");
   free(text);
   for (const numbers *s = o->settings.given; s < o->settings.given + o->settings.count; s++)
     check(hx_form_set(form, s->name, s->count, s->values));
@@ -57,11 +61,15 @@ static bool is_due(const flow *f, const options *o, int period) {
   return has_ended(f, o) || (period && f->steps % period == 0);
 }
 
+// The first output drops the later steps of an old series, so all that may be refused comes before it.
 static void run(const options *o) {
   flow f = open_flow(o);
   if (o->restart) read_checkpoint(&f, o->restart);
-  if (o->output) write_fields(&f, o->output);
+  if (f.time - f.dt > o->until)
+    errx(EXIT_FAILURE, "%s is at the time %g, which is past --until", o->restart, f.time);
+  if (o->checkpoint) try_checkpoint(&f, o->checkpoint);
   progress table = progress_begin(&f, &o->probes);
+  if (o->output) write_fields(&f, o->output);
   for (const char *warning; (warning = hx_context_next_warning(context));) warnx("warning: %s", warning);
   while (!has_ended(&f, o)) {
     flow_step(&f);
@@ -77,7 +85,6 @@ static void run(const options *o) {
 int main(int argc, char **argv) {
   const options o = read_options(argc, argv);
 #ifdef FLOW_MPI
-  int rank = 0;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (rank > 0 && !freopen("/dev/null", "w", stdout)) err(EXIT_FAILURE, "cannot close the standard output");

@@ -117,6 +117,8 @@ options read_options(int argc, char **argv) {
   }
   if (argc - optind != 2 || o.dt == 0 || o.until == 0)
     errx(EXIT_FAILURE, "give a mesh, a case, --dt and --until; see --help");
+  if (o.save_every && !o.output && !o.checkpoint)
+    errx(EXIT_FAILURE, "--save-every needs --output or --checkpoint");
   if (strncmp(argv[optind], "box:", 4) == 0) o.box = box_of(argv[optind] + 4, periodic);
   else if (*periodic) errx(EXIT_FAILURE, "--periodic is for a box: a file has its own periodic links");
   else o.mesh = argv[optind];

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -12,7 +13,9 @@ static const char measures[] = "unknown u[dim]\n"
                                "param ones[dim] = 1\n"
                                "maximum cfl: dt / gap * dot(abs(inv(jacobian) * u), ones)\n"
                                "integral energy: dot(u, u) / 2\n"
-                               "integral volume: 1\n";
+                               "integral volume: 1\n"
+                               "integral outflow on boundary: dot(u, normal)\n"
+                               "integral speed on boundary: norm(u)\n";
 
 enum { MOST_ENTRIES = 1024 }; // of a value in a form
 
@@ -86,6 +89,17 @@ static hx_probes *place_probes(const flow *f, const repeated *probes) {
   return placed;
 }
 
+// With no outlet, the pressure's solver makes up for any net inflow by a sink, and so hides a wrong `fix`.
+static void check_balance(progress *table, const flow *f) {
+  double outflow = 0, speed = 0;
+  evaluate(table->measures, "outflow", f->u, &outflow);
+  evaluate(table->measures, "speed", f->u, &speed);
+  if (rank == 0 && fabs(outflow) > 0.1 * speed)
+    warnx("warning: the net outflow is %g, not 0: check each `fix` of u, or fix p on an outlet", outflow);
+  table->has_checked_balance = true;
+  table->clock = seconds(); // compiling those two results is no part of a step
+}
+
 progress progress_begin(const flow *f, const repeated *probes) {
   progress table = {.measures = new_form(f->space, measures),
                     .probes = place_probes(f, probes),
@@ -116,6 +130,7 @@ void progress_report(progress *table, const flow *f) {
   print_at_probes(table, f->p, 1);
   printf("\n");
   fflush(stdout);
+  if (steps > 0 && !table->has_checked_balance) check_balance(table, f);
 }
 
 void progress_end(progress *table, const flow *f) {

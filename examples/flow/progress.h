@@ -12,6 +12,7 @@ typedef struct {
   int probe_count;
   double clock;  // at the last line
   int64_t steps; // likewise
+  bool has_checked_balance;
 } progress;
 
 // Prints the names of the columns, and the first line.

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 extern hx_context *context;
+extern int rank; // of this process under MPI, and otherwise 0
 
 static inline void check(hx_status status) {
   if (status != HX_SUCCESS) errx(EXIT_FAILURE, "%s", hx_context_message(context));

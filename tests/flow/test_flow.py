@@ -20,6 +20,7 @@ CYLINDER = ROOT / "examples/meshes/cylinder.msh", CASES / "cylinder.form"
 EDDIES = "box:2x2", CASES / "eddies.form"
 KOVASZNAY = "box:2x4", CASES / "kovasznay.form", "--map", "[1.5 * x - 0.5, 2 * y - 0.5]"
 VORTEX = "box:3x3x3", CASES / "taylor_green.form", "--periodic", "xyz", "--map", "2 * pi * position"
+AT_REST = "unknown u[2]\nunknown p\nparam viscosity = 1\nfix u on boundary: 0\n"
 
 
 class Table:
@@ -58,7 +59,14 @@ class FlowTest(unittest.TestCase):
     def flow(self, *arguments, **options):
         done = launch(*arguments, **options)
         self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("example_flow: warning", done.stderr)
         return Table(done.stdout)
+
+    def assert_refused(self, cause, *arguments, **options):
+        with self.subTest(cause=cause):
+            done = launch(*arguments, **{"dt": 0.01, "until": 0.01, "degree": 2, **options})
+            self.assertEqual(done.returncode, 1, done.stderr)
+            self.assertIn(cause, done.stderr)
 
     def assert_close(self, value, expected, relative):
         self.assertAlmostEqual(value, expected, delta=relative * abs(expected))
@@ -172,6 +180,31 @@ class Restart(FlowTest):
         self.assertEqual([float(step.get("timestep")) * 2**8 for step in steps], [0, 2, 3, 4, 6])
         self.assertIn(b'Name="vorticity"', (self.folder / steps[-1].get("file")).read_bytes())
 
+    def test_a_bad_option_is_refused_before_the_first_step_and_changes_no_file(self):
+        path, series = self.folder / "eddies.h5", self.folder / "eddies.pvd"
+        self.flow(*EDDIES, degree=2, dt=0.01, until=0.05, checkpoint=path, output=series, save_every=1)
+        before = {file: file.read_bytes() for file in self.folder.iterdir()}
+        self.assertEqual(len(before), 8)
+        for cause, options in {
+            "No such file": {"checkpoint": self.folder / "absent/x.h5"},
+            "not a plain file": {"checkpoint": self.folder},
+            "x.pvd: No such file": {"checkpoint": path, "output": self.folder / "absent/x.pvd"},
+            "needs 2 coordinates": {"checkpoint": path, "probe": "1"},
+            "past --until": {"restart": path, "until": 0.02},
+        }.items():
+            self.assert_refused(cause, *EDDIES, **{"output": series, **options})
+            self.assertEqual({file: file.read_bytes() for file in self.folder.iterdir()}, before)
+
+    def test_the_trial_of_a_checkpoint_harms_no_file_and_leaves_none(self):
+        notes = [self.folder / f"x.h5.{ending}" for ending in ("part", "XXXXXX")]
+        for note in notes:
+            note.write_text("mine")
+        for ranks in None, *[3] * ("MPIEXEC" in os.environ):
+            self.flow(*EDDIES, ranks=ranks, degree=2, dt=0.01, until=0.01, checkpoint=self.folder / "x.h5")
+            self.assertEqual(set(self.folder.iterdir()), {self.folder / "x.h5", *notes})
+            self.assertEqual([note.read_text() for note in notes], ["mine"] * 2)
+            self.assert_refused("x.h5: No such file", *EDDIES, ranks=ranks, checkpoint=self.folder / "no/x.h5")
+
 
 class Bits(FlowTest):
     def test_back_ends_and_ranks_agree_on_a_curved_mesh_with_an_outlet(self):
@@ -188,11 +221,10 @@ class Bits(FlowTest):
 
 
 class Use(FlowTest):
-    def assert_refused(self, cause, *arguments, **options):
-        with self.subTest(cause=cause):
-            done = launch(*arguments, **{"dt": 0.01, "until": 0.01, "degree": 2, **options})
-            self.assertEqual(done.returncode, 1, done.stderr)
-            self.assertIn(cause, done.stderr)
+    def test_a_likely_slip_in_a_case_gives_one_warning(self):
+        for line, cause in ("body_force = [1, 0]", "only `nodes body_force"), ('fix u on "ymax": [0, -1]', "is -1,"):
+            done = launch("box:2x2", self.case(AT_REST + line), degree=3, dt=0.01, until=0.03)
+            self.assertEqual((done.returncode, done.stderr.count(cause)), (0, 1), done.stderr)
 
     def test_a_run_reports_its_start_each_period_and_its_end(self):
         table = self.flow(*EDDIES, degree=3, dt=0.01, until=0.071, report_every=3)
@@ -214,10 +246,14 @@ class Use(FlowTest):
         self.assert_refused(
             "`nodes body_force`", "box:2x2", self.case(unknowns + "test v[2]\nresidual: v[0]")
         )
+        for force in "nodes body_force: 1", "param body_force = [1, 0]":
+            self.assert_refused("a force is a vector of 2", "box:2x2", self.case(AT_REST + force))
+        self.assert_refused("no unknown but u and p", "box:2x2", self.case(AT_REST + "unknown T"))
+        self.assert_refused("--save-every needs", *EDDIES, save_every=2)
         self.assert_refused("needs 2 coordinates", *EDDIES, probe="1,2,3")
         self.assert_refused("cannot read '1;2'", *EDDIES, probe="1;2")
         self.assert_refused("`unknown u[dim]`", "box:2x2", self.case("unknown u\nunknown p"))
-        self.assert_refused("not finite", *CYLINDER, degree=4, dt=0.2, until=100)
+        self.assert_refused("not finite: shorten --dt", *CYLINDER, degree=4, dt=0.2, until=100)
 
 
 if __name__ == "__main__":
