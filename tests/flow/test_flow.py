@@ -126,6 +126,13 @@ class Tutorial(FlowTest):
     def test_it_shows_the_case_as_it_is(self):
         self.assertIn(CYLINDER[1].read_text(encoding="utf-8"), TUTORIAL)
 
+    def test_the_corners_of_its_cavity_are_at_rest(self):
+        (text,) = re.findall(r"(?s)```text\n(unknown u.*?)```", TUTORIAL)
+        probes = "--probe", "0.5,1", "--probe", "1,1"
+        row = self.flow("box:4x4", self.case(text), *probes, degree=3, dt=0.01, until=0.02).last
+        self.assertAlmostEqual(row["ux_at_1"], 1)
+        self.assertAlmostEqual(row["ux_at_2"], 0)
+
     @unittest.skipIf(SANITIZED, "too slow")
     def test_its_commands_give_what_it_says(self):
         (self.folder / "build").mkdir()
@@ -203,7 +210,9 @@ class Restart(FlowTest):
             self.flow(*EDDIES, ranks=ranks, degree=2, dt=0.01, until=0.01, checkpoint=self.folder / "x.h5")
             self.assertEqual(set(self.folder.iterdir()), {self.folder / "x.h5", *notes})
             self.assertEqual([note.read_text() for note in notes], ["mine"] * 2)
-            self.assert_refused("x.h5: No such file", *EDDIES, ranks=ranks, checkpoint=self.folder / "no/x.h5")
+            self.assert_refused(
+                "x.h5: No such file", *EDDIES, ranks=ranks, checkpoint=self.folder / "no/x.h5"
+            )
 
 
 class Bits(FlowTest):
@@ -222,7 +231,10 @@ class Bits(FlowTest):
 
 class Use(FlowTest):
     def test_a_likely_slip_in_a_case_gives_one_warning(self):
-        for line, cause in ("body_force = [1, 0]", "only `nodes body_force"), ('fix u on "ymax": [0, -1]', "is -1,"):
+        for line, cause in (
+            ("body_force = [1, 0]", "only `nodes body_force"),
+            ('fix u on "ymax": [0, -1]', "is -1,"),
+        ):
             done = launch("box:2x2", self.case(AT_REST + line), degree=3, dt=0.01, until=0.03)
             self.assertEqual((done.returncode, done.stderr.count(cause)), (0, 1), done.stderr)
 
