@@ -40,6 +40,7 @@ add_subdirectory(flow)
 add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(omp)
+add_subdirectory(python)
 add_subdirectory(released)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)

@@ -12,11 +12,24 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from hexact import Context, Mesh, Operator, Space, _library
+from hexact import Context, Error, Mesh, Operator, Space, _library
 
 LIBRARY = Path(_library.lib._name)
 HAS_HDF5 = LIBRARY.with_name("libhexact_hdf5.so").exists()
 random = np.random.default_rng(1).random
+
+
+@functools.cache
+def is_present(backend):
+    try:
+        return bool(Context(backend))
+    except Error:
+        return False
+
+
+def backends():
+    """cpu, and those with a memory of their own: the emulator, and any real GPU."""
+    return ["cpu", *filter(is_present, ["emulated_cuda", "cuda", "hip"])]
 
 
 def make_space(backend="cpu", cells=(3, 2), **options):

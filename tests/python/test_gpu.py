@@ -1,20 +1,20 @@
-"""CuPy and PyTorch on a real GPU. test_dlpack.py does the same with mocks."""
+"""CuPy and PyTorch on a real GPU. test_dlpack.py does the same with mocks.
+
+As a program, it also runs the tests of arrays that stay on the device, or exits with 77 if there is none.
+"""
 
 import gc
 import importlib.util
+import sys
 import unittest
 
-import hexact
 import numpy as np
-from hexact import Context, Operator
-from support import helmholtz, in_threads, make_space, random
+from hexact import Operator
+from support import backends, helmholtz, in_threads, is_present, make_space, random
 
 
 def has_gpu_and(module):
-    try:
-        return Context("cuda") and importlib.util.find_spec(module)
-    except hexact.Error:
-        return False
+    return is_present("cuda") and importlib.util.find_spec(module)
 
 
 class Gpu(unittest.TestCase):
@@ -94,3 +94,10 @@ class Gpu(unittest.TestCase):
         jax.config.update("jax_enable_x64", True)
         out = self.op.apply(jax.numpy.asarray(self.u), cupy.empty(70))
         self.assertEqual(out.get().tobytes(), self.expected)
+
+
+if __name__ == "__main__":
+    print("The back ends are", *backends(), flush=True)
+    if backends() == ["cpu"]:
+        sys.exit(77)
+    unittest.main(None, argv=[sys.argv[0], "-v", "test_gpu", "test_resident", "test_steps"])

@@ -191,6 +191,37 @@ class SmallCalls(unittest.TestCase):
         (x, y), values = space.sample(space.geometry().prod(axis=0), 5)
         assert_allclose(values, x * y, atol=1e-15)
 
+    def test_a_basis_gives_its_tables_and_adds_to_an_array(self):
+        basis, u = Basis.lagrange(Context("cpu"), 2, 3, points=4), random((5, 9))
+        assert_array_equal(basis.tables["node_positions"], [-1, 0, 1])
+        assert_allclose(basis.tables["derivative"] @ [1, 0, 1], 2 * basis.tables["point_positions"])
+        twin = Basis.from_tables(basis.context, 2, **basis.tables, gradient="collocated")
+        assert_array_equal(twin.gradient(u), basis.gradient(u))
+        self.assertEqual(Basis.dense(basis.context, np.ones((1, 2, 2))).tables, {})
+        assert_allclose(basis.interpolate(u, np.ones((5, 16)), add=True), 1 + basis.interpolate(u))
+        self.assertRaisesRegex(ValueError, "add needs out", basis.gradient, u, add=True)
+
+    def test_planes_place_the_factors_in_d(self):
+        space, factors = make_space(), random((2, 6, 25))
+        side, u = Side(space.restriction, space.basis, components=2), random((2, 70))
+        planes = np.array([[-1, 1, -1], [-1, 0, -1], [-1, -1, 0]])
+        whole = np.where(planes[..., None, None] < 0, 0, factors[planes])
+        sparse = Operator.from_factors(factors, side, shared=True, planes=planes)
+        assert_allclose(sparse.apply(u), Operator.from_factors(whole, side, shared=True).apply(u), atol=1e-13)
+        self.assertRaisesRegex(
+            ValueError, r"not \(3, 2, 3, 2\)", Operator.from_factors, factors, side, planes=planes
+        )
+        self.assertRaises(ValueError, Operator.from_factors, factors, side, shared=True, planes=planes + 1)
+
+    def test_the_versions_and_the_back_ends(self):
+        self.assertEqual(hexact.ARITHMETIC_VERSION, hexact._api.HX_ARITHMETIC_VERSION)
+        self.assertEqual(set(hexact.BACKENDS), {"ref", "cpu", "cuda", "hip", "omp"})
+        self.assertEqual(Context("verify:cpu").backend, "verify:cpu")
+
+    def test_an_array_that_fits_no_node_is_told_the_shape(self):
+        probes = hexact.Probes(make_space(), [[0.5, 0.5]])
+        self.assertRaisesRegex(ValueError, r"not \(1, 70\) or \(70,\)", probes.values, np.ones(5))
+
     def test_element_matrices_add_up_and_follow_new_factors(self):
         op = helmholtz(components=2)
         assert_allclose(op.tocoo().toarray(), op.tocsr().toarray(), atol=1e-14)

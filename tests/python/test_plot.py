@@ -44,6 +44,11 @@ class Pictures(unittest.TestCase):
         assert_allclose(values, 0.25 - up, atol=1e-14)
         self.assertEqual((figure.axes[0].get_ylabel(), round(across.max())), ("z", 8))
 
+    def test_other_keywords_go_to_matplotlib(self):
+        space = make_space()
+        (image,) = plot(space, space.geometry()[0], self.path, cmap="RdBu", vmin=-2, vmax=2).axes[0].images
+        self.assertEqual((image.get_cmap().name, image.get_clim()), ("RdBu", (-2, 2)))
+
     def test_in_1d_it_is_a_line_and_may_join_other_lines(self):
         space = make_space(cells=(3,))
         (axes,) = plot(space, np.ones(space.nodes), self.path).axes

@@ -1,18 +1,26 @@
 """Arrays in a context's own memory."""
 
 import gc
-import os
+import tempfile
 import unittest
 import weakref
 from pathlib import Path
 
 import numpy as np
-from hexact import Context, Form, Operator, Probes, Resident, Solver
+from hexact import (
+    Context,
+    Form,
+    Operator,
+    Probes,
+    Resident,
+    Restriction,
+    Side,
+    Solver,
+    read_checkpoint,
+    write_checkpoint,
+)
 from numpy.testing import assert_array_equal
-from support import make_space, random
-
-EMULATOR = Path(os.environ.get("HEXACT_MODULE_DIR", ""), "libhexact_emulated_cuda.so").exists()
-BACKENDS = ["cpu", *["emulated_cuda"] * EMULATOR]
+from support import HAS_HDF5, backends, make_space, random
 
 
 class Residents(unittest.TestCase):
@@ -27,7 +35,7 @@ class Residents(unittest.TestCase):
             c.reshape(-1)[5:8] = a.reshape((4, -1))[1]
             return c.copy()
 
-        for backend in BACKENDS:
+        for backend in backends():
             for dtype in np.float64, np.float32:
                 context, (a, b) = Context(backend), random((2, 3, 4), dtype)
                 found = work(context.array(a), context.array(b))
@@ -57,8 +65,42 @@ class Residents(unittest.TestCase):
                 space.restriction.digest(u),
             )
 
-        for backend in BACKENDS:
+        for backend in backends():
             self.assertEqual(march(backend, True), march("ref", False))
+
+    def test_numpy_s_array_may_stand_on_either_side(self):
+        a, b = random((2, 5))
+        for context in map(Context, backends()):
+            own = context.array(a)
+            found = [result.numpy() for result in (own + b, b + own, own - b, b - own, b * own)]
+            assert_array_equal(found, [a + b, b + a, a - b, b - a, b * a], context.backend)
+
+    @unittest.skipUnless(HAS_HDF5, "HDF5 was not built")
+    def test_a_checkpoint_carries_it_to_the_next_back_end(self):
+        u, before = random((2, 70)), make_space("ref")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "u.h5")
+            write_checkpoint(before, path, {"u": u})
+            for space in map(make_space, backends()):
+                own = space.context.zeros(u.shape)
+                self.assertIs(read_checkpoint(space, path, {"u": own})["u"], own)
+                assert_array_equal(own.numpy(), u, space.context.backend)
+                write_checkpoint(space, path, {"u": -own})
+                u = -u
+
+    def test_factors_may_be_read_in_place_and_are_then_kept_alive(self):
+        for context in map(Context, backends()):
+            side, factors = Side(Restriction(context, [[0, 1], [1, 2]])), context.array(np.ones((2, 2)))
+            copied, own = (Operator.from_factors(factors, side, copy=copy) for copy in (True, False))
+            factors[1] = 3
+            assert_array_equal([op @ np.ones(3) for op in (copied, own)], [[1, 2, 1], [1, 4, 3]])
+            new = context.array(np.full((2, 2), 5.0))
+            own.set_factors(new)
+            both, watches = Operator.sum(own, copied), [weakref.ref(factors), weakref.ref(new)]
+            del own, factors, new
+            gc.collect()
+            self.assertEqual([watch() is None for watch in watches], [True, False])
+            assert_array_equal(both @ np.ones(3), [6, 12, 6])
 
     def test_mistakes_raise(self):
         context = Context("cpu")
@@ -70,6 +112,8 @@ class Residents(unittest.TestCase):
         self.assertRaisesRegex(ValueError, "another context", a.__sub__, Context("ref").zeros((2, 3)))
         self.assertRaisesRegex(ValueError, "no step", a.__getitem__, slice(None, None, 2))
         self.assertRaisesRegex(ValueError, "negative", context.zeros, (-2, -3))
+        self.assertRaisesRegex(TypeError, "the other operand is of the type int", a.__add__, 1)
+        self.assertIn("(2, 3) of float64 on cpu", repr(a))
         self.assertRaises(IndexError, a.__getitem__, 2)
         self.assertRaises(ValueError, a.reshape, 5)
 

@@ -8,7 +8,7 @@ from ._arrays import Vector
 from ._checkpoint import read_checkpoint, write_checkpoint
 from ._context import Context, Difference
 from ._form import Form, Item, Jacobian
-from ._library import Error
+from ._library import ARITHMETIC_VERSION, BACKENDS, Error
 from ._operator import Operator, Side
 from ._plot import plot
 from ._probes import Probes
@@ -16,8 +16,11 @@ from ._resident import Resident
 from ._solution import NotConverged, Root, Solution
 from ._solver import Solver
 from ._space import Basis, Group, Mesh, Restriction, Share, Space
+from ._sum import Sum
 
 __all__ = [
+    "ARITHMETIC_VERSION",
+    "BACKENDS",
     "Basis",
     "Context",
     "Difference",
@@ -38,6 +41,7 @@ __all__ = [
     "Solution",
     "Solver",
     "Space",
+    "Sum",
     "Vector",
     "__version__",
     "plot",

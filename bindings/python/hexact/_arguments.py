@@ -84,6 +84,13 @@ def enumerator(name: str, word: str, literal: Any) -> int:
     return words.index(word)
 
 
+def action_of(add: object, transpose: object, out: object) -> int:
+    if flag("add", add) and out is None:
+        raise ValueError("add needs out")
+    actions = (_api.HX_APPLY, _api.HX_ADD), (_api.HX_TRANSPOSE, _api.HX_TRANSPOSE_ADD)
+    return actions[flag("transpose", transpose)][bool(add)]
+
+
 PRECISIONS = {np.dtype(np.float64): _api.HX_F64, np.dtype(np.float32): _api.HX_F32}
 
 

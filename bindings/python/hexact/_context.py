@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _api, _mpi
-from ._arguments import filled, pointers, real, text
+from ._arguments import Shape, filled, integer, pointers, real, text
 from ._arrays import Array, Vector, borrow, gpu_arrays, output
 from ._guard import Guard
 from ._handle import Handle, fixed
@@ -32,6 +32,12 @@ class Difference(NamedTuple):
 def owner_of(array: Array, default: "Context") -> "Context":
     """A call that takes nothing but arrays runs in the context of the first."""
     return array.context if isinstance(array, Vector) else default
+
+
+def element_shape(vector: Vector, name: str) -> Shape:
+    if len(vector.shape) not in (2, 3):
+        raise ValueError(f"{name} has the shape {vector.shape}, not ([components,] elements, nodes)")
+    return vector.shape[-2:]
 
 
 class Context(Handle):
@@ -177,6 +183,32 @@ class Context(Handle):
         first = borrow(context, a, "a")
         result = output(context, out, first.shape, first.dtype, first)
         context._call("hx_vector_multiply", first, borrow(context, b, "b", first.shape, first.dtype), result)
+        return result.array
+
+    def product(self, a: Array, b: Array, out: Array | None = None) -> Array:
+        """The dot product at each node of two arrays [component, ...]."""
+        context = owner_of(a, self)
+        first = borrow(context, a, "a")
+        if len(first.shape) < 2 or first.shape[0] == 0:
+            raise ValueError(f"a has the shape {first.shape}, not (components, ...)")
+        second = borrow(context, b, "b", first.shape, first.dtype)
+        result = output(context, out, first.shape[1:], first.dtype, first)
+        context._call("hx_step_product", 1, pointers([first]), pointers([second]), result)
+        return result.array
+
+    def digest(self, local: Array) -> int:
+        """A hash of the bits of [component, element, node]. For shared nodes, see Restriction.digest."""
+        context, digest = owner_of(local, self), ct.c_uint64()
+        given = borrow(context, local, "local")
+        context._call("hx_vector_digest", given, *element_shape(given, "local"), ct.byref(digest))
+        return digest.value
+
+    def randomize(self, seed: int, out: Array) -> Array:
+        """Fills [component, element, node] with test data in [-1/2, 1/2)."""
+        context = owner_of(out, self)
+        given = borrow(context, out, "out")
+        result, number = output(context, given, given.shape, None), integer("seed", seed, ct.c_uint64)
+        context._call("hx_vector_randomize", result, *element_shape(result, "out"), number)
         return result.array
 
     def compare(self, got: Array, expected: Array) -> Difference:

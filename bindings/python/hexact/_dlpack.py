@@ -62,7 +62,7 @@ class Tensor(NamedTuple):
 def device_of(array: Any, name: str) -> tuple[int, int]:
     """The kind and the number."""
     if not (hasattr(array, "__dlpack__") and hasattr(array, "__dlpack_device__")):
-        raise TypeError(f"{name} is a {type(array).__name__}, not an array")
+        raise TypeError(f"{name} is of the type {type(array).__name__}, not an array")
     kind, number = map(int, array.__dlpack_device__())
     if kind not in ON_HOST + ON_GPU:
         raise TypeError(f"{name} is on DLPack's device type {kind}, not the host, CUDA or ROCm")

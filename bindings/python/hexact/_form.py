@@ -16,7 +16,7 @@ from ._handle import Handle, fixed
 from ._library import lib
 from ._monitor import Listener, Monitor, as_callback, monitored
 from ._operator import Operator
-from ._solution import Method, Preconditioner, Root, conclude, relative_residual
+from ._solution import Method, Preconditioner, Root, conclude, root_of
 from ._space import Space
 
 # In the order of hx_form_kind.
@@ -229,8 +229,7 @@ class Form(Handle):
             return self.context._attempt("hx_form_solve", [self, options, unknown, result])
 
         status, message = monitored(self.context._guard, monitor, run)
-        root = Root(unknown.array, result.steps, result.iterations, relative_residual(result))
-        return conclude(status, message, root)
+        return conclude(status, message, root_of(unknown.array, result))
 
 
 class Jacobian(Operator):

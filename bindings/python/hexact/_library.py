@@ -1,6 +1,7 @@
 """The C library, and what it reports."""
 
 import ctypes as ct
+import itertools
 import sys
 import warnings
 from collections.abc import Sequence
@@ -18,6 +19,13 @@ for _name, (_result, *_parameters) in _api.SIGNATURES.items():
 
 # It returns at once, so it keeps the interpreter's lock, which a busy thread would be slow to give back.
 next_warning = ct.PYFUNCTYPE(*_api.SIGNATURES["hx_context_next_warning"])(("hx_context_next_warning", lib))
+
+ARITHMETIC_VERSION: int = lib.hx_arithmetic_version()  # result bits change only with this number
+
+# Those that this version knows, present or not.
+BACKENDS: tuple[str, ...] = tuple(
+    name.decode() for name in itertools.takewhile(bool, map(lib.hx_backend_name, itertools.count()))
+)
 
 mpi_calls: dict[str, Any] = {}  # those of libhexact_mpi, once it is loaded
 

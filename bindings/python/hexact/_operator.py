@@ -13,6 +13,7 @@ from . import _api
 from ._arguments import (
     Shape,
     Tables,
+    action_of,
     enumerator,
     expect,
     filled,
@@ -64,6 +65,14 @@ def side_of(side: Side, table: Tables) -> Any:
     )
 
 
+def extents_of_d(side: Side, shared: bool) -> Shape:
+    """On that side: its modes, and unless D is shared its components."""
+    modes, basis = 0 if side.modes is None else len(side.modes), side.basis
+    if modes == 0 and basis is not None:
+        modes = basis._modes[0] if basis._modes else 1 + basis.dimension * ("derivative" in basis.tables)
+    return (max(modes, 1), max(side.components, 1))[: 1 if flag("shared", shared) else 2]
+
+
 def coefficient(
     space: Space, value: float | Array, name: str, dtype: DTypeLike
 ) -> tuple[float, Vector | None]:
@@ -86,6 +95,8 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     context: Context = fixed()
     shape: Shape = fixed()
     _space: Space | None = None  # of a built-in operator
+    _terms: Sequence["Operator"] = ()  # of a sum, since they keep their borrowed factors alive
+    _borrowed: Sequence[Vector] = ()
 
     def __init__(
         self,
@@ -170,8 +181,14 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         shared: bool = False,
         symmetric: bool = False,
         mask: ArrayLike | None = None,
+        planes: ArrayLike | None = None,
+        copy: bool = True,
     ) -> "Operator":
-        """Your own D, as [mode_in, component_in, mode_out, component_out, element, point]."""
+        """Your own D, as [mode_in, component_in, mode_out, component_out, element, point].
+
+        Or else the factors are [plane, element, point], and `planes` has the plane of each entry of D, or -1.
+        With copy=False, factors in the back end's memory are read in place: call set_factors after a change.
+        """
         context, table = checked("side", side).restriction.context, Tables()
         out = side if out is None else checked("out", out)
         first, second = (vector_shape(s.components, s.restriction.nodes) for s in (side, out))
@@ -185,8 +202,11 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             shared=shared,
             symmetric=symmetric,
             mask=table(mask, "mask", bool, second),
+            planes=table(planes, "planes", np.intc, extents_of_d(side, shared) + extents_of_d(out, shared)),
+            borrow=not flag("copy", copy),
         )
         made = cls(context, given.dtype, (first, second), "hx_operator_create", context, options)
+        made._borrowed = () if copy else (given,)
         return made._across(
             second[0] * out.restriction.share.all_nodes, first[0] * side.restriction.share.all_nodes
         )
@@ -195,15 +215,12 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     def sum(cls, first: "Operator", *others: "Operator") -> "Operator":
         """The library's sum, which can be assembled and solved. `a + b` is SciPy's, which only applies."""
         terms = [expect("each term", term, Operator) for term in (first, *others)]
-        return cls(
-            first.context,
-            first.dtype,
-            first._shapes,
-            "hx_operator_sum",
-            first.context,
-            len(terms),
-            pointers(terms),
-        )._across(*max(term._global_shape for term in terms))
+        context = first.context
+        made = cls(
+            context, first.dtype, first._shapes, "hx_operator_sum", context, len(terms), pointers(terms)
+        )
+        made._terms = terms
+        return made._across(*max(term._global_shape for term in terms))
 
     def _set_coefficient(self, name: str, value: float | Array) -> None:
         if self._space is None:
@@ -229,7 +246,12 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
 
     def set_factors(self, factors: Array) -> None:
         """In place, laid out as those that from_factors was given."""
-        self.context._call("hx_operator_set_factors", self, borrow(self.context, factors, "factors"))
+        given = borrow(self.context, factors, "factors")
+        with self.context._guard.lock:
+            # Both arrays are kept until the call is known to have succeeded, since a Ctrl-C may follow it.
+            self._borrowed = self._borrowed and (*self._borrowed, given)
+            self.context._call("hx_operator_set_factors", self, given)
+            self._borrowed = self._borrowed[-1:]
 
     def choose_preconditioner(self) -> Preconditioner:
         """Multigrid where it should repay its set-up in one solve, and otherwise Jacobi."""
@@ -245,14 +267,11 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
     def apply(
         self, u: Array, out: Array | None = None, *, add: bool = False, transpose: bool = False
     ) -> Array:
-        add, transpose = flag("add", add), flag("transpose", transpose)
-        if add and out is None:
-            raise ValueError("add needs out")
+        action, transpose = action_of(add, transpose, out), bool(transpose)
         given = borrow(self.context, u, "u", self._shapes[transpose], self.dtype)
         shape = self._shapes[not transpose]
         flat = out is None and len(given.shape) == 1
         result = output(self.context, out, (shape[0] * shape[1],) if flat else shape, self.dtype, given)
-        action = [[_api.HX_APPLY, _api.HX_ADD], [_api.HX_TRANSPOSE, _api.HX_TRANSPOSE_ADD]][transpose][add]
         self.context._call("hx_operator_act", self, action, given, result)
         return result.array
 
@@ -307,6 +326,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
         atol: float = 0,
         max_iterations: int = 100000,
         monitor: Monitor | None = None,
+        true_residual: bool = False,
     ) -> Solution:
         """Conjugate gradients. x holds the first guess and any boundary values, and is overwritten."""
         given, unknown = self._system(b, x)
@@ -317,6 +337,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             rtol=rtol,
             atol=atol,
             max_iterations=max_iterations,
+            true_residual=true_residual,
         )
         result = _api.hx_cg_result()
 
@@ -327,7 +348,7 @@ class Operator(Handle, LinearOperator):  # type: ignore[misc]
             )
 
         status, message = monitored(self.context._guard, monitor, run)
-        return conclude(status, message, solution_of(unknown.array, result))
+        return conclude(status, message, solution_of(unknown.array, result, _api.HX_CG))
 
     # ---- SciPy's side, which knows only NumPy, and passes a vector as a column too.
 

@@ -38,10 +38,13 @@ def section(space: Space, u: Array, box: NDArray[np.float64], shown: list[int]) 
     return np.asarray(values[0] if len(values) == 1 else np.hypot.reduce(values)).T
 
 
-def plot(space: Space, u: Array, path: str | os.PathLike[str] | None = None, *, axes: Any = None) -> Any:
+def plot(
+    space: Space, u: Array, path: str | os.PathLike[str] | None = None, *, axes: Any = None, **style: Any
+) -> Any:
     """Draws u, or its magnitude if it has several components, and returns Matplotlib's figure.
 
     In 3D it shows the plane that halves the shortest side of the bounding box. With a path, rank 0 saves it.
+    Other keywords, such as cmap, vmin and vmax, go to Matplotlib's imshow, or in 1D to its plot.
     """
     from matplotlib.axes import Axes  # Matplotlib is optional
     from matplotlib.figure import Figure
@@ -64,9 +67,10 @@ def plot(space: Space, u: Array, path: str | os.PathLike[str] | None = None, *, 
     elif axes is None:
         axes = Figure().subplots()
     if len(box) == 1:
-        axes.plot(np.linspace(box[0, 0], box[0, 1], 2 * len(values) + 1)[1::2], values)
+        axes.plot(np.linspace(box[0, 0], box[0, 1], 2 * len(values) + 1)[1::2], values, **style)
     else:
-        axes.figure.colorbar(axes.imshow(values, origin="lower", extent=box[shown].ravel()), ax=axes)
+        image = axes.imshow(values, origin="lower", extent=box[shown].ravel(), **style)
+        axes.figure.colorbar(image, ax=axes)
         axes.set_ylabel("xyz"[shown[1]])
     axes.set_xlabel("xyz"[shown[0]])
     if name is not None and (space.context.comm is None or space.context.comm.rank == 0):

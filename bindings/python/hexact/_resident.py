@@ -54,6 +54,9 @@ class Resident(Vector):
     def _like(self, shape: Shape, dtype: Any) -> Vector:
         return self._zeros(self.context, shape, dtype)
 
+    def __repr__(self) -> str:
+        return f"<Resident {self.shape} of {self.dtype} on {self.context.backend}; numpy() has its values>"
+
     def numpy(self) -> NDArray[Any]:
         """A copy on the host."""
         host = np.empty(self.shape, self.dtype)
@@ -100,24 +103,33 @@ class Resident(Vector):
     # ---- Arithmetic
 
     def _operand(self, other: Array) -> Vector:
-        return borrow(self.context, other, "the other array", self.shape, self.dtype)
+        return borrow(self.context, other, "the other operand", self.shape, self.dtype)
 
     def _times(self, factor: float | Array, out: "Resident | None") -> Array:
         if is_array(factor):
             return self.context.multiply(self, factor, out)
         return self.context.combine([factor], [self], out)
 
+    def _plus(self, signs: tuple[int, int], other: Array, out: "Resident | None" = None) -> Array:
+        return self.context.combine(signs, [self, self._operand(other)], out)
+
     def __add__(self, other: Array) -> Array:
-        return self.context.combine([1, 1], [self, other])
+        return self._plus((1, 1), other)
+
+    def __radd__(self, other: Array) -> Array:
+        return self._plus((1, 1), other)
 
     def __iadd__(self, other: Array) -> Array:
-        return self.context.combine([1, 1], [self, other], self)
+        return self._plus((1, 1), other, self)
 
     def __sub__(self, other: Array) -> Array:
-        return self.context.combine([1, -1], [self, other])
+        return self._plus((1, -1), other)
+
+    def __rsub__(self, other: Array) -> Array:
+        return self._plus((-1, 1), other)
 
     def __isub__(self, other: Array) -> Array:
-        return self.context.combine([1, -1], [self, other], self)
+        return self._plus((1, -1), other, self)
 
     def __neg__(self) -> Array:
         return self._times(-1, None)

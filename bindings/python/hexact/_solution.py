@@ -1,6 +1,7 @@
 """What the solves share: their options, and how they end."""
 
-from typing import Any, Literal, NamedTuple, TypeVar
+import math
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from . import _api
 from ._arrays import Array
@@ -10,11 +11,18 @@ Method = Literal["cg_or_gmres", "cg", "gmres"]
 Preconditioner = Literal["none", "jacobi", "multigrid", "block_jacobi"]
 
 
-class Solution(NamedTuple):
+class SolutionTuple(NamedTuple):
     x: Array
     iterations: int
     residual: float  # |r| / |b|, of the recurrence
     removed_source: float
+
+
+class Solution(SolutionTuple):
+    """It unpacks into four, as it always will. These two are reached by name alone."""
+
+    method: Method | None = None  # that ended the solve
+    true_residual: float = math.nan  # |b - A x| / |b|, if the solve was asked for it
 
 
 class Root(NamedTuple):
@@ -24,6 +32,8 @@ class Root(NamedTuple):
     steps: int  # of Newton's method
     iterations: int  # of all the linear solves
     residual: float  # relative
+    method: Method  # of the last linear solve
+    preconditioner: Preconditioner  # likewise
 
 
 class NotConverged(Error):
@@ -40,12 +50,20 @@ class NotConverged(Error):
 Outcome = TypeVar("Outcome", Solution, Root)
 
 
-def relative_residual(result: Any) -> float:
-    return float(result.last_residual / result.rhs_norm) if result.rhs_norm else 0.0
+def relative(norm: float, result: Any) -> float:
+    """A zero b has no residual, unless that is NaN."""
+    return float(norm / result.rhs_norm) if result.rhs_norm else math.nan if math.isnan(norm) else 0.0
 
 
-def solution_of(x: Array, result: Any) -> Solution:
-    return Solution(x, result.iterations, relative_residual(result), result.removed_source)
+def solution_of(x: Array, result: Any, method: int) -> Solution:
+    solution = Solution(x, result.iterations, relative(result.last_residual, result), result.removed_source)
+    solution.method, solution.true_residual = get_args(Method)[method], relative(result.true_residual, result)
+    return solution
+
+
+def root_of(u: Array, result: Any) -> Root:
+    names = get_args(Method)[result.method], get_args(Preconditioner)[result.preconditioner]
+    return Root(u, result.steps, result.iterations, relative(result.last_residual, result), *names)
 
 
 def conclude(status: int, message: str, outcome: Outcome) -> Outcome:

@@ -51,12 +51,14 @@ class Solver(Handle):
         restart: int = 0,
         history: int = 0,
         keep_constants: bool = False,
+        true_residual: bool = False,
     ) -> None:
         if isinstance(preconditioner, Solver):
             raise wrong_type(
                 "preconditioner", preconditioner, "a name or a function, such as a Solver's precondition"
             )
         self.operator = expect("operator", operator, Operator)
+        self._preconditioner_op = preconditioner_op  # which may keep borrowed factors alive
         self._function = preconditioner if callable(preconditioner) else None
         self._relays = relay(), relay()
         self._callbacks = as_callback(self._relays[0]), as_list_callback(self._relays[1])
@@ -69,6 +71,7 @@ class Solver(Handle):
             restart=restart,
             history=history,
             keep_constants=keep_constants,
+            true_residual=true_residual,
             monitor=self._callbacks[0],
         )
         if callable(preconditioner):
@@ -118,7 +121,7 @@ class Solver(Handle):
         result = _api.hx_solver_result()
         given, unknown = self.operator._system(b, x)
         status, message = self._attempt("hx_solver_solve", [self, given, unknown, result], monitor)
-        return conclude(status, message, solution_of(unknown.array, result))
+        return conclude(status, message, solution_of(unknown.array, result, result.method))
 
     def precondition(self, r: Array, out: Array | None = None) -> Array:
         """M^-1 r, once: for one of SciPy's solvers, say, or as a part of another solver's preconditioner."""

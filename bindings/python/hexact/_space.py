@@ -13,6 +13,7 @@ from . import _api
 from ._arguments import (
     Shape,
     Tables,
+    action_of,
     enumerator,
     expect,
     file_name,
@@ -279,6 +280,18 @@ class Restriction(Handle):
         return digest.value
 
 
+def table_shapes(points: int, nodes: int) -> dict[str, Shape]:
+    """Of a tensor basis's 1D tables."""
+    return {
+        "interpolation": (points, nodes),
+        "derivative": (points, nodes),
+        "collocated_derivative": (points, points),
+        "weights": (points,),
+        "point_positions": (points,),
+        "node_positions": (nodes,),
+    }
+
+
 class Basis(Handle):
     """Made by lagrange, from_tables or dense. It maps [component, element, node] to [component, element, point]."""
 
@@ -334,22 +347,22 @@ class Basis(Handle):
         weights: ArrayLike | None = None,
         point_positions: ArrayLike | None = None,
         node_positions: ArrayLike | None = None,
+        gradient: Gradient = "default",
     ) -> "Basis":
         """The 1D tables, [point, node]."""
         (points, nodes), table = dimensions(interpolation, "interpolation", 2), Tables()
+        given = interpolation, derivative, collocated_derivative, weights, point_positions, node_positions
+        shapes = table_shapes(points, nodes).items()
         options = filled(
             _api.hx_basis_tables,
             dimension=dimension,
             nodes=nodes,
             points=points,
-            interpolation=table(interpolation, "interpolation", float, (points, nodes)),
-            derivative=table(derivative, "derivative", float, (points, nodes)),
-            collocated_derivative=table(
-                collocated_derivative, "collocated_derivative", float, (points, points)
-            ),
-            weights=table(weights, "weights", float, (points,)),
-            point_positions=table(point_positions, "point_positions", float, (points,)),
-            node_positions=table(node_positions, "node_positions", float, (nodes,)),
+            **{
+                name: table(values, name, float, shape)
+                for values, (name, shape) in zip(given, shapes, strict=True)
+            },
+            gradient=enumerator("gradient", gradient, Gradient),
         )
         return cls(context, "hx_basis_from_tables", options)
 
@@ -366,12 +379,27 @@ class Basis(Handle):
         )
         return cls(context, "hx_basis_dense", options)
 
-    def interpolate(self, values: Array, out: Array | None = None, *, transpose: bool = False) -> Array:
-        return self._apply("hx_basis_interpolate", self._modes, values, out, transpose)
+    @property
+    def tables(self) -> dict[str, NDArray[np.float64]]:
+        """Copies of the 1D tables that it has, under the names that from_tables takes."""
+        own, found = _api.hx_basis_tables(), {}
+        self.context._call("hx_basis_get_tables", self, own)
+        for name, shape in table_shapes(own.points, own.nodes).items():
+            if address := getattr(own, name):
+                found[name] = np.empty(shape)
+                ct.memmove(found[name].ctypes.data, address, found[name].nbytes)
+        return found
 
-    def gradient(self, values: Array, out: Array | None = None, *, transpose: bool = False) -> Array:
+    def interpolate(
+        self, values: Array, out: Array | None = None, *, transpose: bool = False, add: bool = False
+    ) -> Array:
+        return self._apply("hx_basis_interpolate", self._modes, values, out, transpose, add)
+
+    def gradient(
+        self, values: Array, out: Array | None = None, *, transpose: bool = False, add: bool = False
+    ) -> Array:
         """At the points, the direction is a first index."""
-        return self._apply("hx_basis_gradient", (self.dimension,), values, out, transpose)
+        return self._apply("hx_basis_gradient", (self.dimension,), values, out, transpose, add)
 
     def weights(self, out: Array | None = None) -> Array:
         """Of the quadrature, for one element: in the precision of out, or else as a new array of doubles."""
@@ -379,8 +407,11 @@ class Basis(Handle):
         self.context._call("hx_basis_weights", self, filled(_api.hx_basis_apply_options, elements=1), result)
         return result.array
 
-    def _apply(self, name: str, modes: Shape, values: Array, out: Array | None, transpose: bool) -> Array:
-        given, transpose = borrow(self.context, values, "values"), flag("transpose", transpose)
+    def _apply(
+        self, name: str, modes: Shape, values: Array, out: Array | None, transpose: bool, add: bool
+    ) -> Array:
+        action, transpose = action_of(add, transpose, out), bool(transpose)
+        given = borrow(self.context, values, "values")
         middle = given.shape[len(modes) if transpose else 0 : -1]  # the components, if any, and the elements
         shapes = (*middle, self.element_nodes), (*modes, *middle, self.element_points)
         if len(middle) not in (1, 2) or given.shape != shapes[transpose]:
@@ -393,7 +424,7 @@ class Basis(Handle):
             _api.hx_basis_apply_options,
             elements=middle[-1],
             components=middle[0] if len(middle) == 2 else 1,
-            action=_api.HX_TRANSPOSE if transpose else _api.HX_APPLY,
+            action=action,
         )
         self.context._call(name, self, options, given, result)
         return result.array
@@ -466,7 +497,7 @@ class Space(Handle):
         """It is flat, or ends with the extents of the place. Returns those of its components."""
         own = {"at_nodes": (self.nodes,), "at_points": self._points, "per_element": self._points[:1]}[place]
         size, is_flat = math.prod(own), len(vector.shape) == 1 and vector.shape != own
-        components = (vector.size // max(size, 1),) if is_flat else vector.shape[: -len(own)]
+        components = (math.ceil(vector.size / max(size, 1)),) if is_flat else vector.shape[: -len(own)]
         check_shape(vector, name, (*components, *own))
         return components
 
