@@ -35,7 +35,7 @@ TOLERANCE = 1e-10
 
 
 def seconds_of(call: Callable[[], object], work: Work) -> float:
-    """The median of five batches of about 10 ms."""
+    """The median of five batches of about 10 ms, or of three calls if one takes over 0.2 s."""
 
     def batch(repeats: int) -> float:
         work.synchronize()
@@ -45,7 +45,10 @@ def seconds_of(call: Callable[[], object], work: Work) -> float:
         work.synchronize()
         return (time.perf_counter() - start) / repeats
 
-    repeats = math.ceil(0.01 / batch(3))
+    first = batch(1)
+    if first > 0.2:
+        return statistics.median([first, batch(1), batch(1)])
+    repeats = math.ceil(0.01 / batch(2))
     return statistics.median(batch(repeats) for _ in range(5))
 
 
