@@ -119,9 +119,12 @@ void hx_try_spelling(hx_spelling *search, const char *word) {
   search->distance = distance;
 }
 
-const char *hx_script_nearest(const hx_script *script, const char *name) {
+const char *hx_script_nearest(const hx_script *script, const char *name, hx_form_kind first,
+                              hx_form_kind last) {
   hx_spelling search = {.wrong = name};
-  for (int item = 0; item < script->item_count; item++) hx_try_spelling(&search, script->items[item].name);
+  for (int n = 0; n < script->item_count; n++)
+    if (script->items[n].kind >= first && script->items[n].kind <= last)
+      hx_try_spelling(&search, script->items[n].name);
   return search.nearest;
 }
 

@@ -110,7 +110,8 @@ __attribute__((format(printf, 5, 6))) void hx_script_fail(hx_report *report, con
 // statement's place, if it has one. Does nothing if there is no failure, or if memory ran out.
 void hx_script_blame(hx_report *report, const hx_script *script, int statement);
 
-// The name of an item that is most like this one, or NULL if none is close.
-const char *hx_script_nearest(const hx_script *script, const char *name);
+// Of the items whose kind is first to last, the name that is most like this one; or NULL if none is close.
+const char *hx_script_nearest(const hx_script *script, const char *name, hx_form_kind first,
+                              hx_form_kind last);
 
 #endif

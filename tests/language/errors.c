@@ -247,7 +247,8 @@ static void a_message_shows_the_line(void **state) {
   assert_string_equal(report.message, "hx_form_create: line 2, column 13: no such group\n"
                                       "    residual on \"tip\": v\n"
                                       "                ^");
-  assert_string_equal(hx_script_nearest(script, "V"), "v");
+  assert_string_equal(hx_script_nearest(script, "V", HX_FORM_UNKNOWN, HX_FORM_TEST), "v");
+  assert_null(hx_script_nearest(script, "V", HX_FORM_PARAM, HX_FORM_PARAM));
   hx_script_free(script);
 }
 

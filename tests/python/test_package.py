@@ -123,6 +123,7 @@ class Operators(unittest.TestCase):
         for basis in Basis.from_tables(context, 1, table), Basis.dense(context, [table]):
             op = Operator.from_factors(np.array([[1.0, 1], [2, 2]]), Side(restriction, basis))
             assert_array_equal(op @ np.ones(3), [1, 3, 2])
+        self.assertRaisesRegex(ValueError, "dense", Space.from_arrays, restriction, basis, [[[0, 1], [1, 4]]])
 
     def test_bases_restrictions_and_convection(self):
         space = make_space(cells=(2, 1, 2), quadrature="lobatto")

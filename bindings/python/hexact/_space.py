@@ -470,6 +470,10 @@ class Space(Handle):
         """The elements' own nodes are [dimension, element, (order + 1)^dimension], at Lobatto or uniform positions."""
         expect("restriction", restriction, Restriction)
         expect("basis", basis, Basis)
+        if not basis.dimension:
+            raise ValueError(
+                "basis is dense, but a space needs a tensor basis with weights and point_positions"
+            )
         nodes = (max(integer("order", order), 1) + 1) ** basis.dimension
         shape, table = (basis.dimension, restriction.elements, nodes), Tables()
         options = filled(

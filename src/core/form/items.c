@@ -13,8 +13,9 @@ static int item_named(const hx_form *form, const char *name, bool is_result) {
   return -1;
 }
 
-static void refuse_name(const hx_form *form, const char *what, const char *name) {
-  const char *nearest = hx_script_nearest(form->script, name);
+static void refuse_name(const hx_form *form, const char *what, const char *name, hx_form_kind first,
+                        hx_form_kind last) {
+  const char *nearest = hx_script_nearest(form->script, name, first, last);
   if (nearest && strcmp(nearest, name) != 0)
     hx_fail(hx_form_report(form), HX_ERROR_ARGUMENT, "the form has no %s '%.100s'; did you mean '%s'?", what,
             name, nearest);
@@ -27,7 +28,7 @@ static int find(const hx_form *form, const char *name, const char *what, hx_form
   if (!HX_GIVEN(hx_form_report(form), name)) return -1;
   const int n = item_named(form, name, hx_is_result(first));
   if (n >= 0 && form->script->items[n].kind >= first && form->script->items[n].kind <= last) return n;
-  refuse_name(form, what, name);
+  refuse_name(form, what, name, first, last);
   return -1;
 }
 
@@ -94,7 +95,9 @@ static bool move_to_space(hx_form *form, const hx_form_options *options, int n) 
     hx_retain(form->items[item].space = options->spaces[n]);
     is_found = true;
   }
-  if (!is_found) refuse_name(form, "unknown, test, nodal field or `nodes` result", name);
+  if (!is_found)
+    refuse_name(form, "unknown, test, nodal field or `nodes` result", name, HX_FORM_UNKNOWN,
+                HX_FORM_NODAL_RESULT);
   return is_found;
 }
 
