@@ -127,7 +127,7 @@ class Tutorial(FlowTest):
         self.assertIn(CYLINDER[1].read_text(encoding="utf-8"), TUTORIAL.code("text"))
 
     def test_the_corners_of_its_cavity_are_at_rest(self):
-        (text,) = re.findall(r"(?s)```text\n(unknown u.*?)```", TUTORIAL)
+        (text,) = [code for code in TUTORIAL.code("text") if code.startswith("unknown u")]
         probes = "--probe", "0.5,1", "--probe", "1,1"
         row = self.flow("box:4x4", self.case(text), *probes, degree=3, dt=0.01, until=0.02).last
         self.assertAlmostEqual(row["ux_at_1"], 1)
