@@ -32,7 +32,7 @@ void hx_joints_finish(const hx_joints *joints) {
   const int32_t *counting = joints->sharing->device_counting;
   if (joints->sum.add)
     HX_RUN(joints->transfer.scratch.device, joints->transfer.scratch.precision, scatter,
-           &(hx_scatter_job){.map = {map->rows, map->nodes, counting, counting},
+           &(hx_scatter_job){.map = {map->rows, map->nodes, .starts = counting, .slots = counting},
                              .component_stride = joints->sum.component_stride,
                              .local_stride = map->rows,
                              .components = joints->sum.components,
