@@ -25,7 +25,9 @@ function(hexact_add_calls name backend)
   if(name STREQUAL starvation)
     set_property(TEST ${name}_${backend} APPEND PROPERTY ENVIRONMENT
       OMP_NUM_THREADS=1 ASAN_OPTIONS=allocator_may_return_null=1)
-    set_tests_properties(${name}_${backend} PROPERTIES LABELS long)
+    if(NOT backend STREQUAL omp) # which has few fused kernels, and so few plans, in the sanitized build
+      set_tests_properties(${name}_${backend} PROPERTIES LABELS long)
+    endif()
   endif()
   if(backend STREQUAL cpu)
     set_property(TEST ${name}_${backend} APPEND PROPERTY ENVIRONMENT HEXACT_CC=cc)
