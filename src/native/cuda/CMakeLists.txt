@@ -1,7 +1,7 @@
 # Only NVRTC and two headers are needed, so a toolkit from PyPI or conda-forge will do.
 set(CUDA_HOME "$ENV{CUDA_HOME}" CACHE PATH "A prefix that holds nvrtc.h, cuda.h and libnvrtc")
 find_program(NVCC_PROGRAM nvcc)
-set(prefixes ${CUDA_HOME})
+set(prefixes ${CUDA_HOME} $ENV{CUDA_HOME}) # the cache is empty if CUDA came after the first build
 if(NVCC_PROGRAM)
   file(REAL_PATH ${NVCC_PROGRAM} nvcc)
   cmake_path(GET nvcc PARENT_PATH nvcc_bin)
