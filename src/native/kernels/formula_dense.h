@@ -47,8 +47,9 @@ template <int SIDE> struct dense_layout {
 HX_INLINE int first_element() { return hx_block() * HX_ELEMENTS; }
 
 // Calls keep(element, i, fetch(element, i)) for i < LENGTH in each of the block's elements. A thread has up
-// to AHEAD fetches in flight, for which the last entry stands in past the end. The lines of elements past the
-// end are never set, and no other column reads them.
+// to AHEAD fetches in flight. Past the end it repeats its own first one, since another thread may be
+// overwriting any other entry. The lines of elements past the end are never set, and no other column reads
+// them.
 template <int LENGTH, int MOST_AHEAD, typename Fetch, typename Keep>
 HX_INLINE void each_entry(const dense_formula &arguments, Fetch fetch, Keep keep) {
   constexpr int ROUNDS = (HX_ELEMENTS * LENGTH + HX_THREADS - 1) / HX_THREADS;
@@ -60,7 +61,7 @@ HX_INLINE void each_entry(const dense_formula &arguments, Fetch fetch, Keep keep
     decltype(fetch(0, 0)) fetched[AHEAD];
     HX_UNROLL
     for (int n = 0; n < AHEAD; n++) {
-      const unsigned entry = start + n * HX_THREADS < entries ? start + n * HX_THREADS : entries - 1;
+      const unsigned entry = start + n * HX_THREADS < entries ? start + n * HX_THREADS : start;
       fetched[n] = fetch((int)(entry / LENGTH), (int)(entry % LENGTH));
     }
     HX_UNROLL
