@@ -96,7 +96,7 @@ static void solve(equation *e, hx_vector *x) {
   check(hx_form_residual(e->source, NULL, e->b));
   const hx_status status = hx_solver_solve(e->solver, e->b, x, &result);
   if (status == HX_NOT_FINITE)
-    errx(EXIT_FAILURE, "the flow is not finite: shorten --dt if cfl was above 1, or else check the case");
+    errx(EXIT_FAILURE, "the flow is not finite: shorten --dt if cfl was above 0.8, or else check the case");
   check(status);
   e->iterations += result.iterations;
 }
