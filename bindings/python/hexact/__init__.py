@@ -5,17 +5,20 @@ Arrays of NumPy, CuPy, PyTorch or any DLPack library are used in place. The C he
 
 from ._api import HX_VERSION as __version__
 from ._arrays import Vector
+from ._basis import Basis
 from ._checkpoint import read_checkpoint, write_checkpoint
 from ._context import Context, Difference
 from ._form import Form, Item, Jacobian
 from ._library import ARITHMETIC_VERSION, BACKENDS, Error
+from ._mesh import Group, Mesh
 from ._operator import Operator, Side
 from ._plot import plot
 from ._probes import Probes
 from ._resident import Resident
+from ._restriction import Restriction, Share
 from ._solution import NotConverged, Root, Solution
 from ._solver import Solver
-from ._space import Basis, Group, Mesh, Restriction, Share, Space
+from ._space import Space
 from ._sum import Sum
 
 __all__ = [

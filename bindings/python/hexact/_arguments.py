@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _api
 from ._handle import Handle
@@ -170,3 +171,10 @@ class Tables:
             raise ValueError(f"{name} holds a value outside the range of {packed.dtype}")
         self._arrays.append(packed)
         return int(packed.ctypes.data)
+
+
+def dimensions(table: ArrayLike, name: str, count: int) -> Shape:
+    shape = np.shape(table)
+    if len(shape) != count:
+        raise ValueError(f"{name} has the shape {shape}, but needs {count} dimensions")
+    return shape

@@ -146,3 +146,11 @@ def output(
     if not vector.writable:
         raise ValueError(f"{name} is read-only, or its library hands out only a copy")
     return vector
+
+
+def by_component(context: "Context", array: Array, name: str, *shape: int) -> tuple[Vector, Shape]:
+    """Borrows an array of a shape with an optional leading extent, and returns that extent too, or ()."""
+    vector = borrow(context, array, name)
+    components = vector.shape[:1] if len(vector.shape) > len(shape) else ()
+    check_shape(vector, name, (*components, *shape))
+    return vector, components

@@ -24,13 +24,15 @@ from ._arguments import (
     real,
 )
 from ._arrays import Array, Vector, borrow, check_shape, output
+from ._basis import Basis
 from ._context import Context
 from ._handle import Handle, fixed
 from ._library import lib
 from ._monitor import Monitor, as_callback, monitored
 from ._resident import is_array
+from ._restriction import Restriction
 from ._solution import Preconditioner, Solution, conclude, solution_of
-from ._space import Basis, Restriction, Space
+from ._space import Space
 
 
 class Side(NamedTuple):

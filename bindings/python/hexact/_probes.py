@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _api
-from ._arguments import Shape, Tables, expect, filled
+from ._arguments import Shape, Tables, dimensions, expect, filled
 from ._arrays import Array, borrow, output
 from ._handle import Handle, fixed
 from ._library import lib
-from ._space import Space, dimensions
+from ._space import Space
 
 
 class Probes(Handle):
