@@ -1,5 +1,6 @@
 set(ROCM_PATH "$ENV{ROCM_PATH}" CACHE PATH "A prefix that holds hip/hiprtc.h and libamdhip64")
-find_path(HIP_INCLUDE_DIR hip/hiprtc.h HINTS ${ROCM_PATH} $ENV{CONDA_PREFIX} PATHS /opt/rocm PATH_SUFFIXES include)
+find_path(HIP_INCLUDE_DIR hip/hiprtc.h HINTS ${ROCM_PATH} $ENV{ROCM_PATH} $ENV{CONDA_PREFIX} PATHS /opt/rocm
+          PATH_SUFFIXES include)
 
 # The library is the headers' own, since HIP's structs change between releases. A prefix may have only a library.
 cmake_path(GET HIP_INCLUDE_DIR PARENT_PATH prefix)
