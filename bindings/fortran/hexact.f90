@@ -360,6 +360,7 @@ module hexact
     type(c_funptr) :: monitor = c_null_funptr
     type(c_ptr) :: user = c_null_ptr
     logical(c_bool) :: unpreconditioned = .false.
+    type(c_funptr) :: linear_monitor = c_null_funptr
   end type
 
   type, bind(c) :: hx_newton_result

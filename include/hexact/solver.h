@@ -83,7 +83,8 @@ typedef struct {
   int max_steps;          // of Newton's method; default 50
   hx_cg_monitor *monitor; // called before the first step and after each
   void *user;
-  bool unpreconditioned; // the way to ask for no preconditioner
+  bool unpreconditioned;         // the way to ask for no preconditioner
+  hx_cg_monitor *linear_monitor; // of each linear solve; HX_ERROR_CALLBACK ends Newton's method too
 } hx_newton_options;
 
 typedef struct {

@@ -139,7 +139,9 @@ static bool solve_linear(newton *s, hx_report *failure) {
                               linear.last_residual <= fmin(s->rounding_limit, linear.rhs_norm / 2);
   const bool is_refused = status == HX_ERROR_ARGUMENT && s->may_give_up_multigrid; // at this state
   *failure = (hx_report){0};
-  if (status < HX_NOT_CONVERGED && !is_refused) system->call->report->status = status; // with its message
+  if (status == HX_ERROR_CALLBACK) hx_fail(&system->outcome, status, "%s", system->call->report->message);
+  else if (status < HX_NOT_CONVERGED && !is_refused)
+    system->call->report->status = status; // with its message
   else if (!is_at_rounding) hx_fail(failure, status, "%s", system->call->report->message);
   return !hx_ok(failure) && !is_cut_short;
 }
@@ -296,7 +298,7 @@ static bool search(newton *s) {
 static bool step(newton *s) {
   hx_report failure = {0};
   find_direction(s, &failure);
-  if (!hx_agree(s->system.call)) return false;
+  if (!hx_agree(s->system.call) || !hx_system_running(&s->system)) return false;
   if (s->watch.steps) take_watched_step(s, hx_ok(&failure));
   else if (hx_ok(&failure)) return search(s);
   else if (is_enough(s)) return true;
@@ -334,7 +336,9 @@ static hx_solver *make_solver(hx_call *call, hx_form *form, const hx_newton_opti
                                      .rtol = o->rtol,
                                      .atol = o->atol,
                                      .max_iterations = o->max_iterations,
-                                     .restart = o->restart};
+                                     .restart = o->restart,
+                                     .monitor = o->linear_monitor,
+                                     .user = o->user};
   hx_solver *solver = hx_solver_make(call, jacobian, options);
   hx_release(jacobian);
   return solver;

@@ -69,6 +69,8 @@ TEST(all_ranks_end_together) {
   const char *convex = FLOW "energy: inner(grad(u), grad(u)) + exp(p) - 2 * p";
   assert_ends_alike(convex, (hx_newton_options){.monitor = stop_after_a_step}, HX_ERROR_CALLBACK,
                     "the monitor");
+  assert_ends_alike(convex, (hx_newton_options){.linear_monitor = stop_after_a_step}, HX_ERROR_CALLBACK,
+                    "the monitor");
   assert_ends_alike(convex, (hx_newton_options){HX_GMRES, .max_iterations = 2}, HX_NOT_CONVERGED,
                     "2 iterations");
   assert_ends_alike(FLOW "residual: dot(u, v) + sqrt(p + 1.5 - x - y) * q", (hx_newton_options){0},

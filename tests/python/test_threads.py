@@ -209,6 +209,20 @@ class Signals(unittest.TestCase):
             self.assertTrue(in_threads(lambda _: (op @ b).tobytes(), 1) == [expected])
 
     @isolated
+    def test_ctrl_c_ends_newton_s_method_within_a_linear_solve(self):
+        space = hexact.Space(hexact.Mesh.box(hexact.Context("cpu"), (100000,)), 7)
+        form = hexact.Form(space, "unknown u\nenergy: dot(grad(u), grad(u)) / 2 - u\nfix u on boundary: 0")
+        u, steps = form.start(), []
+
+        def interrupt_soon(step, _):
+            steps.append(step)
+            threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+
+        with self.assertRaises(KeyboardInterrupt):
+            form.solve(u, preconditioner="none", max_iterations=10**7, monitor=interrupt_soon)
+        self.assertEqual((steps, u.any()), ([0], False))
+
+    @isolated
     def test_other_handlers_run_during_a_solve_and_may_end_it(self):
         (op, b), calls = long_problem(), []
 

@@ -422,6 +422,7 @@ class hx_newton_options(ct.Structure):
         ("monitor", hx_cg_monitor),
         ("user", ct.c_void_p),
         ("unpreconditioned", ct.c_bool),
+        ("linear_monitor", hx_cg_monitor),
     )
 
 

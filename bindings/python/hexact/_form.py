@@ -3,6 +3,7 @@
 import ctypes as ct
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -224,11 +225,12 @@ class Form(Handle):
         )
         result = _api.hx_newton_result()
 
-        def run(listener: Listener | None) -> tuple[int, str]:
-            options.monitor = as_callback(listener)
+        def run(of_steps: Listener | None, of_iterations: Listener | None) -> tuple[int, str]:
+            options.monitor, options.linear_monitor = as_callback(of_steps), as_callback(of_iterations)
             return self.context._attempt("hx_form_solve", [self, options, unknown, result])
 
-        status, message = monitored(self.context._guard, monitor, run)
+        guard = self.context._guard  # the listener of the iterations only looks for signals
+        status, message = monitored(guard, monitor, lambda steps: monitored(guard, None, partial(run, steps)))
         return conclude(status, message, root_of(unknown.array, result))
 
 
