@@ -2,9 +2,33 @@
 #include "support.h"
 
 #include <limits.h>
+#include <regex.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static bool names_a_force(const char *text) {
+  regex_t outside_comments;
+  if (regcomp(&outside_comments, "^[^#]*body_force", REG_NEWLINE) != 0) errx(EXIT_FAILURE, "out of memory");
+  const bool is_found = regexec(&outside_comments, text, 0, NULL, 0) == 0;
+  regfree(&outside_comments);
+  return is_found;
+}
+
+hx_form *read_case(hx_space *space, const char *path) {
+  char *text = NULL;
+  FILE *file = fopen(path, "r");
+  if (!file) err(EXIT_FAILURE, "cannot open %s", path);
+  if (getdelim(&text, &(size_t){0}, '\0', file) < 0) errx(EXIT_FAILURE, "%s holds no text", path);
+  if (!feof(file)) errx(EXIT_FAILURE, "%s holds a NUL byte, as UTF-16 does: save it as UTF-8 text", path);
+  fclose(file);
+  hx_form *form = new_form(space, text);
+  if (rank == 0 && names_a_force(text) && hx_form_length(form, "body_force") < 0)
+    warnx("warning: the case names body_force, but only `nodes body_force: ...` gives a force");
+  free(text);
+  return form;
+}
 
 void write_fields(const flow *f, const char *path) {
   enum { MOST = 64, OWN = 2 };
@@ -23,6 +47,15 @@ void write_fields(const flow *f, const char *path) {
   while (fields.count > OWN) hx_release(values[--fields.count]);
 }
 
+static bool starts_as_hdf5(const char *path) {
+  char start[4] = "";
+  FILE *file = fopen(path, "rb");
+  if (!file) err(EXIT_FAILURE, "cannot open %s", path);
+  const size_t length = fread(start, 1, sizeof start, file);
+  fclose(file);
+  return memcmp(start, "\x89HDF", length) == 0; // as an empty file does
+}
+
 // Only rank 0 opens a checkpoint, and the others may not see its folder. mkstemp takes no name that is in
 // use.
 void try_checkpoint(const flow *f, const char *path) {
@@ -30,8 +63,10 @@ void try_checkpoint(const flow *f, const char *path) {
   snprintf(trial, sizeof trial, "%s.XXXXXX", path);
   if (rank == 0) {
     struct stat old;
-    if (!*path || (stat(path, &old) == 0 && !S_ISREG(old.st_mode)))
+    const bool exists = stat(path, &old) == 0;
+    if (!*path || (exists && !S_ISREG(old.st_mode)))
       errx(EXIT_FAILURE, "cannot write '%s': it is not a plain file", path);
+    if (exists && !starts_as_hdf5(path)) errx(EXIT_FAILURE, "will not replace %s: it is no checkpoint", path);
     const int descriptor = mkstemp(trial);
     if (descriptor < 0) err(EXIT_FAILURE, "cannot write %s", path);
     close(descriptor);

@@ -155,14 +155,18 @@ static void check_items(const flow *f) {
   }
 }
 
-static void check_boundary(const flow *f) {
-  const int64_t nodes = hx_space_nodes(f->space);
-  const bool *fixed = hx_form_mask(f->problem);
-  bool *is_loose = calloc(nodes + 1, sizeof *is_loose);
-  check(hx_space_mark(f->space, NULL, is_loose));
-  for (int64_t i = 0; fixed && i < hx_vector_length(f->state); i++) is_loose[i % nodes] &= !fixed[i];
-  if (memchr(is_loose, true, nodes)) errx(EXIT_FAILURE, "part of the boundary has no `fix` of u or of p");
-  free(is_loose);
+// Wherever p is free on the boundary, the components of u that are free must lie along it.
+static void check_boundary(const flow *f, const bool *fixed_u, const bool *fixed_p) {
+  const int64_t nodes = hx_space_nodes(f->space), length = f->dimension * nodes;
+  double leak = 0, *is_free = calloc(length + 1, sizeof *is_free);
+  if (!is_free) errx(EXIT_FAILURE, "out of memory");
+  for (int64_t i = 0; i < length; i++) is_free[i] = !fixed_u || !(fixed_u[i] || fixed_p[i % nodes]);
+  hx_vector *marks = borrow(is_free, length);
+  hx_form *form = new_form(f->space, "unknown free[dim]\nmaximum leak on boundary: dot(free, abs(normal))");
+  evaluate(form, "leak", marks, &leak);
+  if (leak > 1e-3) errx(EXIT_FAILURE, "part of the boundary has no `fix` of p, or of u along its normal");
+  release_all((void *[]){form, marks, NULL});
+  free(is_free);
 }
 
 static equation new_equation(hx_space *space, const hx_helmholtz_options *op, const hx_solver_options *solver,
@@ -226,7 +230,7 @@ void flow_prepare(flow *f) {
   f->state = new_vector(hx_form_length(f->problem, NULL));
   const bool *fixed_u = find_unknown(f, "u", f->dimension, &f->u), *fixed_p = find_unknown(f, "p", 1, &f->p);
   check_items(f);
-  check_boundary(f);
+  check_boundary(f, fixed_u, fixed_p);
   flow_set_time(f, 0);
   check(hx_form_start(f->problem, f->state));
 

@@ -8,7 +8,6 @@
 #include "support.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #ifdef FLOW_MPI
 #include <hexact/mpi.h>
@@ -23,21 +22,16 @@ static hx_mesh *open_mesh(const options *o) {
   check(hx_mesh_refine(given, o->refine, &refined));
   hx_release(given);
   if (!o->map) return refined;
-  check(hx_mesh_map(refined, o->map, 0, &mapped));
+  hx_mesh_info info;
+  check(hx_mesh_get_info(refined, &info));
+  const int usual_order = info.order > o->degree ? info.order : o->degree;
+  check(hx_mesh_map(refined, o->map, o->map_order ? o->map_order : usual_order, &mapped));
   hx_release(refined);
   return mapped;
 }
 
 static hx_form *open_case(hx_space *space, const options *o) {
-  char *text = NULL;
-  FILE *file = fopen(o->problem, "r");
-  if (!file) err(EXIT_FAILURE, "cannot open %s", o->problem);
-  if (getdelim(&text, &(size_t){0}, '\0', file) < 0) errx(EXIT_FAILURE, "%s holds no text", o->problem);
-  fclose(file);
-  hx_form *form = new_form(space, text);
-  if (rank == 0 && strstr(text, "body_force") && hx_form_length(form, "body_force") < 0)
-    warnx("warning: the case names body_force, but only `nodes body_force: ...` gives a force");
-  free(text);
+  hx_form *form = read_case(space, o->problem);
   for (const numbers *s = o->settings.given; s < o->settings.given + o->settings.count; s++)
     check(hx_form_set(form, s->name, s->count, s->values));
   return form;
@@ -71,11 +65,15 @@ static void run(const options *o) {
   progress table = progress_begin(&f, &o->probes);
   if (o->output) write_fields(&f, o->output);
   for (const char *warning; (warning = hx_context_next_warning(context));) warnx("warning: %s", warning);
+  if (rank == 0 && has_ended(&f, o))
+    warnx("warning: --until is within half a step of the time %g, so no step is taken or saved", f.time);
   while (!has_ended(&f, o)) {
     flow_step(&f);
     if (is_due(&f, o, o->report_every)) progress_report(&table, &f);
-    if (o->output && is_due(&f, o, o->save_every)) write_fields(&f, o->output);
-    if (o->checkpoint && is_due(&f, o, o->save_every)) write_checkpoint(&f, o->checkpoint);
+    if (!is_due(&f, o, o->save_every)) continue;
+    if (o->output) write_fields(&f, o->output);
+    progress_check_stable(&table, &f);
+    if (o->checkpoint) write_checkpoint(&f, o->checkpoint);
   }
   progress_end(&table, &f);
   flow_release(&f);

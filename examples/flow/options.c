@@ -12,6 +12,7 @@ static const char usage[] = "Usage: example_flow MESH CASE.form --dt STEP --unti
                             "  --periodic AXES     joins the opposite sides of a box, as in xz\n"
                             "  --refine LEVELS     halves each element so many times\n"
                             "  --map EXPRESSION    moves the mesh, as in '2 * pi * position'\n"
+                            "  --map-order Q       of the moved cells; 1 keeps them straight (the degree)\n"
                             "  --degree P          of velocity and pressure (7)\n"
                             "  --tolerance T       of the linear solves, relative (1e-8)\n"
                             "  --set NAME=X[,Y]    changes a param of the case\n"
@@ -54,6 +55,7 @@ static numbers setting(char *text) {
   if (!equals) errx(EXIT_FAILURE, "'%s' is not NAME=VALUE", text);
   numbers list = list_of(equals + 1, ',');
   *equals = '\0';
+  if (strcmp(text, "t") == 0) errx(EXIT_FAILURE, "t is the time, which the solver sets");
   list.name = text;
   return list;
 }
@@ -82,6 +84,7 @@ options read_options(int argc, char **argv) {
                                         {"periodic", required_argument, .val = 'P'},
                                         {"refine", required_argument, .val = 'R'},
                                         {"map", required_argument, .val = 'm'},
+                                        {"map-order", required_argument, .val = 'M'},
                                         {"degree", required_argument, .val = 'D'},
                                         {"tolerance", required_argument, .val = 't'},
                                         {"set", required_argument, .val = 's'},
@@ -102,6 +105,7 @@ options read_options(int argc, char **argv) {
     case 'P': periodic = optarg; break;
     case 'R': o.refine = whole(optarg); break;
     case 'm': o.map = optarg; break;
+    case 'M': o.map_order = whole(optarg); break;
     case 'D': o.degree = whole(optarg); break;
     case 't': o.tolerance = positive(optarg); break;
     case 's': append(&o.settings, setting(optarg)); break;
@@ -119,6 +123,9 @@ options read_options(int argc, char **argv) {
     errx(EXIT_FAILURE, "give a mesh, a case, --dt and --until; see --help");
   if (o.save_every && !o.output && !o.checkpoint)
     errx(EXIT_FAILURE, "--save-every needs --output or --checkpoint");
+  if (o.map_order && !o.map) errx(EXIT_FAILURE, "--map-order needs --map");
+  if (o.output && o.checkpoint && strcmp(o.output, o.checkpoint) == 0)
+    errx(EXIT_FAILURE, "--output and --checkpoint name the same file");
   if (strncmp(argv[optind], "box:", 4) == 0) o.box = box_of(argv[optind] + 4, periodic);
   else if (*periodic) errx(EXIT_FAILURE, "--periodic is for a box: a file has its own periodic links");
   else o.mesh = argv[optind];

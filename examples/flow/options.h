@@ -21,7 +21,7 @@ typedef struct {
   const char *mesh; // a file, or NULL for the box
   hx_box_options box;
   const char *problem, *map;
-  int refine, degree;
+  int refine, map_order, degree;
   double dt, until, tolerance;
   repeated settings, probes;
   int report_every, save_every; // steps, or 0 for only the last

@@ -25,16 +25,8 @@ static double seconds(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static hx_vector *borrow(double *values, int64_t length) {
-  hx_vector *vector = NULL;
-  check(hx_vector_borrow(context, HX_F64, length, HX_HOST, values, &vector));
-  return vector;
-}
-
-static void evaluate(hx_form *form, const char *name, const hx_vector *u, double *values) {
-  hx_vector *result = borrow(values, hx_form_length(form, name));
-  check(hx_form_evaluate(form, name, u, result));
-  hx_release(result);
+static void flush(void) {
+  if (fflush(stdout) != 0) err(EXIT_FAILURE, "cannot write the report");
 }
 
 // ---- The columns
@@ -129,14 +121,22 @@ void progress_report(progress *table, const flow *f) {
   print_at_probes(table, f->u, f->dimension);
   print_at_probes(table, f->p, 1);
   printf("\n");
-  fflush(stdout);
+  flush();
   if (steps > 0 && !table->has_checked_balance) check_balance(table, f);
+}
+
+// Even a creeping flow, which bears long steps, stays far below this. One that blows up soon passes it.
+void progress_check_stable(const progress *table, const flow *f) {
+  double cfl = 0;
+  evaluate(table->measures, "cfl", f->u, &cfl);
+  if (!(cfl < 1e4)) errx(EXIT_FAILURE, "the flow has blown up, and cfl is %.3g: shorten --dt", cfl);
 }
 
 void progress_end(progress *table, const flow *f) {
   uint64_t digest = 0;
   check(hx_restriction_digest(hx_space_restriction(f->space), f->state, &digest));
   printf("# digest %016" PRIx64 " on %s\n", digest, hx_context_backend(context));
+  flush();
   hx_release(table->measures);
   hx_release(table->probes);
 }

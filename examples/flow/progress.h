@@ -20,6 +20,9 @@ progress progress_begin(const flow *f, const repeated *probes);
 
 void progress_report(progress *table, const flow *f);
 
+// Ends the run if the flow has blown up.
+void progress_check_stable(const progress *table, const flow *f);
+
 // Prints the digest of u and p.
 void progress_end(progress *table, const flow *f);
 

@@ -32,6 +32,18 @@ static inline hx_form_item item_of(const hx_form *form, int index) {
   return item;
 }
 
+static inline hx_vector *borrow(double *values, int64_t length) {
+  hx_vector *vector = NULL;
+  check(hx_vector_borrow(context, HX_F64, length, HX_HOST, values, &vector));
+  return vector;
+}
+
+static inline void evaluate(hx_form *form, const char *name, const hx_vector *u, double *values) {
+  hx_vector *result = borrow(values, hx_form_length(form, name));
+  check(hx_form_evaluate(form, name, u, result));
+  hx_release(result);
+}
+
 // The list ends with NULL.
 static inline void release_all(void *const handles[]) {
   for (int n = 0; handles[n]; n++) hx_release(handles[n]);

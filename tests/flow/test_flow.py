@@ -21,8 +21,16 @@ TUTORIAL = Page("docs/flow.md")
 
 CYLINDER = ROOT / "examples/meshes/cylinder.msh", CASES / "cylinder.form"
 EDDIES = "box:2x2", CASES / "eddies.form"
-KOVASZNAY = "box:2x4", CASES / "kovasznay.form", "--map", "[1.5 * x - 0.5, 2 * y - 0.5]"
-VORTEX = "box:3x3x3", CASES / "taylor_green.form", "--periodic", "xyz", "--map", "2 * pi * position"
+KOVASZNAY = "box:2x4", CASES / "kovasznay.form", "--map", "[1.5 * x - 0.5, 2 * y - 0.5]", "--map-order=1"
+VORTEX = (
+    "box:3x3x3",
+    CASES / "taylor_green.form",
+    "--periodic",
+    "xyz",
+    "--map",
+    "2 * pi * position",
+    "--map-order=1",
+)
 AT_REST = "unknown u[2]\nunknown p\nparam viscosity = 1\nfix u on boundary: 0\n"
 
 
@@ -197,10 +205,18 @@ class Restart(FlowTest):
             "not a plain file": {"checkpoint": self.folder},
             "x.pvd: No such file": {"checkpoint": path, "output": self.folder / "absent/x.pvd"},
             "needs 2 coordinates": {"checkpoint": path, "probe": "1"},
+            "it is no checkpoint": {"checkpoint": self.folder / "eddies_000000.vtu"},
+            "name the same file": {"checkpoint": series},
             "past --until": {"restart": path, "until": 0.02},
         }.items():
             self.assert_refused(cause, *EDDIES, **{"output": series, **options})
             self.assertEqual({file: file.read_bytes() for file in self.folder.iterdir()}, before)
+
+    def test_a_flow_that_blows_up_keeps_its_last_checkpoint(self):
+        path, options = self.folder / "wake.h5", {"degree": 4, "dt": 0.2, "save_every": 1}
+        self.assert_refused("has blown up", *CYLINDER, **options, until=100, checkpoint=path)
+        saved = Table(launch(*CYLINDER, degree=4, dt=100, until=50, restart=path).stdout)
+        self.assertLess(saved.last["cfl"] * 0.2 / 100, 1e4)
 
     def test_the_trial_of_a_checkpoint_harms_no_file_and_leaves_none(self):
         notes = [self.folder / f"x.h5.{ending}" for ending in ("part", "XXXXXX")]
@@ -238,6 +254,27 @@ class Use(FlowTest):
             done = launch("box:2x2", self.case(AT_REST + line), degree=3, dt=0.01, until=0.03)
             self.assertEqual((done.returncode, done.stderr.count(cause)), (0, 1), done.stderr)
 
+    def test_a_comment_gives_no_warning(self):
+        self.flow(
+            "box:2x2", self.case(AT_REST + "# nodes body_force: [0, -1]"), degree=2, dt=0.01, until=0.01
+        )
+
+    def test_a_run_of_no_step_says_so(self):
+        self.assertIn("no step is taken", launch(*EDDIES, degree=2, dt=5, until=1).stderr)
+
+    def test_a_report_that_cannot_be_written_fails(self):
+        with open("/dev/full", "w") as full:
+            command = [FLOW, *EDDIES, "--degree=2", "--dt=0.01", "--until=0.01"]
+            done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("No space left", done.stderr)
+
+    def test_a_map_curves_the_cells(self):
+        ring = "box:1x4", self.case(AT_REST + "integral area: 1"), "--periodic=y"
+        options = {"map": "(1 + x) * [cos(2 * pi * y), sin(2 * pi * y)]", "dt": 0.01, "until": 0.01}
+        self.assert_close(self.flow(*ring, **options).last["area"], 3 * math.pi, 1e-7)
+        self.assert_close(self.flow(*ring, **options, map_order=1).last["area"], 6, 1e-7)
+
     def test_a_run_reports_its_start_each_period_and_its_end(self):
         table = self.flow(*EDDIES, degree=3, dt=0.01, until=0.071, report_every=3)
         self.assertEqual([row["time"] for row in table.rows], [0, 0.03, 0.06, 0.07])
@@ -255,6 +292,11 @@ class Use(FlowTest):
         unknowns = "unknown u[2]\nunknown p\n"
         self.assert_refused("no param 'viscosity'", "box:2x2", self.case(unknowns), periodic="xy")
         self.assert_refused("no `fix`", "box:2x2", self.case(unknowns + 'fix u on "xmin", "ymin", "ymax": 0'))
+        lid = 'param viscosity = 1\nfix u on "xmin", "xmax", "ymin": 0\nfix u[0] on "ymax": 1'
+        self.assert_refused("along its normal", "box:2x2", self.case(unknowns + lid))
+        self.assert_refused("NUL byte", "box:2x2", self.case(AT_REST + "\0start u: 1"))
+        self.assert_refused("t is the time", *EDDIES, set="t=5")
+        self.assert_refused("--map-order needs --map", *EDDIES, map_order=2)
         self.assert_refused(
             "`nodes body_force`", "box:2x2", self.case(unknowns + "test v[2]\nresidual: v[0]")
         )
