@@ -273,10 +273,12 @@ static void move_rows(hx_store *self, int64_t count, void *rows) {
 // ---- The file
 
 // The format of HDF5 1.8 is the first with checksums. No lock is needed, since a checkpoint never changes.
+// HDF5 would share a file with the caller's own handle, such as h5py's, and then refuse our other settings.
+// It shares none between drivers, so reads take one that few others use.
 static hid_t access_list(store *s) {
   const hid_t list = temporary(s, H5Pcreate(H5P_FILE_ACCESS));
   check(s, H5Pset_file_locking(list, false, true));
-  if (s->writes) check(s, H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18));
+  check(s, s->writes ? H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18) : H5Pset_fapl_stdio(list));
   return list;
 }
 

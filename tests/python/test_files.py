@@ -88,6 +88,16 @@ class Checkpoints(unittest.TestCase):
             self.assertRaisesRegex(ValueError, cause, call, space, self.path, items)
         self.assertFalse(self.path.exists())
 
+    @needs_hdf5
+    @needs_h5py
+    def test_a_file_that_h5py_has_open_can_be_read(self):
+        import h5py
+
+        space = make_space()
+        write_checkpoint(space, self.path, {"time": 0.5})
+        with h5py.File(self.path, "r"):
+            self.assertEqual(read_checkpoint(space, self.path, {"time": 0.0}), {"time": 0.5})
+
     def test_without_hdf5_the_message_names_the_cure(self):
         prefix = self.path.parent
         shutil.copy(LIBRARY, prefix)
