@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <xxhash.h>
 
 // ---- The files
 
@@ -124,6 +125,20 @@ static bool describe(hx_call *call, hx_space *space, const hx_named_fields *fiel
   return true;
 }
 
+// Collective. Rank 0 writes the index of the pieces from what it was given.
+static bool check_common_fields(hx_call *call, const hx_vtk_grid *g) {
+  uint64_t hash = g->time ? XXH3_64bits(g->time, sizeof *g->time) : 0;
+  for (const hx_vtk_array *a = g->arrays; a < g->arrays + g->count; a++)
+    hash = XXH3_64bits_withSeed(a->name, strlen(a->name), hash + a->precision);
+  return hx_check_common(call, hash, "the time, or the name or precision of a field,");
+}
+
+// Collective. The folders may differ, as on nodes with disks of their own.
+static bool check_common_file_name(hx_call *call, const char *path) {
+  const char *name = hx_file_name(path);
+  return hx_check_common(call, XXH3_64bits(name, strlen(name)), "the file's name");
+}
+
 static void sample(hx_space *space, const hx_vector *u, hx_vtk_grid *g, hx_vtk_array *a) {
   hx_context *context = space->object.context;
   hx_vector *coordinates = hx_vector_make(context, HX_F64, g->dimension * g->points);
@@ -144,11 +159,11 @@ static void write_fields(hx_call *call, hx_space *space, const char *path, const
                    .cells = space->restriction->elements,
                    .count = fields->count,
                    .arrays = hx_call_allocate(call, fields->count, sizeof(hx_vtk_array))};
-  if (!g.arrays || !check_path(call, path, g.time) || !hx_check_common(call, (uint64_t)g.count, "count") ||
-      !hx_check_common(call, ends_in(path, ".pvd"), "the ending of the path"))
+  if (!g.arrays || !check_path(call, path, g.time) || !hx_check_common(call, (uint64_t)g.count, "count"))
     return;
   for (int n = 0; n < g.count; n++)
     if (!describe(call, space, fields, n, &g)) return;
+  if (!check_common_fields(call, &g)) return;
   g.points = g.cells * hx_power(g.width, g.dimension);
   for (int n = 0; n < g.count; n++) sample(space_of(space, fields, n), fields->values[n], &g, &g.arrays[n]);
   write_files(call, &g, path);
@@ -172,7 +187,8 @@ hx_status hx_space_write_fields_sized(hx_space *space, const char *path, const h
       hx_read_options(call.report, &f, sizeof f, fields, size) &&
       HX_REQUIRE(call.report, f.count >= 1 && f.count <= MOST_FIELDS, "count is %d, not 1 to %d", f.count,
                  MOST_FIELDS) &&
-      HX_REQUIRE(call.report, f.names && f.values, "%s is NULL", f.names ? "values" : "names"))
+      HX_REQUIRE(call.report, f.names && f.values, "%s is NULL", f.names ? "values" : "names") &&
+      HX_GIVEN(call.report, path) && check_common_file_name(&call, path))
     write_fields(&call, space, path, &f);
   return hx_end(&call);
 }

@@ -4,6 +4,7 @@ Takes two more steps of a run that FOLDER holds, and checks them against the sam
 """
 
 import sys
+import unittest
 import warnings
 from pathlib import Path
 
@@ -48,6 +49,7 @@ def run(context, first, restarts):
         space.restriction.dot(u, old),
         form.evaluate("mean", u).tolist(),
         hexact.Probes(space, [[0.5, 0.5], [0.1, 0.9]]).gradients(u).tolist(),
+        hexact.Probes(space, [[0.7, 0.5]]).values(u.numpy().ravel()).tolist(),
         sorted(rows.data),
     )
 
@@ -61,8 +63,17 @@ def own_partition(context):
     assert line.gather_scatter(np.ones((1, 2))).tolist() == [[1 + (rank > 0), 1 + (rank < ranks - 1)]]
 
 
+def disagreements(context):
+    space, rank = hexact.Space(hexact.Mesh.box(context, (2, 2)), 1), world.rank
+    for file, name, time in (f"{rank}.vtu", "u", 0), ("x.vtu", f"u{rank}", 0), ("x.vtu", "u", rank):
+        with unittest.TestCase().assertRaisesRegex(ValueError, "differs among the ranks"):
+            space.write_fields(folder / file, {name: space.geometry()}, time=time)
+
+
 spread = hexact.Context(["cpu", "ref"][world.rank % 2], comm=world)
 done = world.bcast(len(list(folder.glob("run_??????.*"))))
 assert run(spread, done, HAS_HDF5) == run(hexact.Context("ref"), done, False)
 own_partition(spread)
+if world.size > 1:
+    disagreements(spread)
 assert float(world.allreduce(hexact.Sum([1e20, world.rank, -1e20]))) == sum(range(world.size))

@@ -36,6 +36,13 @@ class Series(unittest.TestCase):
         self.assertTrue(all((self.folder / step["file"]).exists() for step in listed))
         return [(float(step["timestep"]), int(step["file"][-10:-4])) for step in listed]
 
+    def test_components_that_come_last_are_refused_or_warned_of(self):
+        by_node = self.space.geometry().T.copy()
+        with self.assertRaisesRegex(ValueError, r"x has the shape \(70, 2\), .* not end in \(70,\)"):
+            self.space.write_fields(self.path, {"x": by_node}, time=0)
+        with self.assertWarnsRegex(RuntimeWarning, "transpose it"):
+            self.space.write_vtu(self.folder / "x.vtu", by_node)
+
     def test_it_is_valid_after_each_step_and_a_restart_replaces_the_later_ones(self):
         times = [-1, 0, 0.1 + 0.2, 1e300]
         for count, time in enumerate(times, 1):

@@ -80,6 +80,17 @@ class Outcomes(unittest.TestCase):
             self.assertTrue(math.isnan(heat.solve(given).true_residual))
         self.assertEqual(heat.solve(0 * b, true_residual=True).true_residual, 0)
 
+    def test_results_tell_what_the_guess_was_worth(self):
+        space, b = make_space(), random(70)
+        solver = Solver(Operator.helmholtz(space, diffusion=1, mass=1), method="gmres", restart=10, history=1)
+        first, second = solver.solve(b), solver.solve(b)
+        assert_allclose([first.rhs_norm, first.first_residual], [np.linalg.norm(b), 1])
+        self.assertEqual(first.cycles, math.ceil(first.iterations / 10))
+        self.assertLess(second.first_residual, 1e-7)
+        form = Form(space, "unknown u\n energy: (u - 1)^2")
+        root = form.solve(np.full(70, 0.75))
+        assert_allclose([root.rhs_norm, root.first_residual], [np.linalg.norm(form.residual(0 * b)), 0.25])
+
     def test_a_root_names_its_method_and_preconditioner(self):
         form = Form(make_space(), "unknown u\n test v\n residual: (u + grad(u)[0] / 10 - 1) * v")
         root = form.solve(preconditioner="block_jacobi")

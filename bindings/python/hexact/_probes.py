@@ -47,6 +47,8 @@ class Probes(Handle):
         context = self.space.context
         given = borrow(context, u, "u")
         components = self.space._check_layout(given, "u")
+        if context.comm is not None:  # a rank with no nodes cannot tell them from a flat array
+            components = max(context.comm.allgather((self.space.nodes, components)))[1]
         result = output(context, out, (*components, *modes, len(self.elements)), given.dtype)
         context._call("hx_probes_evaluate", self, given, *((None, result) if modes else (result, None)))
         return result.array

@@ -19,21 +19,29 @@ class SolutionTuple(NamedTuple):
 
 
 class Solution(SolutionTuple):
-    """It unpacks into four, as it always will. These two are reached by name alone."""
+    """It unpacks into four, as it always will. The rest are reached by name alone."""
 
     method: Method | None = None  # that ended the solve
     true_residual: float = math.nan  # |b - A x| / |b|, if the solve was asked for it
+    first_residual: float = math.nan  # |r| / |b| of the guess, with what the history adds to it
+    rhs_norm: float = math.nan  # |b|
+    cycles: int = 0  # of GMRES
 
 
-class Root(NamedTuple):
-    """Of a form's residual."""
-
+class RootTuple(NamedTuple):
     u: Array
     steps: int  # of Newton's method
     iterations: int  # of all the linear solves
-    residual: float  # relative
+    residual: float  # |R| / rhs_norm
     method: Method  # of the last linear solve
     preconditioner: Preconditioner  # likewise
+
+
+class Root(RootTuple):
+    """Of a form's residual. It unpacks into six, and these two are reached by name alone."""
+
+    first_residual: float = math.nan  # |R| / rhs_norm of the guess
+    rhs_norm: float = math.nan  # |R| of a u that holds only its fixed values
 
 
 class NotConverged(Error):
@@ -58,12 +66,16 @@ def relative(norm: float, result: Any) -> float:
 def solution_of(x: Array, result: Any, method: int) -> Solution:
     solution = Solution(x, result.iterations, relative(result.last_residual, result), result.removed_source)
     solution.method, solution.true_residual = get_args(Method)[method], relative(result.true_residual, result)
+    solution.first_residual, solution.rhs_norm = relative(result.first_residual, result), result.rhs_norm
+    solution.cycles = getattr(result, "cycles", 0)
     return solution
 
 
 def root_of(u: Array, result: Any) -> Root:
     names = get_args(Method)[result.method], get_args(Preconditioner)[result.preconditioner]
-    return Root(u, result.steps, result.iterations, relative(result.last_residual, result), *names)
+    root = Root(u, result.steps, result.iterations, relative(result.last_residual, result), *names)
+    root.first_residual, root.rhs_norm = relative(result.first_residual, result), result.rhs_norm
+    return root
 
 
 def conclude(status: int, message: str, outcome: Outcome) -> Outcome:

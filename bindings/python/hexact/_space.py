@@ -30,7 +30,7 @@ from ._arrays import Array, Vector, borrow, by_component, check_shape, output
 from ._basis import Basis, Gradient, Quadrature
 from ._context import Context
 from ._handle import Handle, fixed
-from ._library import lib
+from ._library import lib, warn
 from ._mesh import Mesh
 from ._restriction import Restriction
 
@@ -108,6 +108,10 @@ class Space(Handle):
         """It is flat, or ends with the extents of the place. Returns those of its components."""
         own = {"at_nodes": (self.nodes,), "at_points": self._points, "per_element": self._points[:1]}[place]
         size, is_flat = math.prod(own), len(vector.shape) == 1 and vector.shape != own
+        if not is_flat and vector.size and vector.shape[-len(own) :] != own:
+            raise ValueError(
+                f"{name} has the shape {vector.shape}, which is not flat and does not end in {own}"
+            )
         components = (math.ceil(vector.size / max(size, 1)),) if is_flat else vector.shape[: -len(own)]
         check_shape(vector, name, (*components, *own))
         return components
@@ -155,9 +159,11 @@ class Space(Handle):
         return x.array, values.array
 
     def write_vtu(self, path: str | os.PathLike[str], u: Array, name: str = "u") -> None:
-        self.context._call(
-            "hx_space_write_vtu", self, file_name(path), text("name", name), borrow(self.context, u, "u")
-        )
+        """u is [component, node] in memory, whatever its shape."""
+        given = borrow(self.context, u, "u")
+        if len(given.shape) == 2 and given.shape[0] == self.nodes and given.shape[1] not in (1, self.nodes):
+            warn(f"u has the shape {given.shape}, but is written as [component, node]: transpose it")
+        self.context._call("hx_space_write_vtu", self, file_name(path), text("name", name), given)
 
     def write_fields(
         self,
@@ -174,12 +180,16 @@ class Space(Handle):
         fields, spaces = mapping("fields", fields), mapping("spaces", {} if spaces is None else spaces)
         if unknown := spaces.keys() - fields.keys():
             raise ValueError(f"spaces names {unknown.pop()!r}, which is no field")
+        values = [borrow(self.context, array, name) for name, array in fields.items()]
+        owners = [expect("each space", spaces.get(name, self), Space) for name in fields]
+        for name, vector, space in zip(fields, values, owners, strict=True):
+            space._check_layout(vector, name)
         named = filled(
             _api.hx_named_fields,
             count=len(fields),
             names=texts("each name", fields),
-            values=pointers([borrow(self.context, values, name) for name, values in fields.items()]),
-            spaces=pointers([expect("each space", spaces.get(name, self), Space) for name in fields]),
+            values=pointers(values),
+            spaces=pointers(owners),
             time=None if time is None else (ct.c_double * 1)(real("time", time)),
         )
         self.context._call("hx_space_write_fields", self, file_name(path), named)
