@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool names_a_force(const char *text) {
-  regex_t outside_comments;
-  if (regcomp(&outside_comments, "^[^#]*body_force", REG_NEWLINE) != 0) errx(EXIT_FAILURE, "out of memory");
-  const bool is_found = regexec(&outside_comments, text, 0, NULL, 0) == 0;
-  regfree(&outside_comments);
+static bool has_line(const char *text, const char *pattern) {
+  regex_t line;
+  if (regcomp(&line, pattern, REG_EXTENDED | REG_NEWLINE) != 0) errx(EXIT_FAILURE, "out of memory");
+  const bool is_found = regexec(&line, text, 0, NULL, 0) == 0;
+  regfree(&line);
   return is_found;
 }
 
@@ -24,7 +24,9 @@ hx_form *read_case(hx_space *space, const char *path) {
   if (!feof(file)) errx(EXIT_FAILURE, "%s holds a NUL byte, as UTF-16 does: save it as UTF-8 text", path);
   fclose(file);
   hx_form *form = new_form(space, text);
-  if (rank == 0 && names_a_force(text) && hx_form_length(form, "body_force") < 0)
+  if (has_line(text, "^[ \t]*energy([ \t]+on[^#:=]*)?[ \t]*:"))
+    errx(EXIT_FAILURE, "a case has no energy: give a force as `nodes body_force`");
+  if (rank == 0 && has_line(text, "^[^#]*body_force") && hx_form_length(form, "body_force") < 0)
     warnx("warning: the case names body_force, but only `nodes body_force: ...` gives a force");
   free(text);
   return form;

@@ -294,6 +294,8 @@ class Use(FlowTest):
         self.assert_refused("no `fix`", "box:2x2", self.case(unknowns + 'fix u on "xmin", "ymin", "ymax": 0'))
         lid = 'param viscosity = 1\nfix u on "xmin", "xmax", "ymin": 0\nfix u[0] on "ymax": 1'
         self.assert_refused("along its normal", "box:2x2", self.case(unknowns + lid))
+        for energy in "energy: u[0]", ' energy on "xmin" : u[0]':
+            self.assert_refused("a case has no energy", "box:2x2", self.case(AT_REST + energy))
         self.assert_refused("NUL byte", "box:2x2", self.case(AT_REST + "\0start u: 1"))
         self.assert_refused("t is the time", *EDDIES, set="t=5")
         self.assert_refused("--map-order needs --map", *EDDIES, map_order=2)
