@@ -126,14 +126,15 @@ def dense_tables(results: Results) -> Iterator[str]:
 
 def operator_tables(results: Results) -> Iterator[str]:
     rates = {(s, w): by_degree(results, "degree", s, w) for s in ("libCEED", *SERIES) for w in OPERATORS}
+    timed = {s: SERIES[s] for s in SERIES if select(results, study="degree", series=s)}
     yield heading("ratio", "geometric mean", "least", "most")
-    for series, (name, base) in SERIES.items():
+    for series, (name, base) in timed.items():
         ratios = [a / b for work in OPERATORS for a, b in zip(rates[series, work], rates[base, work])]
         yield summary(f"{name} / {base}", ratios)
     for work in OPERATORS:
         yield heading(f"{work.upper()}, GDOF/s, degree", *DEGREES)
         yield row("libCEED", *(f"{rate:#.3g}" for rate in rates["libCEED", work]))
-        for series, (name, base) in SERIES.items():
+        for series, (name, base) in timed.items():
             pairs = zip(rates[series, work], rates[base, work])
             yield row(name, *(f"**{a:#.3g}**" if a < b else f"{a:#.3g}" for a, b in pairs))
 
