@@ -34,6 +34,8 @@ class Probes(Handle):
         self._create(space.context, "hx_probes_create", space, options)
         self.elements = np.empty(count, np.int64)
         ct.memmove(self.elements.ctypes.data, lib.hx_probes_elements(self), self.elements.nbytes)
+        comm = space.context.comm
+        self._has_empty_rank = comm is not None and 0 in comm.allgather(space.nodes)
 
     def values(self, u: Array, out: Array | None = None) -> Array:
         """[component, point] for u[component, node]. There may be any number of component indices."""
@@ -47,7 +49,7 @@ class Probes(Handle):
         context = self.space.context
         given = borrow(context, u, "u")
         components = self.space._check_layout(given, "u")
-        if context.comm is not None:  # a rank with no nodes cannot tell them from a flat array
+        if self._has_empty_rank:  # which cannot tell them from a flat array
             components = max(context.comm.allgather((self.space.nodes, components)))[1]
         result = output(context, out, (*components, *modes, len(self.elements)), given.dtype)
         context._call("hx_probes_evaluate", self, given, *((None, result) if modes else (result, None)))
