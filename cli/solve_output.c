@@ -3,6 +3,7 @@
 #include "solve.h"
 
 #include "host/draft.h"
+#include "host/names.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -20,9 +21,8 @@ void check_output(const char *path, int dimension) {
   if (is_picture && !HX_HAVE_PNG)
     refuse("this hexact was built without libpng (Debian: libpng-dev); write a .vtu");
   if (is_picture && dimension == 1) refuse("a picture needs a 2D or 3D mesh; write a .vtu");
-  const char *slash = strrchr(path, '/');
-  if (!is_picture && count_ranks() > 1 && mbstowcs(NULL, slash ? slash : path, 0) == (size_t)-1)
-    refuse("on several ranks the name of --output must be UTF-8, since the .pvtu file holds it");
+  if (!is_picture && count_ranks() > 1 && !hx_is_text(hx_file_name(path)))
+    refuse("on several ranks the name of --output must be UTF-8, with no control character");
   const char *cause = hx_draft_check(path);
   if (cause) refuse("cannot write %s: %s", path, cause);
 }

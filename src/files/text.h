@@ -3,17 +3,13 @@
 #define HX_FILES_TEXT_H
 
 #include "core/runtime/report.h"
+#include "host/names.h"
 
 #include <stdio.h>
 
-// Whether XML and HDF5 can hold it: UTF-8 with no control character.
-bool hx_is_text(const char *text);
-
-bool hx_check_name(hx_report *report, const char *name); // that it is such text, and not empty
+bool hx_check_name(hx_report *report, const char *name); // that it is text, and not empty
 
 void hx_write_escaped(FILE *file, const char *text, size_t length); // for an attribute of XML
-
-const char *hx_file_name(const char *path); // without its folder
 
 // Reports why a draft has failed, unless that is NULL.
 bool hx_check_written(hx_report *report, const char *path, const char *cause);

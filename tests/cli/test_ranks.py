@@ -51,9 +51,10 @@ class RanksTest(CommandTest):
 
 class Ranks(RanksTest):
     def test_a_name_that_the_index_cannot_hold_is_refused_before_the_solve(self):
-        done = launch(["box:2x2", "--output", os.fsdecode(b"caf\xe9.vtu")], 2)
-        self.assertEqual(done.returncode, 2)
-        self.assertIn("the name of --output must be UTF-8", done.stderr)
+        for name in b"caf\xe9.vtu", b"a\tb.vtu":
+            done = launch(["box:2x2", "--output", os.fsdecode(name)], 2)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("the name of --output must be UTF-8", done.stderr)
 
     def test_a_file(self):
         self.assert_serial([ELBOW], RANKS)
